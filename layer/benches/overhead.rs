@@ -3,32 +3,12 @@
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each is a plain Vulkan call")]
 
 use airlift::Options;
+use airlift_test_support::timing::{compare, time};
 use airlift_test_support::{Config, Draw, Function, Gpu, ImageShape, libraries, tools, vk};
-use std::hint::black_box;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 const ADD: &str = "vv_Addfloat32";
-
-/// Times `work` and not the dropping of its result.
-fn time<T>(work: impl FnOnce() -> T) -> Duration {
-    let start = Instant::now();
-    let _result = black_box(work());
-    start.elapsed()
-}
-
-/// Prints the median of the ratios within pairs, which a busy machine disturbs least.
-fn compare(what: &str, rounds: usize, ours: impl Fn() -> Duration, baseline: impl Fn() -> Duration) {
-    let pair = |round| {
-        let early = (round % 2 == 0).then(&baseline);
-        (ours(), early.unwrap_or_else(&baseline))
-    };
-    let mut pairs: Vec<_> = (0..rounds).map(pair).collect();
-    let ratio = |pair: &(Duration, Duration)| pair.0.div_duration_f64(pair.1);
-    pairs.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
-    let median = &pairs[rounds / 2];
-    println!("{:.3}  {what} ({:.1?} against {:.1?})", ratio(median), median.0, median.1);
-}
 
 fn open(layer: bool) -> Gpu {
     Gpu::with(&Config { layer, validation: false, ..Config::default() })

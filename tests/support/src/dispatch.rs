@@ -1,8 +1,10 @@
 //! Running a kernel.
 
-use crate::{Function, Gpu, Owned, Refusal};
+use crate::{Bindings, Function, Gpu, Owned, Refusal};
 use airlift::contract;
 use ash::vk;
+
+const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Grid {
@@ -27,6 +29,30 @@ impl Grid {
     }
 }
 
+/// A kernel that is ready to run, any number of times.
+pub struct Launch<'g> {
+    pipeline: Owned<'g, vk::Pipeline>,
+    bindings: Bindings<'g>,
+    grid: Grid,
+}
+
+impl Launch<'_> {
+    /// Runs the kernel once, and waits.
+    #[track_caller]
+    pub fn run(&self) {
+        let (gpu, Grid { groups: [x, y, z], threads, .. }) = (self.pipeline.gpu, self.grid);
+        // SAFETY: the pipeline was made for these bindings.
+        gpu.submit(|commands| unsafe {
+            gpu.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, *self.pipeline);
+            self.bindings.bind(commands, vk::PipelineBindPoint::COMPUTE);
+            if let Some(threads) = threads {
+                gpu.cmd_push_constants(commands, *self.bindings.layout, STAGE, 0, bytemuck::bytes_of(&threads));
+            }
+            gpu.cmd_dispatch(commands, x, y, z);
+        });
+    }
+}
+
 impl Gpu {
     /// Runs the kernel once, and waits.
     #[track_caller]
@@ -36,23 +62,18 @@ impl Gpu {
 
     #[track_caller]
     pub fn try_dispatch(&self, kernel: &Function, grid: Grid) -> Result<(), Refusal> {
-        const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
+        self.prepare(kernel, grid).map(|launch| launch.run())
+    }
+
+    #[track_caller]
+    pub fn prepare(&self, kernel: &Function, grid: Grid) -> Result<Launch<'_>, Refusal> {
         let mut kernel = kernel.clone().threadgroup_size(grid.threadgroup);
         if grid.threads.is_some() {
             kernel = kernel.constant(contract::EXACT_GRID, 1u32);
         }
         let bindings = self.bindings(&[(STAGE, &kernel)]);
         let pipeline = self.compute_pipeline(self.stage(STAGE, &kernel)?.info(), *bindings.layout)?;
-        // SAFETY: the pipeline was made for these bindings.
-        self.submit(|commands| unsafe {
-            self.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, *pipeline);
-            bindings.bind(commands, vk::PipelineBindPoint::COMPUTE);
-            if let Some(threads) = grid.threads {
-                self.cmd_push_constants(commands, *bindings.layout, STAGE, 0, bytemuck::bytes_of(&threads));
-            }
-            self.cmd_dispatch(commands, grid.groups[0], grid.groups[1], grid.groups[2]);
-        });
-        Ok(())
+        Ok(Launch { pipeline, bindings, grid })
     }
 
     #[track_caller]

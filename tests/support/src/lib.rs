@@ -30,13 +30,14 @@ mod image;
 mod instance;
 pub mod libraries;
 mod pass;
+pub mod timing;
 pub mod tools;
 
 pub use air::Air;
 pub use ash::{self, vk};
 pub use bindings::Bindings;
 pub use buffer::Buffer;
-pub use dispatch::Grid;
+pub use dispatch::{Grid, Launch};
 pub use draw::Draw;
 pub use function::{Function, Stage};
 pub use gpu::{CacheStatistics, Gpu, Owned, Refusal};
