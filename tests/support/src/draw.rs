@@ -1,6 +1,6 @@
 //! Drawing. The defaults are Metal's: clockwise faces are front ones, and nothing is culled or blended.
 
-use crate::{Buffer, Function, Gpu, Image, ImageShape, Owned, Refusal};
+use crate::{Bindings, Buffer, Function, Gpu, Image, ImageShape, Owned, Refusal};
 use ash::vk::{self, ShaderStageFlags as Stages};
 
 /// Make one with [`Draw::new`] or [`Draw::mesh`], and set other fields with `..`.
@@ -131,6 +131,14 @@ impl<'a> Draw<'a> {
         )
     }
 
+    /// Binds `pipeline` and `bindings`, and draws.
+    pub fn record_with(&self, pipeline: &Owned<vk::Pipeline>, bindings: &Bindings, commands: vk::CommandBuffer) {
+        // SAFETY: the buffer is being recorded, within the pass that the pipeline was made for.
+        unsafe { pipeline.gpu.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, **pipeline) };
+        bindings.bind(commands, vk::PipelineBindPoint::GRAPHICS);
+        self.record(pipeline.gpu, commands);
+    }
+
     /// Binds the vertex buffers and draws, with whatever pipeline and sets are bound.
     pub fn record(&self, gpu: &Gpu, commands: vk::CommandBuffer) {
         let (Self { vertices, instances, .. }, [x, y, z]) = (self, self.groups);
@@ -160,12 +168,7 @@ impl Gpu {
         let (bindings, pass) = (self.bindings(&draw.stages()), self.pass(draw));
         let pipeline = self.pipeline_for(draw, *bindings.layout, *pass.render_pass)?;
         self.submit(|commands| {
-            pass.record(commands, || {
-                // SAFETY: the pipeline was made for this pass and these bindings.
-                unsafe { self.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, *pipeline) };
-                bindings.bind(commands, vk::PipelineBindPoint::GRAPHICS);
-                draw.record(self, commands);
-            });
+            pass.record(commands, || draw.record_with(&pipeline, &bindings, commands));
         });
         Ok(())
     }
