@@ -1,77 +1,92 @@
-//! How translation time grows with a function's size, and how it compares with metal2vulkan's if that is on the path.
-//! Every figure is a ratio of times from this one run.
+//! Translation of MLX's kernels, beside metal2vulkan if that is on the path, and beside the driver's own compile.
+//! The argument `peer` or `driver` keeps one of the two.
 
-use airlift::{Library, Options};
-use airlift_test_support::{Air, libraries};
-use std::fmt::Write;
+use airlift::Options;
+use airlift::contract::{BUFFER_COUNT, THREADGROUP_MEMORY_LENGTH};
+use airlift_test_support::timing::time;
+use airlift_test_support::{Config, Function, Gpu, Grid, libraries, vk};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 use std::process::{Command, Stdio};
-use std::time::Instant;
 
-/// The least of a few runs, in seconds.
-fn translation_time(bitcode: &[u8]) -> f64 {
-    let once = || {
-        let start = Instant::now();
-        let library = Library::open(bitcode).unwrap();
-        library.functions().next().unwrap().translate(&Options::default()).unwrap();
-        start.elapsed().as_secs_f64()
-    };
-    (0..9).map(|_| once()).fold(f64::INFINITY, f64::min)
+fn sample(count: usize) -> Vec<airlift::Function<'static>> {
+    fastrand::Rng::with_seed(0).choose_multiple(libraries::open(&libraries::paths("mlx")[0]).functions(), count)
 }
 
-/// A kernel that takes a word through `count` steps, each of which computes `%v{n + 1}` from `%v{n}`.
-fn chain(count: usize, step: fn(usize, usize) -> String) -> Vec<u8> {
-    let mut body = "%v0 = load i32, ptr addrspace(1) %data\n".to_owned();
-    (0..count).for_each(|n| body += &step(n, n + 1));
-    write!(body, "store i32 %v{count}, ptr addrspace(1) %data\nret void").unwrap();
-    Air::kernel("chain").buffer(0, "data").body(&body).assemble()
-}
-
-fn arithmetic(n: usize, next: usize) -> String {
-    format!("%m{n} = mul i32 %v{n}, %v{n}\n%v{next} = xor i32 %m{n}, {next}\n")
-}
-
-fn diamond(n: usize, next: usize) -> String {
-    format!(
-        "%c{n} = icmp ult i32 %v{n}, {next}\nbr i1 %c{n}, label %a{n}, label %b{n}
-         a{n}:\n%x{n} = mul i32 %v{n}, %v{n}\nbr label %j{n}
-         b{n}:\n%y{n} = xor i32 %v{n}, {next}\nbr label %j{n}
-         j{n}:\n%v{next} = phi i32 [ %x{n}, %a{n} ], [ %y{n}, %b{n} ]\n"
-    )
+/// The CPU seconds of all the commands that have ended, and of those that they started.
+fn seconds_in_commands() -> f64 {
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
+    (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
 }
 
 fn beside_the_peer() {
-    let functions: Vec<_> = libraries::open(&libraries::paths("mlx")[0]).functions().collect();
-    let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(0));
+    let folder = tempfile::tempdir().unwrap();
     let (input, output) = (folder.path().join("kernel.air"), folder.path().join("kernel.spv"));
-    let (mut ours, mut theirs, mut compared) = (0.0, 0.0, 0);
-    for function in random.choose_multiple(functions, 100) {
+    let (mut theirs, mut compared) = (0.0, Vec::new());
+    for function in sample(100) {
         std::fs::write(&input, function.bitcode()).unwrap();
-        let start = Instant::now();
+        let before = seconds_in_commands();
         // It takes minutes over a few kernels. Those count as failures, which is in its favour.
         let mut peer = Command::new("timeout");
         peer.args(["3", "metal2vulkan"]).args([&input, &output]).stdout(Stdio::null()).stderr(Stdio::null());
         if peer.status().unwrap().success() {
-            theirs += start.elapsed().as_secs_f64();
-            let start = Instant::now();
-            function.translate(&Options::default()).unwrap();
-            ours += start.elapsed().as_secs_f64();
-            compared += 1;
+            theirs += seconds_in_commands() - before;
+            compared.push(function);
         }
     }
-    if compared == 0 {
+    if compared.is_empty() {
         return println!("metal2vulkan translated nothing; docs/performance.md says how to set it up");
     }
-    let [mean, peer_mean] = [ours, theirs].map(|seconds| 1e3 * seconds / f64::from(compared));
+    // One thread's wall-clock time is no less than its CPU time.
+    let translate_all = || compared.iter().for_each(|function| drop(function.translate(&Options::default()).unwrap()));
+    let (ours, count) = (time(translate_all).as_secs_f64(), compared.len());
+    let [mean, peer_mean] = [ours, theirs].map(|seconds| 1e3 * seconds / count as f64);
     println!(
-        "{compared} of 100 MLX kernels: {mean:.2} ms each, metal2vulkan {peer_mean:.0} ms: {:.0} times as fast",
+        "{count} of 100 MLX kernels: {mean:.2} ms each, metal2vulkan {peer_mean:.0} ms: {:.0} times as fast",
         theirs / ours
     );
 }
 
-fn main() {
-    for (what, step) in [("instructions", arithmetic as fn(usize, usize) -> String), ("blocks", diamond)] {
-        let [small, large] = [1000, 10_000].map(|count| translation_time(&chain(count, step)));
-        println!("10 times the {what}: {:.1} times the time", large / small);
+fn beside_the_driver() {
+    const THREADGROUP: [u32; 3] = [128, 1, 1];
+    let gpu = Gpu::with(&Config { validation: false, ..Config::default() });
+    let buffer = gpu.buffer(&[0u32]);
+    let mut options = Options::default();
+    (options.target, options.specializable) = (gpu.target(vk::ShaderStageFlags::COMPUTE), false);
+    let mut rows = Vec::new();
+    for function in sample(300) {
+        let most = function.translate(&Options::default()).unwrap().reflection.max_threads_per_threadgroup.unwrap();
+        let sized = Function::new(&[], "").threadgroup_size([THREADGROUP[0].min(most), 1, 1]);
+        options.constants =
+            (0..BUFFER_COUNT).fold(sized, |it, index| it.constant(THREADGROUP_MEMORY_LENGTH + index, 1024)).constants;
+        let mut translated = None;
+        let ours = time(|| translated = function.translate(&options).inspect_err(|error| println!("{error}")).ok());
+        let Some(shader) = translated else { continue };
+        let kernel = Function::new(bytemuck::cast_slice(&shader.spirv), function.name());
+        let kernel = shader.reflection.bindings.iter().fold(kernel, |kernel, it| kernel.buffer(it.binding, &buffer));
+        // lavapipe compiles at the first dispatch, even one of no threadgroups.
+        let driver = time(|| gpu.dispatch(&kernel, Grid::groups([0; 3], THREADGROUP)));
+        rows.push((ours.div_duration_f64(driver), ours, driver, function));
     }
-    beside_the_peer();
+    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let slowest = rows.iter().max_by_key(|row| row.2).unwrap();
+    for (what, (share, ours, driver, function)) in
+        [("median", &rows[rows.len() / 2]), ("worst", &rows[rows.len() - 1]), ("longest compile", slowest)]
+    {
+        let (count, name) = (rows.len(), function.name());
+        println!(
+            "{what} of {count}: {:.2}% of the driver's compile ({ours:.1?} against {driver:.1?}, {name})",
+            100.0 * share
+        );
+    }
+    println!("the driver's compiles took {:.1?} in all", rows.iter().map(|row| row.2).sum::<std::time::Duration>());
+}
+
+fn main() {
+    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    for (name, measure) in [("peer", beside_the_peer as fn()), ("driver", beside_the_driver)] {
+        if name.contains(&wanted) {
+            measure();
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! One kernel of MLX against its counterpart in GLSL.
+//! One Apple-compiled kernel against its counterpart in GLSL.
 
 use airlift_test_support::timing::{compare, time};
 use airlift_test_support::{Function, Gpu, Grid, tools};
@@ -34,8 +34,7 @@ impl Element {
 }
 
 pub struct Race {
-    pub kernel: &'static str,
-    pub flags: &'static [(u32, bool)],
+    pub kernel: Function<'static>,
     /// The shader, without its version, extensions and workgroup size.
     pub glsl: &'static str,
     pub buffers: Vec<Vec<u8>>,
@@ -66,10 +65,8 @@ impl Race {
     pub fn run(&self, gpu: &Gpu, name: &str) {
         let buffers: Vec<_> = self.buffers.iter().map(|bytes| gpu.buffer(bytes)).collect();
         let spirv = self.spirv(gpu.subgroup_size());
-        let metal = Function::from_package("mlx", self.kernel);
-        let metal = self.flags.iter().fold(metal, |kernel, &(id, flag)| kernel.constant(id, u8::from(flag)));
         let [(ours, result, first), (theirs, expected, their_first)] =
-            [metal, Function::new(&spirv, "main")].map(|kernel| {
+            [self.kernel.clone(), Function::new(&spirv, "main")].map(|kernel| {
                 let kernel =
                     buffers.iter().zip(0..).fold(kernel, |kernel, (buffer, index)| kernel.buffer(index, buffer));
                 let launch = gpu.prepare(&kernel, Grid::groups(self.groups, self.threadgroup)).unwrap();

@@ -32,7 +32,7 @@ void main() {
         barrier();
         for (int i = 0; i < 4; i++) row[4 * own + i] = held[i];
         barrier();
-        int run = 2 * team, first = 4 * (own & -team), second = first + run, skipped = 4 * (own & (team - 1));
+        int run = 2 * team, first = own / team * 4 * team, second = first + run, skipped = own % team * 4;
         int low = max(0, skipped - run), high = min(skipped, run);
         while (low < high) {
             int middle = (low + high) / 2;
