@@ -39,6 +39,9 @@ mod stage;
 mod target;
 mod translate;
 
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub use bitcode::bitstream;
 pub use container::{Format, Function, Library};
 pub use error::{Cause, Error};
 pub use options::{Constants, Options, Producer};

@@ -2,7 +2,8 @@
 //! are dropped, and a function's body is decoded only when it is asked for.
 
 mod attributes;
-mod bitstream;
+#[allow(missing_docs, reason = "it is public only to the fuzzer")]
+pub mod bitstream;
 mod constants;
 mod function;
 mod metadata;

@@ -1,5 +1,6 @@
 //! The outside programs that tests use. `scripts/setup.sh` installs them.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{Seek, Write};
 use std::path::Path;
 use std::process::Command;
@@ -30,7 +31,14 @@ pub fn run(command: &mut Command) -> String {
 }
 
 fn llvm_as(program: &str, text: &str) -> Vec<u8> {
-    pipe(Command::new(program).args(["-o", "-"]), text.as_bytes()).unwrap_or_else(|error| panic!("{error}\n{text}"))
+    let bitcode = pipe(Command::new(program).args(["-o", "-"]), text.as_bytes());
+    let bitcode = bitcode.unwrap_or_else(|error| panic!("{error}\n{text}"));
+    // The fuzzer starts from these too, since no real library has every intrinsic.
+    if let Some(folder) = std::env::var_os("AIRLIFT_TEST_KEEP_BITCODE") {
+        let name = format!("{:016x}.air", BuildHasherDefault::<DefaultHasher>::new().hash_one(text));
+        std::fs::write(Path::new(&folder).join(name), &bitcode).unwrap();
+    }
+    bitcode
 }
 
 /// Bitcode from LLVM text with opaque pointers.
