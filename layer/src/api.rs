@@ -2,11 +2,12 @@
 
 use crate::cache::Statistics;
 use crate::device::Device;
+use crate::failure::Failure;
 use crate::ffi;
 use crate::layout::accepted_types;
-use crate::program::Translator;
-use crate::request::{Failure, Request};
+use crate::request::Request;
 use crate::samplers::Sampler;
+use crate::translator::Translator;
 use airlift::{Cause, Producer, Stage};
 use ash::vk::{self, ShaderStageFlags as Stages};
 use bumpalo::Bump;

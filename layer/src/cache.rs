@@ -1,6 +1,6 @@
 //! Translations and failures, remembered within a memory budget.
 
-use crate::driver::Owned;
+use crate::owned::Owned;
 use airlift::{Error, Options, Shader};
 use ash::vk;
 use dashmap::DashMap;

@@ -4,8 +4,9 @@
 //! They then outlive the application's allocator too, which is therefore not used for them.
 
 use crate::device::Device;
-use crate::driver::{Allocator, Owned};
+use crate::driver::Allocator;
 use crate::ffi;
+use crate::owned::Owned;
 use airlift::{Binding, Descriptor};
 use ash::vk::{self, DescriptorType};
 use std::sync::Arc;

@@ -16,12 +16,16 @@ mod commands;
 mod device;
 mod driver;
 mod dump;
+mod failure;
 mod ffi;
+mod identifier;
 mod instance;
 mod layout;
 mod loader;
 mod lookup;
 mod module;
+mod newer;
+mod owned;
 mod pipeline;
 mod program;
 mod records;
@@ -32,6 +36,7 @@ mod samplers;
 mod settings;
 mod shader_object;
 mod tooling;
+mod translator;
 
 use ash::vk;
 

@@ -2,7 +2,7 @@
 
 use crate::device::DEVICES;
 use crate::instance::INSTANCES;
-use crate::{api, commands, device, ffi, instance, layout, module, pipeline, shader_object, tooling};
+use crate::{api, commands, device, ffi, identifier, instance, layout, module, pipeline, shader_object, tooling};
 use ash::vk;
 use std::ffi::c_char;
 
@@ -45,8 +45,8 @@ fn device_hook(name: &[u8]) -> vk::PFN_vkVoidFunction {
         b"vkDestroyDevice" => device::destroy_device,
         b"vkCreateShaderModule" => module::create_module,
         b"vkDestroyShaderModule" => module::destroy_module,
-        b"vkGetShaderModuleIdentifierEXT" => module::get_module_identifier,
-        b"vkGetShaderModuleCreateInfoIdentifierEXT" => module::get_code_identifier,
+        b"vkGetShaderModuleIdentifierEXT" => identifier::of_module,
+        b"vkGetShaderModuleCreateInfoIdentifierEXT" => identifier::of_code,
         b"vkCreateDescriptorSetLayout" => layout::create_set_layout,
         b"vkDestroyDescriptorSetLayout" => layout::destroy_set_layout,
         b"vkCreatePipelineLayout" => layout::create_pipeline_layout,

@@ -4,8 +4,8 @@
 
 use crate::device::Device;
 use crate::driver::Allocator;
+use crate::failure::Failure;
 use crate::ffi;
-use crate::request::Failure;
 use airlift::{Error, Format, Library, Stage};
 use ash::vk;
 use dashmap::DashMap;
@@ -14,8 +14,6 @@ use rustc_hash::FxBuildHasher;
 use std::ffi::CString;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-
-const IDENTIFIER_TAG: &[u8] = b"Airlift\0";
 
 pub struct Module {
     pub library: Library<Vec<u8>>,
@@ -116,45 +114,6 @@ pub unsafe extern "system" fn destroy_module(device: vk::Device, handle: vk::Sha
             let Some(objects) = state.air() else { return (state.driver.destroy_module)(device, handle, allocator) };
             objects.modules.remove(handle);
             objects.pinned_modules.destroy(&state.driver, handle, allocator);
-        });
-    }
-}
-
-pub fn is_our_identifier(identifier: &[u8]) -> bool {
-    identifier.starts_with(IDENTIFIER_TAG)
-}
-
-fn identify(code: &[u8], out: &mut vk::ShaderModuleIdentifierEXT) {
-    let hash = blake3::Hasher::new().update(airlift::VERSION.as_bytes()).update(code).finalize();
-    out.identifier = *hash.as_bytes();
-    out.identifier[..IDENTIFIER_TAG.len()].copy_from_slice(IDENTIFIER_TAG);
-    out.identifier_size = out.identifier.len() as u32;
-}
-
-pub unsafe extern "system" fn get_module_identifier(
-    device: vk::Device,
-    handle: vk::ShaderModule,
-    out: *mut vk::ShaderModuleIdentifierEXT,
-) {
-    // SAFETY: valid usage.
-    unsafe {
-        Device::call_void(device, |state| match state.objects.modules.get(handle) {
-            Some(module) => identify(module.library.bytes(), &mut *out),
-            None => state.driver.get_module_identifier.map_or((), |get| get(device, handle, out)),
-        });
-    }
-}
-
-pub unsafe extern "system" fn get_code_identifier(
-    device: vk::Device,
-    info: *const vk::ShaderModuleCreateInfo,
-    out: *mut vk::ShaderModuleIdentifierEXT,
-) {
-    // SAFETY: valid usage.
-    unsafe {
-        Device::call_void(device, |state| match metal_code((*info).p_code, (*info).code_size) {
-            Some(code) => identify(code, &mut *out),
-            None => state.driver.get_code_identifier.map_or((), |get| get(device, info, out)),
         });
     }
 }

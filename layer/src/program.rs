@@ -1,83 +1,23 @@
 //! The Metal functions that run together, translated and fitted to their layout. Every route comes through here.
 
-use crate::cache::{Key, Translation};
+use crate::cache::Translation;
 use crate::chain::{Editor, UnknownNode};
 use crate::device::Device;
-use crate::driver::Owned;
+use crate::failure::Failure;
+use crate::ffi;
 use crate::layout::Layout;
-use crate::request::{Failure, Request};
+use crate::owned::Owned;
+use crate::request::Request;
 use crate::samplers::{Contents, Placement, Sampler, SamplerSet};
-use crate::{dump, ffi};
-use airlift::{Cause, Descriptor, Error, Options, Producer};
+use crate::translator::Translator;
+use airlift::{Descriptor, Producer};
 use ash::prelude::VkResult;
 use ash::vk::{self, ShaderStageFlags as Stages};
 use bumpalo::Bump;
 use log::Level;
 use std::borrow::Cow;
 use std::ffi::c_char;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-/// Translates through the cache, and counts the time spent on misses.
-pub struct Translator<'a> {
-    pub device: &'a Device,
-    /// `VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT`
-    pub cached_only: bool,
-    pub spent: Duration,
-    /// Whether the pipeline at hand draws to several samples.
-    pub multisampled: bool,
-}
-
-impl<'a> Translator<'a> {
-    pub fn new(device: &'a Device) -> Self {
-        Self { device, cached_only: false, spent: Duration::ZERO, multisampled: false }
-    }
-
-    pub fn options(&self, request: &Request, producer: Producer) -> Options {
-        let mut options = Options::default();
-        options.target = self.device.abilities.target(request.stage);
-        options.constants = request.constants.clone();
-        options.producer = producer;
-        options.flip_y = self.device.settings.flip_y;
-        options.specializable = false;
-        options
-    }
-
-    pub fn translate(&mut self, request: &Request, options: Options) -> Result<Arc<Translation>, Failure> {
-        if options.target.vulkan_minor == 0 {
-            return Err(request.mismatch("the device has only Vulkan 1.0; use one with Vulkan 1.1 or later".into()));
-        }
-        let Device { cache, reporter, settings, .. } = self.device;
-        let key = Key { function: request.hash, options };
-        let translate = || {
-            let (start, function) = (Instant::now(), request.module.library.function(&request.name)?);
-            let panicked = |_| Err(Error::in_function(&request.name, Cause::Internal("a panic".into())));
-            let outcome = catch_unwind(AssertUnwindSafe(|| function.translate(&key.options))).unwrap_or_else(panicked);
-            self.spent += start.elapsed();
-            reporter.log(
-                Level::Info,
-                format_args!("function {:?}: translation took {:.1?}", request.name, start.elapsed()),
-            );
-            if let (Err(error), Some(folder)) = (&outcome, &settings.dump_folder) {
-                match dump::write(folder, function, &key.options, error) {
-                    Ok(script) => {
-                        reporter.log(Level::Warn, format_args!("the script {script:?} repeats the next error"))
-                    }
-                    Err(why) => {
-                        reporter.log(Level::Warn, format_args!("cannot write to the dump folder {folder:?}: {why}"))
-                    }
-                }
-            }
-            outcome.map(|shader| Arc::new(shader.into()))
-        };
-        let outcome = match self.cached_only {
-            true => cache.get(&key).ok_or(vk::Result::PIPELINE_COMPILE_REQUIRED)?,
-            false => cache.get_or_translate(&key, translate),
-        };
-        outcome.map_err(|error| Failure::Refused(error, request.handle))
-    }
-}
 
 /// A function and the layout that it was given. With descriptor heaps there is no layout.
 #[derive(Clone, Copy)]

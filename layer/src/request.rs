@@ -1,56 +1,13 @@
-//! One Metal function that the application asks for, and the ways in which that can fail.
+//! One Metal function that the application asks for.
 
-use crate::chain::{self, UnknownNode};
+use crate::chain;
 use crate::device::Device;
-use crate::ffi;
+use crate::failure::Failure;
 use crate::module::{self, Module};
+use crate::{ffi, identifier};
 use airlift::{Cause, Constants, Error, Stage};
 use ash::vk::{self, ShaderStageFlags as Stages};
 use std::sync::Arc;
-
-pub enum Failure {
-    /// With the module that it is about, or null.
-    Refused(Error, vk::ShaderModule),
-    /// From the driver, or `VK_PIPELINE_COMPILE_REQUIRED`.
-    Code(vk::Result),
-}
-
-impl Failure {
-    /// Sends the one message of a refusal, and gives the result code of a module or a pipeline.
-    pub fn report(self, device: &Device) -> vk::Result {
-        match self {
-            Self::Refused(error, module) => {
-                device.reporter.send(log::Level::Error, module, error);
-                vk::Result::ERROR_INVALID_SHADER_NV
-            }
-            Self::Code(code) => code,
-        }
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Refused(error, vk::ShaderModule::null())
-    }
-}
-
-impl From<Cause> for Failure {
-    fn from(cause: Cause) -> Self {
-        Error::from(cause).into()
-    }
-}
-
-impl From<UnknownNode> for Failure {
-    fn from(node: UnknownNode) -> Self {
-        Cause::from(node).into()
-    }
-}
-
-impl From<vk::Result> for Failure {
-    fn from(code: vk::Result) -> Self {
-        Self::Code(code)
-    }
-}
 
 /// Owns all that it needs, so it outlives the call and the module that it came from.
 #[derive(Clone)]
@@ -86,7 +43,7 @@ impl Carrier<'_> {
                 return module::metal_code(inline.p_code, inline.code_size).map(Self::Inline);
             }
             let named = chain::find::<vk::PipelineShaderStageModuleIdentifierCreateInfoEXT>(stage.p_next)?;
-            module::is_our_identifier(ffi::array(named.p_identifier, named.identifier_size)).then_some(Self::Identifier)
+            identifier::is_ours(ffi::array(named.p_identifier, named.identifier_size)).then_some(Self::Identifier)
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The `constexpr` samplers that the layer supplies, in a descriptor set after the application's.
 
 use crate::device::Device;
-use crate::driver::Owned;
 use crate::layout::Layout;
+use crate::owned::Owned;
 use airlift::{AddressMode, BorderColor, CompareFunction, Filter, SamplerState};
 use ash::prelude::VkResult;
 use ash::vk;

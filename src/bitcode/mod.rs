@@ -5,6 +5,7 @@ mod attributes;
 #[allow(missing_docs, reason = "it is public only to the fuzzer")]
 pub mod bitstream;
 mod constants;
+mod decoder;
 mod function;
 mod metadata;
 mod module;

@@ -1,5 +1,6 @@
 //! Reading `pNext` chains, and editing them without writing to the application's memory, which may be read-only.
 
+pub mod keep;
 mod sizes;
 
 use airlift::Cause;

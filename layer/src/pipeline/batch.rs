@@ -2,8 +2,8 @@
 
 use crate::chain::{self, Editor, UnknownNode};
 use crate::device::Device;
-use crate::program::Translator;
-use crate::request::Failure;
+use crate::failure::Failure;
+use crate::translator::Translator;
 use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags as Flags, PipelineCreationFeedbackFlags as FeedbackFlags};
 use bumpalo::Bump;

@@ -1,14 +1,15 @@
 //! `VK_KHR_pipeline_binary`, whose commands hide a whole pipeline create-info.
 
 use super::batch::Info;
-use super::graphics::{Plan, View};
-use super::newer::{PipelineBinaryCreateInfo, PipelineBinaryKey, PipelineCreateInfo};
+use super::graphics::Plan;
+use super::view::View;
 use super::{Rewrite, refused};
 use crate::device::Device;
 use crate::driver::{Allocator, enabled};
+use crate::failure::Failure;
 use crate::ffi;
-use crate::program::Translator;
-use crate::request::Failure;
+use crate::newer::{PipelineBinaryCreateInfo, PipelineBinaryKey, PipelineCreateInfo};
+use crate::translator::Translator;
 use ash::prelude::VkResult;
 use ash::vk::{self, StructureType};
 use bumpalo::Bump;

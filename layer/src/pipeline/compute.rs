@@ -3,9 +3,11 @@
 use super::{Rewrite, batch};
 use crate::device::Device;
 use crate::driver::Allocator;
+use crate::failure::Failure;
 use crate::ffi;
-use crate::program::{Member, Program, Translator};
-use crate::request::{Carrier, Failure, Request};
+use crate::program::{Member, Program};
+use crate::request::{Carrier, Request};
+use crate::translator::Translator;
 use ash::vk;
 use bumpalo::Bump;
 

@@ -2,21 +2,22 @@
 
 use super::batch::{self, Info};
 use super::recipe::{self, Recipe};
+use super::view::{SHADER_PARTS, View, without_ignored};
 use super::{Rewrite, refused};
-use crate::chain::{self, Editor};
+use crate::chain::Editor;
 use crate::device::Device;
-use crate::driver::{Allocator, Owned};
+use crate::driver::Allocator;
+use crate::failure::Failure;
 use crate::ffi;
 use crate::layout::PipelineLayout;
-use crate::program::{Member, Program, Translator};
-use crate::request::{Carrier, Failure, Request};
+use crate::owned::Owned;
+use crate::program::{Member, Program};
+use crate::request::Request;
+use crate::translator::Translator;
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts, ShaderStageFlags as Stages};
 use bumpalo::Bump;
 use std::ptr::null;
 use std::sync::Arc;
-
-pub(super) const SHADER_PARTS: Parts =
-    Parts::from_raw(Parts::PRE_RASTERIZATION_SHADERS.as_raw() | Parts::FRAGMENT_SHADER.as_raw());
 
 pub unsafe extern "system" fn create_pipelines(
     device: vk::Device,
@@ -54,47 +55,6 @@ pub unsafe extern "system" fn create_pipelines(
                 Ok(rewrite.finish(create(&info)?))
             })
         })
-    }
-}
-
-/// The parts of a create-info that are there to be read.
-pub(super) struct View<'a> {
-    pub parts: Parts,
-    pub stages: &'a [vk::PipelineShaderStageCreateInfo<'a>],
-    libraries: &'a [vk::Pipeline],
-    groups: &'a [vk::GraphicsShaderGroupCreateInfoNV<'a>],
-}
-
-impl<'a> View<'a> {
-    /// # Safety
-    /// `info` is valid.
-    pub unsafe fn of(info: &'a vk::GraphicsPipelineCreateInfo<'a>) -> Self {
-        // SAFETY: the caller's promise. `pStages` is valid only if a part with shaders is being built.
-        unsafe {
-            let libraries = chain::find::<vk::PipelineLibraryCreateInfoKHR>(info.p_next)
-                .map_or(&[][..], |linked| ffi::array(linked.p_libraries, linked.library_count));
-            let groups = chain::find::<vk::GraphicsPipelineShaderGroupsCreateInfoNV>(info.p_next)
-                .map_or(&[][..], |groups| ffi::array(groups.p_groups, groups.group_count));
-            let is_library = info.create_flags().contains(vk::PipelineCreateFlags::LIBRARY_KHR);
-            let parts = match chain::find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next) {
-                Some(stated) => stated.flags,
-                None if is_library || !libraries.is_empty() => Parts::empty(),
-                None => SHADER_PARTS | Parts::VERTEX_INPUT_INTERFACE | Parts::FRAGMENT_OUTPUT_INTERFACE,
-            };
-            let stages = if parts.intersects(SHADER_PARTS) { ffi::array(info.p_stages, info.stage_count) } else { &[] };
-            Self { parts, stages, libraries, groups }
-        }
-    }
-
-    fn group_stages(&self) -> impl Iterator<Item = &'a vk::PipelineShaderStageCreateInfo<'a>> + use<'a> {
-        // SAFETY: the promise made to `of`.
-        self.groups.iter().flat_map(|group| unsafe { ffi::array(group.p_stages, group.stage_count) })
-    }
-
-    pub fn involves_air(&self, device: &Device) -> bool {
-        // SAFETY: the promise made to `of`.
-        self.stages.iter().chain(self.group_stages()).any(|stage| unsafe { Carrier::of(device, stage) }.is_some())
-            || self.libraries.iter().any(|&library| device.objects.libraries.get(library).is_some())
     }
 }
 
@@ -152,7 +112,7 @@ impl<'a> Plan<'a> {
 
     fn is_multisampled(&self) -> bool {
         // SAFETY: the promise made to `new`; pointers that Vulkan ignores are null in the copy.
-        let state = unsafe { recipe::without_ignored(&self.info).p_multisample_state.as_ref() };
+        let state = unsafe { without_ignored(&self.info).p_multisample_state.as_ref() };
         state.is_some_and(|state| state.rasterization_samples.as_raw() > 1)
     }
 
@@ -160,7 +120,7 @@ impl<'a> Plan<'a> {
     fn is_unordered(&self) -> bool {
         let ordered = vk::PipelineColorBlendStateCreateFlags::RASTERIZATION_ORDER_ATTACHMENT_ACCESS_EXT;
         // SAFETY: the promise made to `new`; pointers that Vulkan ignores are null in the copy.
-        let blend = unsafe { recipe::without_ignored(&self.info).p_color_blend_state.as_ref() };
+        let blend = unsafe { without_ignored(&self.info).p_color_blend_state.as_ref() };
         blend.is_some_and(|blend| !blend.flags.contains(ordered))
     }
 }

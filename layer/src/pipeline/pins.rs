@@ -1,7 +1,8 @@
 //! Puts off the destruction of objects that a recipe names. The application may destroy them once its library exists.
 
 use crate::device::Device;
-use crate::driver::{Allocator, Driver, Object, Owned};
+use crate::driver::{Allocator, Driver};
+use crate::owned::{Object, Owned};
 use ash::vk;
 use dashmap::DashMap;
 use once_cell::sync::OnceCell;

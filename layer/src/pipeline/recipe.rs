@@ -2,13 +2,14 @@
 //! library is kept as a recipe and built when it is linked.
 
 use super::batch::Info;
-use super::graphics::{Plan, View};
-use super::keep::Keeper;
+use super::graphics::Plan;
 use super::pins::Pin;
-use crate::chain::{self, Editor, UnknownNode};
+use super::view::{View, is_dynamic, without_ignored};
+use crate::chain::keep::{Frozen, Keeper};
+use crate::chain::{Editor, UnknownNode};
 use crate::device::Device;
+use crate::failure::Failure;
 use crate::ffi;
-use crate::request::Failure;
 use ash::vk::{self, DynamicState, GraphicsPipelineLibraryFlagsEXT as Parts, PipelineCreateFlags as Flags};
 use bumpalo::Bump;
 use std::ptr::null;
@@ -21,12 +22,6 @@ pub struct Recipe {
     _modules: Vec<Arc<Pin<vk::ShaderModule>>>,
     _render_pass: Option<Arc<Pin<vk::RenderPass>>>,
 }
-
-/// An arena that nothing more is put in.
-pub struct Frozen(#[expect(dead_code, reason = "it only owns memory")] pub Bump);
-
-// SAFETY: nothing is done with the arena but to drop it.
-unsafe impl Sync for Frozen {}
 
 impl Recipe {
     /// # Safety
@@ -61,65 +56,6 @@ pub(super) fn with_placeholder<T>(create: impl FnOnce(&vk::GraphicsPipelineCreat
             .input_assembly_state(&triangles)
             .push_next(&mut vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(Parts::VERTEX_INPUT_INTERFACE)),
     )
-}
-
-unsafe fn is_dynamic(info: &vk::GraphicsPipelineCreateInfo, states: &[DynamicState]) -> bool {
-    // SAFETY: the callers pass a valid create-info.
-    let dynamic =
-        unsafe { info.p_dynamic_state.as_ref().map(|it| ffi::array(it.p_dynamic_states, it.dynamic_state_count)) };
-    dynamic.is_some_and(|dynamic| states.iter().any(|state| dynamic.contains(state)))
-}
-
-/// `info` with null for each pointer that Vulkan ignores, and that may therefore dangle.
-///
-/// # Safety
-/// `info` is valid.
-pub(super) unsafe fn without_ignored<'a>(
-    info: &vk::GraphicsPipelineCreateInfo<'a>,
-) -> vk::GraphicsPipelineCreateInfo<'a> {
-    fn only_if<T>(wanted: bool, pointer: *const T) -> *const T {
-        if wanted { pointer } else { null() }
-    }
-    // SAFETY: the caller's promise; each pointer is read only where the specification has it valid.
-    unsafe {
-        let View { parts, stages, .. } = View::of(info);
-        let has_stage = |wanted| stages.iter().any(|stage| stage.stage == wanted);
-        let input = parts.contains(Parts::VERTEX_INPUT_INTERFACE) && !has_stage(vk::ShaderStageFlags::MESH_EXT);
-        let rasterization = only_if(parts.contains(Parts::PRE_RASTERIZATION_SHADERS), info.p_rasterization_state);
-        let discards = rasterization.as_ref().is_some_and(|state| state.rasterizer_discard_enable != 0)
-            && !is_dynamic(info, &[DynamicState::RASTERIZER_DISCARD_ENABLE]);
-        let shading = parts.contains(Parts::FRAGMENT_SHADER) && !discards;
-        let output = parts.contains(Parts::FRAGMENT_OUTPUT_INTERFACE) && !discards;
-        let formats = chain::find::<vk::PipelineRenderingCreateInfo>(info.p_next).copied().unwrap_or_default();
-        let has_pass = info.render_pass != vk::RenderPass::null();
-        let has_depth =
-            [formats.depth_attachment_format, formats.stencil_attachment_format] != [vk::Format::UNDEFINED; 2];
-        vk::GraphicsPipelineCreateInfo {
-            stage_count: stages.len() as u32,
-            p_stages: only_if(!stages.is_empty(), info.p_stages),
-            p_vertex_input_state: only_if(
-                input && !is_dynamic(info, &[DynamicState::VERTEX_INPUT_EXT]),
-                info.p_vertex_input_state,
-            ),
-            p_input_assembly_state: only_if(input, info.p_input_assembly_state),
-            p_tessellation_state: only_if(
-                has_stage(vk::ShaderStageFlags::TESSELLATION_CONTROL),
-                info.p_tessellation_state,
-            ),
-            p_viewport_state: only_if(
-                parts.contains(Parts::PRE_RASTERIZATION_SHADERS) && !discards,
-                info.p_viewport_state,
-            ),
-            p_rasterization_state: rasterization,
-            p_multisample_state: only_if(shading || output, info.p_multisample_state),
-            p_depth_stencil_state: only_if(shading && (has_pass || has_depth || !output), info.p_depth_stencil_state),
-            p_color_blend_state: only_if(
-                output && (has_pass || formats.color_attachment_count > 0),
-                info.p_color_blend_state,
-            ),
-            ..*info
-        }
-    }
 }
 
 /// A copy of `info` and of all that it points to, less the code of the stages that are AIR.

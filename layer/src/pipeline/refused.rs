@@ -1,10 +1,11 @@
 //! The kinds of pipeline that take no Metal function. AIR is refused here, so that no driver sees it.
 
 use super::batch::{self, Info};
-use super::newer::{DataGraphPipelineCreateInfo, DataGraphShaderModule};
 use crate::device::Device;
 use crate::driver::{Allocator, enabled};
-use crate::request::{Carrier, Failure};
+use crate::failure::Failure;
+use crate::newer::{DataGraphPipelineCreateInfo, DataGraphShaderModule};
+use crate::request::Carrier;
 use crate::{chain, ffi};
 use airlift::{Cause, Error};
 use ash::prelude::VkResult;

@@ -2,10 +2,11 @@
 
 use super::{ShaderObject, create, member, rewrite};
 use crate::device::Device;
-use crate::driver::Owned;
-use crate::program::{Program, Translator};
-use crate::request::Failure;
+use crate::failure::Failure;
+use crate::owned::Owned;
+use crate::program::Program;
 use crate::samplers::Supply;
+use crate::translator::Translator;
 use ash::vk::{self, Handle, ShaderStageFlags as Stages};
 use bumpalo::Bump;
 use dashmap::DashMap;

@@ -6,6 +6,12 @@ use ash::vk::{self, TaggedStructure};
 use bumpalo::Bump;
 use std::ffi::{c_char, c_void};
 
+/// An arena that nothing more is put in.
+pub struct Frozen(#[expect(dead_code, reason = "it only owns memory")] pub Bump);
+
+// SAFETY: nothing is done with the arena but to drop it.
+unsafe impl Sync for Frozen {}
+
 /// Each method copies what a pointer points to into the arena, and points it there.
 ///
 /// # Safety
