@@ -2,7 +2,8 @@
 
 use crate::error::{Cause, Result};
 use crate::{Target, Varying};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
 /// The inputs of [`Function::translate`](crate::Function::translate). With the function's content hash they make a
@@ -53,13 +54,32 @@ pub enum Producer {
 }
 
 /// Specialization constants: little-endian bytes by id.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Constants(BTreeMap<u32, Vec<u8>>);
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Constants(
+    /// Sorted, and inline because the layer builds and copies them even for a cache hit.
+    SmallVec<[(u32, SmallVec<[u8; 16]>); 6]>,
+);
+
+impl Serialize for Constants {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for Constants {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let by_id = BTreeMap::<u32, Vec<u8>>::deserialize(deserializer)?;
+        Ok(Self(by_id.into_iter().map(|(id, bytes)| (id, bytes.into())).collect()))
+    }
+}
 
 impl Constants {
     /// Defines constant `id`.
     pub fn set(&mut self, id: u32, bytes: &[u8]) {
-        self.0.insert(id, bytes.to_vec());
+        match self.position(id) {
+            Ok(at) => self.0[at].1 = SmallVec::from_slice(bytes),
+            Err(at) => self.0.insert(at, (id, SmallVec::from_slice(bytes))),
+        }
     }
 
     /// Defines constant `id` as a `u32`.
@@ -69,12 +89,16 @@ impl Constants {
 
     /// The bytes of constant `id`, if it is defined.
     pub fn get(&self, id: u32) -> Option<&[u8]> {
-        self.0.get(&id).map(Vec::as_slice)
+        self.position(id).ok().map(|at| self.0[at].1.as_slice())
     }
 
     /// Every defined constant, by rising id.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        self.0.iter().map(|(&id, bytes)| (id, bytes.as_slice()))
+        self.0.iter().map(|(id, bytes)| (*id, bytes.as_slice()))
+    }
+
+    fn position(&self, id: u32) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&id, |constant| constant.0)
     }
 
     /// A reserved constant, all of which are `u32`.

@@ -68,13 +68,16 @@ fn with_spirv_application(gpu: &Gpu, then: impl FnOnce(&dyn Fn() -> Duration, &d
 }
 
 fn spirv_application() {
-    with_spirv_application(&open(true), |create_on, record_on| {
+    let gpu = open(true);
+    with_spirv_application(&gpu, |create_on, record_on| {
         with_spirv_application(&open(false), |create_off, record_off| {
             compare("SPIR-V modules and a pipeline, against the layer off", 2001, create_on, create_off);
             for each in [100_000, 10, 1] {
                 let what = format!("recording 100,000 draws with binds every {each}, against the layer off");
                 compare(&what, 101, || record_on(each), || record_off(each));
             }
+            drop(gpu.module(libraries::function("mlx", ADD).bitcode()));
+            compare("the same, once the device has seen Metal code", 101, || record_on(1), || record_off(1));
         });
     });
 }

@@ -4,7 +4,6 @@ use crate::cache::Translation;
 use crate::chain::{Editor, UnknownNode};
 use crate::device::Device;
 use crate::failure::Failure;
-use crate::ffi;
 use crate::layout::Layout;
 use crate::owned::Owned;
 use crate::request::Request;
@@ -15,6 +14,7 @@ use ash::prelude::VkResult;
 use ash::vk::{self, ShaderStageFlags as Stages};
 use bumpalo::Bump;
 use log::Level;
+use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::ffi::c_char;
 use std::sync::Arc;
@@ -27,7 +27,7 @@ pub struct Member<'a> {
 }
 
 pub struct Program<'a> {
-    pub stages: Vec<Translated<'a>>,
+    pub stages: SmallVec<[Translated<'a>; 2]>,
     /// The samplers that the layer supplies, if any.
     pub placement: Option<Placement>,
 }
@@ -43,15 +43,15 @@ impl<'a> Program<'a> {
     /// `spirv_stages` are the other stages that run with `members`, and `set_count` is that of the whole layout.
     pub fn link(
         translator: &mut Translator,
-        mut members: Vec<Member<'a>>,
+        members: &mut [Member<'a>],
         spirv_stages: Stages,
         set_count: u32,
     ) -> Result<Self, Failure> {
         let device = translator.device;
         members.sort_by_key(|member| (member.request.stage == Stages::FRAGMENT, member.request.stage));
-        let mut program = Self { stages: Vec::new(), placement: None };
+        let mut program = Self { stages: SmallVec::new(), placement: None };
         let mut supplied = Contents::new();
-        for Member { request, layout } in members {
+        for &mut Member { request, layout } in members {
             let producer = program.producer_for(request.stage, spirv_stages);
             let mut shader = translator.translate(request, translator.options(request, producer))?;
             // Only framebuffer fetch depends on the samples, so other functions keep one entry in the cache.
@@ -154,7 +154,9 @@ impl Translated<'_> {
     }
 
     pub fn entry_point(&self, arena: &Bump) -> *const c_char {
-        arena.alloc_slice_copy(ffi::c_string(&self.request.name).as_bytes_with_nul()).as_ptr().cast()
+        // It came from a C string, so it has no NUL of its own.
+        let name = self.request.name.as_bytes();
+        arena.alloc_slice_fill_with(name.len() + 1, |at| name.get(at).copied().unwrap_or(0)).as_ptr().cast()
     }
 
     pub fn module(&self, device: &Device) -> VkResult<Arc<Owned<vk::ShaderModule>>> {

@@ -9,6 +9,7 @@ use crate::device::Device;
 use crate::layout::PipelineLayout;
 use crate::samplers::Supply;
 use ash::vk;
+use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -20,16 +21,14 @@ pub struct Place<'a> {
 }
 
 /// One of the application's calls.
-#[derive(Clone)]
 pub struct Bind {
     pub layout: Arc<PipelineLayout>,
     pub first: u32,
     pub content: Content,
 }
 
-#[derive(Clone)]
 pub enum Content {
-    Sets { sets: Vec<vk::DescriptorSet>, offsets: Vec<u32> },
+    Sets { sets: SmallVec<[vk::DescriptorSet; 4]>, offsets: SmallVec<[u32; 8]> },
     Pushed(Vec<Write>),
 }
 

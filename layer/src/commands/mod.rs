@@ -30,36 +30,50 @@ struct Followed<'a> {
     recording: &'a mut Recording,
 }
 
-/// Runs `call_down`, and then `follow` if the device has seen AIR.
-///
-/// # Safety
-/// `commands` is being recorded.
-#[inline(always)]
-unsafe fn hook(commands: vk::CommandBuffer, call_down: impl FnOnce(&Device), follow: impl FnOnce(Followed)) {
-    #[cold]
-    #[inline(never)]
-    fn with_recording(device: &Device, commands: vk::CommandBuffer, follow: impl FnOnce(Followed)) {
-        ffi::guard_void(|| {
-            let recordings = &device.objects.recordings;
-            let recording = recordings.get(commands).unwrap_or_else(|| {
-                let recording = Arc::default();
-                recordings.insert(commands, Arc::clone(&recording));
-                recording
-            });
-            follow(Followed { device, commands, recording: &mut recording.lock() });
-        });
-    }
-    // SAFETY: the caller's promise.
-    let Some(device) = (unsafe { DEVICES.get(commands) }) else { return };
-    // Nothing on this path can panic, and unguarded it is a tail call.
-    if device.air().is_none() {
-        return call_down(device);
-    }
-    call_down(device);
-    with_recording(device, commands, follow);
+/// Defines the hook of the driver's command `$name`. It calls down, and then runs `$body` if the device has seen AIR.
+macro_rules! hook {
+    ($name:ident($followed:ident $(, $argument:ident: $type:ty)*) $body:block) => {
+        pub unsafe extern "system" fn $name(commands: vk::CommandBuffer $(, $argument: $type)*) {
+            fn below(device: &Device) -> Option<unsafe extern "system" fn(vk::CommandBuffer $(, $type)*)> {
+                device.driver.$name.into()
+            }
+            /// It has the hook's own signature, so that both of the hook's paths are a jump with nothing saved.
+            #[cold]
+            #[inline(never)]
+            unsafe extern "system" fn follow(commands: vk::CommandBuffer $(, $argument: $type)*) {
+                // SAFETY: valid usage.
+                unsafe {
+                    Device::call_void(commands, |device| {
+                        below(device).inspect(|command| command(commands $(, $argument)*));
+                        Followed::with(device, commands, |$followed| $body);
+                    })
+                }
+            }
+            // SAFETY: valid usage. Nothing here can panic.
+            unsafe {
+                match DEVICES.get(commands).filter(|device| device.air().is_none()).and_then(below) {
+                    Some(command) => command(commands $(, $argument)*),
+                    None => follow(commands $(, $argument)*),
+                }
+            }
+        }
+    };
 }
+use hook;
 
 impl Followed<'_> {
+    /// # Safety
+    /// `commands` is being recorded.
+    unsafe fn with(device: &Device, commands: vk::CommandBuffer, body: impl FnOnce(&mut Followed)) {
+        let recordings = &device.objects.recordings;
+        let recording = recordings.get(commands).unwrap_or_else(|| {
+            let recording = Arc::default();
+            recordings.insert(commands, Arc::clone(&recording));
+            recording
+        });
+        body(&mut Followed { device, commands, recording: &mut recording.lock() });
+    }
+
     fn at(&mut self, point: Point) -> Option<(&mut BindPoint, Place<'_>)> {
         let state = match point {
             Point::GRAPHICS => &mut self.recording.graphics,
@@ -71,7 +85,7 @@ impl Followed<'_> {
 
     fn switch(&mut self, point: Point, supply: Option<Arc<Supply>>) {
         if let Some((state, place)) = self.at(point) {
-            // SAFETY: the promise made to `hook`.
+            // SAFETY: the promise made to `with`.
             unsafe { state.switch(place, supply) };
         }
     }
@@ -79,7 +93,7 @@ impl Followed<'_> {
     fn follow(&mut self, point: Point, layout: vk::PipelineLayout, first: u32, content: Content) {
         if let (Some(layout), Some((state, place))) = (self.device.objects.pipeline_layouts.get(layout), self.at(point))
         {
-            // SAFETY: the promise made to `hook`.
+            // SAFETY: the promise made to `with`.
             unsafe { state.follow(place, Bind { layout, first, content }) };
         }
     }
@@ -123,91 +137,48 @@ pub unsafe extern "system" fn end(commands: vk::CommandBuffer) -> vk::Result {
     }
 }
 
-pub unsafe extern "system" fn bind_pipeline(commands: vk::CommandBuffer, point: Point, pipeline: vk::Pipeline) {
-    let follow = move |mut followed: Followed| {
-        if point == Point::GRAPHICS {
-            followed.recording.shaders = Bound::default();
-        }
-        let record = followed.device.objects.pipelines.get(pipeline);
-        followed.switch(point, record.and_then(|record| record.supply().cloned()));
-    };
-    // SAFETY: valid usage.
-    unsafe { hook(commands, |device| (device.driver.bind_pipeline)(commands, point, pipeline), follow) }
-}
-
-pub unsafe extern "system" fn bind_shaders(
-    commands: vk::CommandBuffer,
-    count: u32,
-    stages: *const Stages,
-    shaders: *const vk::ShaderEXT,
-) {
-    // SAFETY: valid usage.
-    unsafe {
-        let follow = |mut followed: Followed| {
-            let (device, mut changed) = (followed.device, Stages::empty());
-            for (index, &stage) in ffi::array(stages, count).iter().enumerate() {
-                let shader = ffi::array(shaders, count).get(index).copied().unwrap_or_default();
-                if stage == Stages::COMPUTE {
-                    let record = device.objects.shaders.get(shader);
-                    followed.switch(Point::COMPUTE, record.and_then(|record| record.supply.clone()));
-                } else {
-                    followed.recording.shaders.set(stage, shader);
-                    changed |= stage;
-                }
-            }
-            if !changed.is_empty() {
-                let supply = followed.recording.shaders.link_and_bind(device, commands, changed);
-                followed.switch(Point::GRAPHICS, supply);
-            }
-        };
-        hook(
-            commands,
-            |device| device.driver.bind_shaders.map_or((), |bind| bind(commands, count, stages, shaders)),
-            follow,
-        );
+hook!(bind_pipeline(followed, point: Point, pipeline: vk::Pipeline) {
+    if point == Point::GRAPHICS {
+        followed.recording.shaders = Bound::default();
     }
-}
+    let record = followed.device.objects.pipelines.get(pipeline);
+    followed.switch(point, record.and_then(|record| record.supply().cloned()));
+});
+
+hook!(bind_shaders(followed, count: u32, stages: *const Stages, shaders: *const vk::ShaderEXT) {
+    let (device, mut changed) = (followed.device, Stages::empty());
+    for (index, &stage) in ffi::array(stages, count).iter().enumerate() {
+        let shader = ffi::array(shaders, count).get(index).copied().unwrap_or_default();
+        if stage == Stages::COMPUTE {
+            let record = device.objects.shaders.get(shader);
+            followed.switch(Point::COMPUTE, record.and_then(|record| record.supply.clone()));
+        } else {
+            followed.recording.shaders.set(stage, shader);
+            changed |= stage;
+        }
+    }
+    if !changed.is_empty() {
+        let supply = followed.recording.shaders.link_and_bind(device, followed.commands, changed);
+        followed.switch(Point::GRAPHICS, supply);
+    }
+});
 
 unsafe fn sets(sets: *const vk::DescriptorSet, count: u32, offsets: *const u32, offset_count: u32) -> Content {
     // SAFETY: the callers pass the application's arrays.
-    unsafe {
-        Content::Sets { sets: ffi::array(sets, count).to_vec(), offsets: ffi::array(offsets, offset_count).to_vec() }
-    }
+    unsafe { Content::Sets { sets: ffi::array(sets, count).into(), offsets: ffi::array(offsets, offset_count).into() } }
 }
 
-pub unsafe extern "system" fn bind_sets(
-    commands: vk::CommandBuffer,
-    point: Point,
-    layout: vk::PipelineLayout,
-    first: u32,
-    count: u32,
-    handles: *const vk::DescriptorSet,
-    offset_count: u32,
-    offsets: *const u32,
+hook!(bind_sets(
+    followed, point: Point, layout: vk::PipelineLayout, first: u32,
+    count: u32, handles: *const vk::DescriptorSet, offset_count: u32, offsets: *const u32
 ) {
-    // SAFETY: valid usage.
-    unsafe {
-        hook(
-            commands,
-            move |device| {
-                (device.driver.bind_sets)(commands, point, layout, first, count, handles, offset_count, offsets)
-            },
-            move |mut followed| followed.follow(point, layout, first, sets(handles, count, offsets, offset_count)),
-        );
-    }
-}
+    followed.follow(point, layout, first, sets(handles, count, offsets, offset_count));
+});
 
-pub unsafe extern "system" fn bind_sets2(commands: vk::CommandBuffer, info: *const vk::BindDescriptorSetsInfoKHR) {
-    // SAFETY: valid usage.
-    unsafe {
-        let follow = |mut followed: Followed| {
-            let it = &*info;
-            for point in points_of(it.stage_flags) {
-                let content =
-                    sets(it.p_descriptor_sets, it.descriptor_set_count, it.p_dynamic_offsets, it.dynamic_offset_count);
-                followed.follow(point, it.layout, it.first_set, content);
-            }
-        };
-        hook(commands, |device| device.driver.bind_sets2.map_or((), |bind| bind(commands, info)), follow);
+hook!(bind_sets2(followed, info: *const vk::BindDescriptorSetsInfoKHR) {
+    let it = &*info;
+    for point in points_of(it.stage_flags) {
+        let content = sets(it.p_descriptor_sets, it.descriptor_set_count, it.p_dynamic_offsets, it.dynamic_offset_count);
+        followed.follow(point, it.layout, it.first_set, content);
     }
-}
+});

@@ -2,13 +2,12 @@
 
 use super::bind_point::Content;
 use super::{Followed, hook, points_of};
-use crate::device::Device;
+use crate::device::{DEVICES, Device};
 use crate::driver::{Allocator, enabled};
 use crate::ffi;
 use ash::vk::{self, DescriptorType as Type, PipelineBindPoint as Point};
 use std::ffi::c_void;
 
-#[derive(Clone)]
 pub struct Write {
     entry: vk::DescriptorUpdateTemplateEntry,
     images: Vec<vk::DescriptorImageInfo>,
@@ -101,36 +100,18 @@ unsafe fn pushed(writes: *const vk::WriteDescriptorSet, count: u32) -> Content {
     unsafe { Content::Pushed(ffi::array(writes, count).iter().filter_map(|write| Write::of(write)).collect()) }
 }
 
-pub unsafe extern "system" fn push_set(
-    commands: vk::CommandBuffer,
-    point: Point,
-    layout: vk::PipelineLayout,
-    set: u32,
-    count: u32,
-    writes: *const vk::WriteDescriptorSet,
+hook!(push_set(
+    followed, point: Point, layout: vk::PipelineLayout, set: u32, count: u32, writes: *const vk::WriteDescriptorSet
 ) {
-    // SAFETY: valid usage.
-    unsafe {
-        hook(
-            commands,
-            |device| device.driver.push_set.map_or((), |push| push(commands, point, layout, set, count, writes)),
-            |mut followed| followed.follow(point, layout, set, pushed(writes, count)),
-        );
-    }
-}
+    followed.follow(point, layout, set, pushed(writes, count));
+});
 
-pub unsafe extern "system" fn push_set2(commands: vk::CommandBuffer, info: *const vk::PushDescriptorSetInfoKHR) {
-    // SAFETY: valid usage.
-    unsafe {
-        let follow = |mut followed: Followed| {
-            let it = &*info;
-            for point in points_of(it.stage_flags) {
-                followed.follow(point, it.layout, it.set, pushed(it.p_descriptor_writes, it.descriptor_write_count));
-            }
-        };
-        hook(commands, |device| device.driver.push_set2.map_or((), |push| push(commands, info)), follow);
+hook!(push_set2(followed, info: *const vk::PushDescriptorSetInfoKHR) {
+    let it = &*info;
+    for point in points_of(it.stage_flags) {
+        followed.follow(point, it.layout, it.set, pushed(it.p_descriptor_writes, it.descriptor_write_count));
     }
-}
+});
 
 /// An update template for push descriptors.
 pub struct Template {
@@ -147,37 +128,16 @@ impl Followed<'_> {
     }
 }
 
-pub unsafe extern "system" fn push_template(
-    commands: vk::CommandBuffer,
-    template: vk::DescriptorUpdateTemplate,
-    layout: vk::PipelineLayout,
-    set: u32,
-    data: *const c_void,
+hook!(push_template(
+    followed, template: vk::DescriptorUpdateTemplate, layout: vk::PipelineLayout, set: u32, data: *const c_void
 ) {
     let push = vk::PushDescriptorSetWithTemplateInfoKHR { p_data: data, ..Default::default() };
-    // SAFETY: valid usage.
-    unsafe {
-        hook(
-            commands,
-            |device| device.driver.push_template.map_or((), |push| push(commands, template, layout, set, data)),
-            |mut followed| followed.follow_template(&push.descriptor_update_template(template).layout(layout).set(set)),
-        );
-    }
-}
+    followed.follow_template(&push.descriptor_update_template(template).layout(layout).set(set));
+});
 
-pub unsafe extern "system" fn push_template2(
-    commands: vk::CommandBuffer,
-    info: *const vk::PushDescriptorSetWithTemplateInfoKHR,
-) {
-    // SAFETY: valid usage.
-    unsafe {
-        hook(
-            commands,
-            |device| device.driver.push_template2.map_or((), |push| push(commands, info)),
-            |mut followed| followed.follow_template(&*info),
-        );
-    }
-}
+hook!(push_template2(followed, info: *const vk::PushDescriptorSetWithTemplateInfoKHR) {
+    followed.follow_template(&*info);
+});
 
 pub unsafe extern "system" fn create_template(
     device: vk::Device,

@@ -50,7 +50,7 @@ impl<'a> Rewrite<'a> {
         let record = self.device.objects.pipeline_layouts.get(info.layout);
         let layout = record.as_ref().map(|record| &*record.layout);
         let set_count = layout.map_or(0, |layout| layout.sets.len() as u32);
-        let members = vec![Member { request: &request, layout }];
+        let members = &mut [Member { request: &request, layout }];
         let program = Program::link(translator, members, vk::ShaderStageFlags::empty(), set_count)?;
         program.warn(self.device, || true);
         // SAFETY: the caller's promise.

@@ -134,7 +134,7 @@ impl<'a> Rewrite<'a> {
         translator: &mut Translator,
     ) -> Result<vk::GraphicsPipelineCreateInfo<'a>, Failure> {
         let family = plan.family();
-        let members: Vec<_> = family.iter().flat_map(|plan| plan.members()).collect();
+        let mut members: Vec<_> = family.iter().flat_map(|plan| plan.members()).collect();
         let known_parts = family.iter().fold(Parts::empty(), |parts, plan| parts | plan.view().parts);
         let mut spirv_stages = (family.iter().flat_map(|plan| plan.view().stages))
             .filter(|stage| members.iter().all(|member| member.request.stage != stage.stage))
@@ -148,7 +148,7 @@ impl<'a> Rewrite<'a> {
         let set_count = layout.map_or(0, |record| record.layout.sets.len() as u32);
 
         translator.multisampled = family.iter().any(|plan| plan.is_multisampled());
-        let program = Program::link(translator, members, spirv_stages, set_count)?;
+        let program = Program::link(translator, &mut members, spirv_stages, set_count)?;
         let independent = vk::PipelineLayoutCreateFlags::INDEPENDENT_SETS_EXT;
         let has_built_libraries = family.iter().flat_map(|plan| &plan.libraries).any(|(_, recipe)| recipe.is_none());
         let has_built_shaders = has_built_libraries && !known_parts.contains(SHADER_PARTS);

@@ -19,6 +19,7 @@ use crate::program::{Program, Translated};
 use crate::samplers::Supply;
 use ash::vk::{self, PipelineShaderStageCreateFlags as StageFlags};
 use bumpalo::Bump;
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// What the layer keeps for as long as a pipeline lives. Most pipelines need nothing kept.
@@ -40,13 +41,13 @@ impl Pipeline {
 pub struct Rewrite<'a> {
     device: &'a Device,
     arena: &'a Bump,
-    modules: Vec<Arc<Owned<vk::ShaderModule>>>,
+    modules: SmallVec<[Arc<Owned<vk::ShaderModule>>; 2]>,
     kept: Pipeline,
 }
 
 impl<'a> Rewrite<'a> {
     fn new(device: &'a Device, arena: &'a Bump) -> Self {
-        Self { device, arena, modules: Vec::new(), kept: Pipeline::default() }
+        Self { device, arena, modules: SmallVec::new(), kept: Pipeline::default() }
     }
 
     /// `stage` with SPIR-V in place of AIR.

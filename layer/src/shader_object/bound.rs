@@ -124,10 +124,10 @@ fn link(device: &Device, present: &[Present]) -> Result<Link, Failure> {
     let Some(base) = records().next().map(|record| &record.layout) else {
         return Ok(Link { variants: Vec::new(), supply: None });
     };
-    let members = airs().map(|(record, air)| member(&air.request, &air.info, &record.layout)).collect();
+    let mut members: Vec<_> = airs().map(|(record, air)| member(&air.request, &air.info, &record.layout)).collect();
     let spirv = || present.iter().filter(|shader| !shader.is_air());
     let spirv_stages = spirv().fold(Stages::empty(), |stages, shader| stages | shader.stage);
-    let program = Program::link(&mut Translator::new(device), members, spirv_stages, base.sets.len() as u32)?;
+    let program = Program::link(&mut Translator::new(device), &mut members, spirv_stages, base.sets.len() as u32)?;
     // All bound shaders must have the same set layouts, and only AIR can be created again.
     if spirv().any(|shader| shader.record.as_ref().and_then(|it| it.placement.as_ref()) != program.placement.as_ref()) {
         program.forbid_supplied_samplers("beside a SPIR-V shader object that it was not linked with")?;

@@ -102,7 +102,8 @@ unsafe fn create_group(
                 None => spirv_stages |= info.stage,
             }
         }
-        let program = Program::link(&mut Translator::new(device), members, spirv_stages, infos[0].set_layout_count)?;
+        let program =
+            Program::link(&mut Translator::new(device), &mut members, spirv_stages, infos[0].set_layout_count)?;
         // Shader objects have no rasterization-order flags.
         program.warn(device, || false);
 
