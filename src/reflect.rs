@@ -1,6 +1,8 @@
 //! Describes what was emitted, for the application.
 
-use crate::contract::{ADDRESS_TABLE_BINDING, FIRST_CONSTEXPR_SAMPLER_BINDING, GRID_PUSH_CONSTANT_SIZE, SAME_AS};
+use crate::contract::{
+    ADDRESS_TABLE_BINDING, BUFFER_COUNT, FIRST_CONSTEXPR_SAMPLER_BINDING, GRID_PUSH_CONSTANT_SIZE, NIL, SAME_AS,
+};
 use crate::error::{Cause, Result};
 use crate::ir::{Dimension, Object, ObjectId, ObjectKind, Op, Place, PortId, TextureType, each_inst};
 use crate::passes::{Lowered, Workgroup};
@@ -110,7 +112,11 @@ fn buffers_by_address(program: Program) -> Vec<u32> {
 
 fn comparison_warning(program: Program, lowered: &Lowered) -> Option<String> {
     let is_unstated = |buffer| program.interface.buffers.contains(&(buffer, false));
-    let unstated = lowered.compared_buffers.iter().filter(|compared| compared.iter().copied().all(is_unstated));
+    // A buffer that is declared nil cannot be told from a literal nil any more.
+    let is_nil = |index| program.options.constants.reserved(SAME_AS + index) == Ok(Some(NIL));
+    let compared =
+        lowered.compared_buffers.iter().filter(|buffers| buffers.len() > 1 || !(0..BUFFER_COUNT).any(is_nil));
+    let unstated = compared.filter(|buffers| buffers.iter().copied().all(is_unstated));
     let mut names: Vec<_> = unstated.flatten().map(|&buffer| &program.body[buffer].name).collect();
     names.sort();
     names.dedup();

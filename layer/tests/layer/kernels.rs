@@ -50,7 +50,12 @@ fn comparing_buffers_warns_unless_the_application_says_how_they_relate() {
     let gpu = Gpu::new();
     let (result, mask) = (gpu.buffer(&[7u32]), gpu.buffer(&[0u32]));
     let compare = Function::new(&code, "compare").buffer(0, &result);
-    let cases = [(compare.clone().buffer(1, &mask), 0, 1), (compare.same_as(1, 0), 1, 0)];
+    let cases = [
+        (compare.clone().buffer(1, &mask), 0, 1),
+        (compare.clone().same_as(1, 0), 1, 0),
+        (compare.clone().same_as(1, airlift::contract::NIL), 0, 0),
+        (compare.by_address(1, mask.address()), 0, 0),
+    ];
     for (function, same, warnings) in cases {
         gpu.dispatch(&function, Grid::ONE);
         assert_eq!((result.read::<u32>()[0], gpu.instance.take_warnings().len()), (same, warnings));

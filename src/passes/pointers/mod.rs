@@ -175,7 +175,10 @@ impl Lowering {
         let shared = sole(first).filter(|_| first == second);
         if shared.is_none() && matches!(op, Compare::Eq | Compare::Ne) {
             let buffers = [first, second].into_iter().filter_map(sole);
-            self.compared.push(buffers.filter(|&id| matches!(b[id].kind, ObjectKind::Buffer { .. })).collect());
+            // No constant can say how a bound buffer relates to an address.
+            if !first.contains(&Target::Device) && !second.contains(&Target::Device) {
+                self.compared.push(buffers.filter(|&id| matches!(b[id].kind, ObjectKind::Buffer { .. })).collect());
+            }
             let never_meets = |one: &[Target], other: &[Target]| sole(one).is_some() && !other.contains(&one[0]);
             if never_meets(first, second) || never_meets(second, first) {
                 return b.bool(op == Compare::Ne);
