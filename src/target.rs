@@ -156,6 +156,10 @@ pub struct Target {
     pub eager_branches: bool,
     /// Whether the driver computes `Fma` with one rounding. If not, precise `fma` goes through `double`.
     pub fused_multiply_add: bool,
+    /// Whether layer and viewport outputs are on through `VK_EXT_shader_viewport_index_layer`, whose capability is then
+    /// used in every version of SPIR-V.
+    #[serde(default)]
+    pub viewport_layer_extension: bool,
     /// The lanes in a SIMD-group. Apple's shaders need 32; less lets tests run every strategy on a narrow device.
     pub simd_width: u32,
     /// `maxComputeWorkGroupSize`, or its mesh or task counterpart.
@@ -180,6 +184,7 @@ impl Default for Target {
             leaky_loops: false,
             eager_branches: false,
             fused_multiply_add: true,
+            viewport_layer_extension: false,
             simd_width: 32,
             max_workgroup_size: [1024, 1024, 64],
             max_workgroup_invocations: 1024,

@@ -57,13 +57,16 @@ impl Emitter<'_> {
             (Builtin::ClipDistance, _) => w.require(Capability::ClipDistance, Feature::ClipDistance),
             (Builtin::Layer | Builtin::ViewportIndex, Stage::Vertex) => {
                 let is_layer = builtin == Builtin::Layer;
+                let by_extension = w.version < V1_5 || self.program.options.target.viewport_layer_extension;
                 let capability = match is_layer {
-                    _ if w.version < V1_5 => Capability::ShaderViewportIndexLayerEXT,
+                    _ if by_extension => Capability::ShaderViewportIndexLayerEXT,
                     true => Capability::ShaderLayer,
                     false => Capability::ShaderViewportIndex,
                 };
                 w.require(capability, if is_layer { Feature::OutputLayer } else { Feature::OutputViewportIndex });
-                w.extension_before(V1_5, "SPV_EXT_shader_viewport_index_layer");
+                if by_extension {
+                    w.extension("SPV_EXT_shader_viewport_index_layer");
+                }
             }
             (Builtin::ViewportIndex, _) => w.require(Capability::MultiViewport, Feature::MultiViewport),
             (Builtin::Layer | Builtin::PrimitiveId, Stage::Fragment) => {

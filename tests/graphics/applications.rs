@@ -92,7 +92,7 @@ fn the_mesh_of_metal_rs_is_a_triangle_that_points_up() {
 /// These have the oldest signatures for sampling.
 #[test]
 fn gfx_blits_a_slice_and_a_level_of_each_shape_upside_down() {
-    let gpu = Gpu::layered();
+    let gpu = Gpu::new();
     let sampler = gpu.sampler(vk::Filter::NEAREST, vk::SamplerAddressMode::CLAMP_TO_EDGE);
     let sized = |kind, size, layers, levels| ImageShape { kind, size, layers, levels, ..shape() };
     let cases = [

@@ -102,8 +102,7 @@ fn build(gpu: &Gpu, vertex: &Translated, fragment: &Translated) {
 
 /// The number of pipelines, and the fragment functions that no vertex function of the package feeds.
 fn build_all(package: &str) -> (usize, Vec<&'static str>) {
-    let (gpu, vertices) =
-        (if package == "gfx" { Gpu::layered() } else { Gpu::new() }, translate_all(package, Stage::Vertex));
+    let (gpu, vertices) = (Gpu::new(), translate_all(package, Stage::Vertex));
     let (mut built, mut alone) = (0, Vec::new());
     for fragment in translate_all(package, Stage::Fragment) {
         let Some(vertex) = partner(&fragment, &vertices) else {

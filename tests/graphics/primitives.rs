@@ -100,17 +100,19 @@ fn routed<'a>(builtin: &str, target: &'a Image) -> Draw<'a> {
 
 #[test]
 fn the_vertex_function_chooses_a_layer() {
-    let gpu = Gpu::layered();
-    let target = gpu.image(ImageShape { kind: vk::ImageViewType::TYPE_2D_ARRAY, layers: 3, ..shape() });
-    gpu.draw(&routed("render_target_array_index", &target));
-    assert_picture(&target, 0.0, |_, y| [(y / N) as f32, 0.0, 0.0, 0.0]);
+    for gpu in [Gpu::new(), Gpu::layered()] {
+        let target = gpu.image(ImageShape { kind: vk::ImageViewType::TYPE_2D_ARRAY, layers: 3, ..shape() });
+        gpu.draw(&routed("render_target_array_index", &target));
+        assert_picture(&target, 0.0, |_, y| [(y / N) as f32, 0.0, 0.0, 0.0]);
+    }
 }
 
 #[test]
 fn the_vertex_function_chooses_a_viewport() {
-    let gpu = Gpu::layered();
-    let target = target(&gpu);
-    let column = |x| vk::Viewport::default().x(x).width(2.0).height(N as f32).max_depth(1.0);
-    gpu.draw(&Draw { viewports: [0.0, 2.0, 4.0].map(column).into(), ..routed("viewport_array_index", &target) });
-    assert_picture(&target, 0.0, |x, _| [(x / 2 % 3) as f32, 0.0, 0.0, 0.0]);
+    for gpu in [Gpu::new(), Gpu::layered()] {
+        let target = target(&gpu);
+        let column = |x| vk::Viewport::default().x(x).width(2.0).height(N as f32).max_depth(1.0);
+        gpu.draw(&Draw { viewports: [0.0, 2.0, 4.0].map(column).into(), ..routed("viewport_array_index", &target) });
+        assert_picture(&target, 0.0, |x, _| [(x / 2 % 3) as f32, 0.0, 0.0, 0.0]);
+    }
 }

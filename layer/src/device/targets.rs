@@ -56,6 +56,7 @@ impl Abilities {
         let mut kernel = Target::default();
         kernel.vulkan_minor = gpu.minor;
         kernel.features = enabled.features;
+        kernel.viewport_layer_extension = enabled.viewport_layer_extension;
         kernel.lockstep_subgroups = is_llvmpipe;
         if is_llvmpipe {
             // Its stacks of masks have 80 entries, a few of which it takes for itself.

@@ -82,8 +82,8 @@ impl Gpu {
         unsafe { Self::from_info(instance, info.enabled_extension_names(&extensions)) }
     }
 
-    /// For functions that choose a layer or a viewport. Without a `VkPhysicalDeviceVulkan12Features` to set them in,
-    /// the layer turns those on through their extension, which Debian 12's validation layer does not count.
+    /// For functions that choose a layer or a viewport. It has a `VkPhysicalDeviceVulkan12Features` to set them in,
+    /// while on other devices the layer turns them on through their extension.
     pub fn layered() -> Self {
         let mut features = vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true);
         let info = vk::DeviceCreateInfo::default().push_next(&mut features);

@@ -22,6 +22,7 @@ pub struct Enabled {
     pub subgroup_size_control: bool,
     pub full_subgroups: bool,
     pub rasterization_order: bool,
+    pub viewport_layer_extension: bool,
 }
 
 /// # Safety
@@ -50,6 +51,7 @@ pub unsafe fn enable<'a>(
         subgroup_size_control: draft.enable("subgroupSizeControl", table::SUBGROUP_SIZE_CONTROL, true),
         full_subgroups: draft.enable("computeFullSubgroups", table::FULL_SUBGROUPS, true),
         rasterization_order: draft.is_set(table::RASTERIZATION_ORDER),
+        viewport_layer_extension: draft.extensions.contains(&vk::EXT_SHADER_VIEWPORT_INDEX_LAYER_NAME),
     };
 
     let names = arena.alloc_slice_fill_iter(draft.extensions.iter().map(|name| name.as_ptr()));
