@@ -52,6 +52,7 @@ commands! {
     optional {
         get_properties2: vk::PFN_vkGetPhysicalDeviceProperties2 = c"vkGetPhysicalDeviceProperties2",
         get_features2: vk::PFN_vkGetPhysicalDeviceFeatures2 = c"vkGetPhysicalDeviceFeatures2",
+        get_format_properties2: vk::PFN_vkGetPhysicalDeviceFormatProperties2 = c"vkGetPhysicalDeviceFormatProperties2",
         get_tools: vk::PFN_vkGetPhysicalDeviceToolProperties =
             c"vkGetPhysicalDeviceToolPropertiesEXT" | c"vkGetPhysicalDeviceToolProperties",
         submit_message: vk::PFN_vkSubmitDebugUtilsMessageEXT = c"vkSubmitDebugUtilsMessageEXT",

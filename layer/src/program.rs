@@ -9,7 +9,7 @@ use crate::owned::Owned;
 use crate::request::Request;
 use crate::samplers::{Contents, Placement, Sampler, SamplerSet};
 use crate::translator::Translator;
-use airlift::{Descriptor, Producer};
+use airlift::{Descriptor, Feature, Producer};
 use ash::prelude::VkResult;
 use ash::vk::{self, ShaderStageFlags as Stages};
 use bumpalo::Bump;
@@ -106,6 +106,14 @@ impl<'a> Program<'a> {
                 device.reporter.send(Level::Warn, request.handle, format_args!("function {:?}: {what}", request.name));
             };
             shader.reflection.warnings.iter().for_each(|warning| warn(warning));
+            let unreadable = &device.abilities.unreadable_formats;
+            if shader.reflection.features.contains(Feature::ReadWithoutFormat) && !unreadable.is_empty() {
+                warn(&format!(
+                    "it reads a read_write texture, and the device lacks {} for {unreadable:?}; \
+                     bind a texture of another format, or use a device that has the feature",
+                    Feature::ReadWithoutFormat
+                ));
+            }
             if fetches(shader) && !ordered() {
                 warn(
                     "it reads the framebuffer without the rasterization-order flags of \

@@ -50,6 +50,16 @@ impl<'a> Gpu<'a> {
         properties
     }
 
+    /// What a format can do in an optimally tiled image. Nothing before Vulkan 1.3.
+    pub fn format_features(&self, format: vk::Format) -> vk::FormatFeatureFlags2 {
+        let mut properties = vk::FormatProperties3::default();
+        if let Some(get) = self.instance.driver.get_format_properties2.filter(|_| self.minor >= 3) {
+            // SAFETY: the promise made to `query`.
+            unsafe { get(self.handle, format, &mut vk::FormatProperties2::default().push_next(&mut properties)) };
+        }
+        properties.optimal_tiling_features
+    }
+
     /// A structure of features that the device is known to have.
     pub fn features(&self, kind: vk::StructureType, arena: &Bump) -> Option<*const Node> {
         let get = self.instance.driver.get_features2.filter(|_| self.minor >= 1)?;

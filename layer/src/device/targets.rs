@@ -4,7 +4,7 @@ use super::features::Enabled;
 use super::gpu::Gpu;
 use crate::settings::Settings;
 use airlift::{Feature, Target};
-use ash::vk::{self, ShaderStageFlags as Stages};
+use ash::vk::{self, Format, ShaderStageFlags as Stages};
 
 const SUBGROUP_FEATURES: [Feature; 6] = [
     Feature::SubgroupVote,
@@ -15,9 +15,21 @@ const SUBGROUP_FEATURES: [Feature; 6] = [
     Feature::SubgroupExtendedTypes,
 ];
 
+/// The formats that Metal allows in a `read_write` texture.
+#[rustfmt::skip]
+const READ_WRITE_FORMATS: [Format; 18] = [
+    Format::R8_UNORM, Format::R8_UINT, Format::R8_SINT, Format::R16_SFLOAT, Format::R16_UINT, Format::R16_SINT,
+    Format::R32_SFLOAT, Format::R32_UINT, Format::R32_SINT,
+    Format::R8G8B8A8_UNORM, Format::R8G8B8A8_UINT, Format::R8G8B8A8_SINT,
+    Format::R16G16B16A16_SFLOAT, Format::R16G16B16A16_UINT, Format::R16G16B16A16_SINT,
+    Format::R32G32B32A32_SFLOAT, Format::R32G32B32A32_UINT, Format::R32G32B32A32_SINT,
+];
+
 pub struct Abilities {
     pub enabled: Enabled,
     pub limits: vk::PhysicalDeviceLimits,
+    /// Those of [`READ_WRITE_FORMATS`] that a shader may not read unless it names the format, which AIR never does.
+    pub unreadable_formats: Vec<Format>,
     subgroups: Subgroups,
     kernel: Target,
     mesh: vk::PhysicalDeviceMeshShaderPropertiesEXT<'static>,
@@ -71,7 +83,12 @@ impl Abilities {
         kernel.max_workgroup_size = limits.max_compute_work_group_size;
         kernel.max_workgroup_invocations = limits.max_compute_work_group_invocations;
         kernel.max_workgroup_memory = limits.max_compute_shared_memory_size;
+        let is_unreadable = |&format: &Format| {
+            gpu.core_features.shader_storage_image_read_without_format == vk::FALSE
+                && !gpu.format_features(format).contains(vk::FormatFeatureFlags2::STORAGE_READ_WITHOUT_FORMAT)
+        };
         Self {
+            unreadable_formats: READ_WRITE_FORMATS.into_iter().filter(is_unreadable).collect(),
             enabled,
             limits,
             subgroups,

@@ -1,7 +1,7 @@
 //! Every way of creating a device ends with the features that kernels need, and with the application's structures
 //! untouched.
 
-use crate::shaders::{COMPUTE, assert_works};
+use crate::shaders::{COMPUTE, GREEN, assert_works, red_and_green};
 use airlift::Feature;
 use airlift_test_support::{Air, Config, Function, Gpu, Grid, Instance, vk};
 use std::marker::PhantomData;
@@ -115,4 +115,43 @@ fn several_devices_keep_their_own_state() {
     assert_works(&fourth, 1);
     assert_works(&first, 2);
     assert_eq!([&first, &third, &fourth].map(|gpu| gpu.cache_statistics().misses), [2, 0, 1]);
+}
+
+#[test]
+fn reading_a_writable_texture_names_the_formats_that_the_device_does_not_promise() {
+    let code = Air::kernel("read")
+        .buffer(0, "result")
+        .texture(0, "texture2d<float, read_write>", "image")
+        .globals("declare { <4 x float>, i8 } @air.read_texture_2d.v4f32(ptr addrspace(1), <2 x i32>, i32, i32)")
+        .body(
+            "%both = call { <4 x float>, i8 } @air.read_texture_2d.v4f32(
+                 ptr addrspace(1) %image, <2 x i32> <i32 1, i32 0>, i32 0, i32 3)
+             %texel = extractvalue { <4 x float>, i8 } %both, 0
+             store <4 x float> %texel, ptr addrspace(1) %result
+             ret void",
+        )
+        .assemble();
+    let gpu = Gpu::new();
+    let (image, result) = (red_and_green(&gpu), gpu.buffer(&[[0f32; 4]]));
+    gpu.dispatch(&Function::new(&code, "read").buffer(0, &result).storage_texture(0, &image), Grid::ONE);
+    assert_eq!(result.read::<[f32; 4]>(), [GREEN]);
+    let warnings = gpu.instance.take_warnings();
+    if gpu.reads_as_storage(vk::Format::R32G32B32A32_SFLOAT) {
+        return assert!(!warnings.concat().contains("R32G32B32A32_SFLOAT"), "{warnings:?}");
+    }
+    let names = ["shaderStorageImageReadWithoutFormat", "R32G32B32A32_SFLOAT"];
+    assert!(matches!(&warnings[..], [it] if names.iter().all(|name| it.contains(name))), "{warnings:?}");
+    assert!(gpu.instance.take_validation_errors().iter().all(|error| error.contains("READ_WITHOUT_FORMAT")));
+}
+
+#[test]
+fn the_older_extension_for_addresses_is_not_mixed_with_the_newer() {
+    let instance = Instance::new(&Config::default());
+    if !instance.offers(vk::EXT_BUFFER_DEVICE_ADDRESS_NAME) {
+        return eprintln!("this driver lacks VK_EXT_buffer_device_address");
+    }
+    let names = [vk::EXT_BUFFER_DEVICE_ADDRESS_NAME.as_ptr()];
+    let gpu = unsafe { Gpu::from_info(instance, vk::DeviceCreateInfo::default().enabled_extension_names(&names)) };
+    assert!(!gpu.target(COMPUTE).features.contains(Feature::DeviceAddress));
+    assert_has_features(&gpu);
 }
