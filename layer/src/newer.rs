@@ -21,7 +21,7 @@ pub struct PipelineBinaryKey {
 pub struct PipelineBinaryCreateInfo {
     header: vk::BaseInStructure<'static>,
     keys_and_data: *const c_void,
-    pipeline: vk::Pipeline,
+    pub pipeline: vk::Pipeline,
     pub pipeline_info: *const PipelineCreateInfo,
 }
 

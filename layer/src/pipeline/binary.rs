@@ -3,13 +3,14 @@
 use super::batch::Info;
 use super::graphics::Plan;
 use super::view::View;
-use super::{Rewrite, refused};
+use super::{Pipeline, Rewrite, refused};
 use crate::device::Device;
 use crate::driver::{Allocator, enabled};
 use crate::failure::Failure;
 use crate::ffi;
 use crate::newer::{PipelineBinaryCreateInfo, PipelineBinaryKey, PipelineCreateInfo};
 use crate::translator::Translator;
+use airlift::Cause;
 use ash::prelude::VkResult;
 use ash::vk::{self, StructureType};
 use bumpalo::Bump;
@@ -25,7 +26,7 @@ pub unsafe extern "system" fn get_key(
     unsafe {
         Device::call(device, |state| {
             let get = enabled(state.driver.get_pipeline_key)?;
-            with_spirv(state, info, |info| get(device, info, key))?;
+            with_spirv(state, info, |info, _| get(device, info, key))?;
             if info.is_null() {
                 // Stored binaries must go stale with the translator, as they do with the driver.
                 let version = blake3::hash(airlift::VERSION.as_bytes());
@@ -47,7 +48,15 @@ pub unsafe extern "system" fn create_binaries(
     unsafe {
         Device::call(device, |state| {
             let (create, mut info) = (enabled(state.driver.create_binaries)?, *info);
-            with_spirv(state, info.pipeline_info, |pipeline_info| {
+            let record = state.objects.pipelines.get(info.pipeline);
+            with_spirv(state, info.pipeline_info, |pipeline_info, kept| {
+                // A binary may come back without its modules, and then nothing says which samplers it needs.
+                if record.as_deref().unwrap_or(kept).supply().is_some() {
+                    let problem = "a pipeline whose constexpr samplers Airlift supplies has no binary; \
+                                   bind the samplers that reflection describes, or do without its binary";
+                    let _ = Failure::from(Cause::Mismatch(problem.into())).report(state);
+                    return vk::Result::ERROR_INITIALIZATION_FAILED;
+                }
                 info.pipeline_info = pipeline_info;
                 create(device, &info, allocator, binaries)
             })
@@ -55,14 +64,16 @@ pub unsafe extern "system" fn create_binaries(
     }
 }
 
-/// Calls down with what the driver would get if the pipeline were created.
+/// Calls down with what the driver would get if the pipeline were created, and with what the layer would keep.
 unsafe fn with_spirv(
     device: &Device,
     info: *const PipelineCreateInfo,
-    call: impl FnOnce(*const PipelineCreateInfo) -> vk::Result,
+    call: impl FnOnce(*const PipelineCreateInfo, &Pipeline) -> vk::Result,
 ) -> VkResult<()> {
     // SAFETY: the callers pass null or a valid structure.
-    let Some(mut wrapper) = (unsafe { info.as_ref() }).copied() else { return call(info).result() };
+    let Some(mut wrapper) = (unsafe { info.as_ref() }).copied() else {
+        return call(info, &Pipeline::default()).result();
+    };
     let arena = Bump::new();
     let mut rewrite = Rewrite::new(device, &arena);
     // SAFETY: as above.
@@ -71,7 +82,7 @@ unsafe fn with_spirv(
         vk::Result::ERROR_INVALID_SHADER_NV | vk::Result::PIPELINE_COMPILE_REQUIRED => vk::Result::ERROR_UNKNOWN,
         code => code,
     })?;
-    call(&wrapper).result()
+    call(&wrapper, &rewrite.kept).result()
 }
 
 impl Rewrite<'_> {
@@ -89,7 +100,7 @@ impl Rewrite<'_> {
                     if plan.info.create_flags().contains(vk::PipelineCreateFlags::LIBRARY_KHR) {
                         let problem =
                             "a pipeline library with Metal functions has no binary; use the linked pipeline's";
-                        return Err(airlift::Cause::Mismatch(problem.into()).into());
+                        return Err(Cause::Mismatch(problem.into()).into());
                     }
                     from_mut(arena.alloc(self.graphics(&plan, vk::PipelineCache::null(), translator)?)).cast()
                 }

@@ -11,6 +11,7 @@ mod linking;
 mod loading;
 mod mock;
 mod other_drivers;
+mod other_routes;
 mod passthrough;
 mod reflection;
 mod refusals;

@@ -105,15 +105,31 @@ impl Mock {
     }
 
     pub fn module(&self, code: &[u8]) -> vk::ShaderModule {
-        let (create, mut module) =
-            (self.command::<vk::PFN_vkCreateShaderModule>(c"vkCreateShaderModule"), Default::default());
-        unsafe { create.unwrap()(self.device, &Stage::code_info(code), null(), &mut module) }.result().unwrap();
-        module
+        self.object(c"vkCreateShaderModule", &Stage::code_info(code))
+    }
+
+    pub fn kernel<'a>(&self, code: &[u8], name: &'a CStr) -> vk::ComputePipelineCreateInfo<'a> {
+        let stage = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE);
+        vk::ComputePipelineCreateInfo::default().stage(stage.module(self.module(code)).name(name))
+    }
+
+    /// Calls one of the `vkCreate*Pipelines` commands that take no deferred operation.
+    pub fn create_with<I>(&self, command: &CStr, info: &I) -> (vk::Result, vk::Pipeline) {
+        type Create<I> = unsafe extern "system" fn(vk::Device, u64, u32, &I, usize, &mut vk::Pipeline) -> vk::Result;
+        let mut pipeline = vk::Pipeline::from_raw(0xBAD);
+        (unsafe { self.command::<Create<I>>(command).unwrap()(self.device, 0, 1, info, 0, &mut pipeline) }, pipeline)
     }
 
     pub fn create(&self, info: &vk::ComputePipelineCreateInfo) -> vk::Result {
-        let create = self.command::<vk::PFN_vkCreateComputePipelines>(c"vkCreateComputePipelines").unwrap();
-        unsafe { create(self.device, Default::default(), 1, info, null(), &mut Default::default()) }
+        self.create_with(c"vkCreateComputePipelines", info).0
+    }
+
+    /// Calls a command that makes one object of one create-info.
+    pub fn object<I, H: Default>(&self, command: &CStr, info: &I) -> H {
+        type Create<I, H> = unsafe extern "system" fn(vk::Device, &I, usize, &mut H) -> vk::Result;
+        let mut handle = H::default();
+        unsafe { self.command::<Create<I, H>>(command).unwrap()(self.device, info, 0, &mut handle) }.result().unwrap();
+        handle
     }
 
     pub fn take_messages(&self) -> String {
@@ -154,6 +170,8 @@ unsafe extern "system" fn look_up(_: usize, name: *const c_char) -> *const () {
         "vkCreateShaderModule" => create_module as _,
         "vkCreateComputePipelines" => create_pipelines as _,
         "vkGetPipelineKeyKHR" => get_pipeline_key as _,
+        "vkCreatePipelineBinariesKHR" => create_binaries as _,
+        "vkCreateDescriptorSetLayout" | "vkCreatePipelineLayout" => create_device as _,
         "vkSubmitDebugUtilsMessageEXT" => submit_message as _,
         "vkCreateShadersEXT" => null(),
         _ => succeed as _,
@@ -185,7 +203,7 @@ extern "system" fn get_properties(_: usize, properties: &mut vk::PhysicalDeviceP
     properties.api_version = vk::make_api_version(0, 1, GPU.with_borrow(|gpu| gpu.minor), 0);
     let limits = &mut properties.limits;
     (limits.max_compute_work_group_size, limits.max_compute_work_group_invocations) = ([1024; 3], 1024);
-    limits.max_compute_shared_memory_size = 32768;
+    (limits.max_compute_shared_memory_size, limits.max_bound_descriptor_sets) = (32768, 4);
 }
 
 unsafe extern "system" fn get_properties2(_: usize, properties: &mut vk::PhysicalDeviceProperties2) {
@@ -231,8 +249,11 @@ unsafe extern "system" fn create_pipelines(
     _: u32,
     info: &vk::ComputePipelineCreateInfo,
     _: usize,
-    _: *mut u64,
+    handle: *mut u64,
 ) -> vk::Result {
+    if let Some(handle) = unsafe { handle.as_mut() } {
+        *handle = info.stage.module.as_raw();
+    }
     let sizes = unsafe { all_in_chain::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(info.stage.p_next) };
     let (required_sizes, has_constants) =
         (sizes.map(|it| it.required_subgroup_size).collect(), !info.stage.p_specialization_info.is_null());
@@ -243,6 +264,19 @@ unsafe extern "system" fn create_pipelines(
 
 unsafe extern "system" fn get_pipeline_key(_: usize, info: Option<&vk::BaseInStructure>, _: usize) -> vk::Result {
     info.map_or(succeed(), |info| unsafe { create_pipelines(0, 0, 1, &*info.p_next.cast(), 0, null_mut()) })
+}
+
+/// `VkPipelineBinaryCreateInfoKHR`
+#[repr(C)]
+#[derive(Default)]
+pub struct BinaryInfo<'a> {
+    pub header_and_data: [usize; 3],
+    pub pipeline: vk::Pipeline,
+    pub pipeline_info: Option<&'a vk::BaseInStructure<'a>>,
+}
+
+unsafe extern "system" fn create_binaries(_: usize, info: &BinaryInfo, _: usize, _: usize) -> vk::Result {
+    unsafe { get_pipeline_key(0, info.pipeline_info, 0) }
 }
 
 unsafe extern "system" fn submit_message(_: usize, _: u32, _: u32, data: &vk::DebugUtilsMessengerCallbackDataEXT) {

@@ -1,17 +1,9 @@
 //! What the layer hands to drivers that are unlike lavapipe.
 
 use crate::mock::{Gpu, Mock};
-use crate::shaders::{COMPUTE, STORE, UNKNOWN};
 use airlift::contract::THREADGROUP_SIZE;
-use airlift_test_support::{Air, Stage, tools, vk};
-use std::ffi::CStr;
-use std::ptr::null;
+use airlift_test_support::{Air, tools, vk};
 use vk::PipelineShaderStageCreateFlags as StageFlags;
-
-fn kernel<'a>(mock: &Mock, code: &[u8], name: &'a CStr) -> vk::ComputePipelineCreateInfo<'a> {
-    let stage = vk::PipelineShaderStageCreateInfo::default().stage(COMPUTE).module(mock.module(code)).name(name);
-    vk::ComputePipelineCreateInfo::default().stage(stage)
-}
 
 #[test]
 fn simd_code_gets_the_subgroup_size_nearest_to_32_whatever_the_application_asks() {
@@ -34,7 +26,7 @@ fn simd_code_gets_the_subgroup_size_nearest_to_32_whatever_the_application_asks(
         let mock = Mock::new(Gpu { subgroup_sizes, ..Gpu::default() });
         let mut wish =
             vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default().required_subgroup_size(subgroup_sizes.1);
-        let mut info = kernel(&mock, &code, c"sum");
+        let mut info = mock.kernel(&code, c"sum");
         info.stage = info
             .stage
             .flags(StageFlags::ALLOW_VARYING_SUBGROUP_SIZE)
@@ -58,62 +50,45 @@ fn a_device_that_lacks_what_a_kernel_needs_never_sees_it() {
     let (bare, old) = (Gpu { has_features: false, ..Gpu::default() }, Gpu { minor: 0, ..Gpu::default() });
     for (gpu, lack) in [(bare, "shaderInt64"), (old, "Vulkan 1.1")] {
         let mock = Mock::new(gpu);
-        assert_eq!(mock.create(&kernel(&mock, &square, c"square")), vk::Result::ERROR_INVALID_SHADER_NV);
+        assert_eq!(mock.create(&mock.kernel(&square, c"square")), vk::Result::ERROR_INVALID_SHADER_NV);
         assert_eq!(mock.take_seen(), []);
         assert!(mock.take_messages().contains(lack));
     }
 }
 
+#[cfg(target_arch = "x86_64")]
 #[test]
-fn a_module_identifier_depends_on_the_code_alone_and_asks_for_the_code() {
-    let mock = Mock::new(Gpu::default());
-    let of_module = mock.command::<vk::PFN_vkGetShaderModuleIdentifierEXT>(c"vkGetShaderModuleIdentifierEXT").unwrap();
-    let of_code: vk::PFN_vkGetShaderModuleCreateInfoIdentifierEXT =
-        mock.command(c"vkGetShaderModuleCreateInfoIdentifierEXT").unwrap();
-    let [mut first, mut same, mut other] = [vk::ShaderModuleIdentifierEXT::default(); 3];
-    unsafe {
-        of_module(mock.device, mock.module(&STORE), &mut first);
-        of_code(mock.device, &Stage::code_info(&STORE), &mut same);
-        of_module(mock.device, mock.module(&UNKNOWN), &mut other);
-    }
-    assert!(first.identifier_size == 32 && first.identifier == same.identifier && first.identifier != other.identifier);
-
-    let mut named = vk::PipelineShaderStageModuleIdentifierCreateInfoEXT::default().identifier(&first.identifier);
-    let stage = vk::PipelineShaderStageCreateInfo::default().stage(COMPUTE).name(c"store").push_next(&mut named);
-    let info =
-        vk::ComputePipelineCreateInfo::default().flags(vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED);
-    assert_eq!((mock.create(&info.stage(stage)), mock.take_seen()), (vk::Result::PIPELINE_COMPILE_REQUIRED, vec![]));
-}
-
-#[test]
-fn a_pipeline_key_is_taken_from_what_the_pipeline_would_be() {
-    #[repr(C)]
-    #[derive(Default)]
-    struct Key([usize; 2], u32, [u8; 32]);
-    let mock = Mock::new(Gpu::default());
-    let get: unsafe extern "system" fn(vk::Device, *const vk::BaseInStructure, *mut Key) -> vk::Result =
-        mock.command(c"vkGetPipelineKeyKHR").unwrap();
-    let info = kernel(&mock, &STORE, c"store");
-    let wrapper = vk::BaseInStructure { p_next: (&raw const info).cast(), ..Default::default() };
-    assert_eq!(
-        [unsafe { get(mock.device, &wrapper, &mut Key::default()) }, mock.create(&info)],
-        [vk::Result::SUCCESS; 2]
-    );
-    let seen = mock.take_seen();
-    assert_eq!(seen[0], seen[1]);
-
-    let mut global = Key([0; 2], 32, [0; 32]);
-    assert_eq!(unsafe { get(mock.device, null(), &mut global) }, vk::Result::SUCCESS);
-    assert_ne!(global.2, [0; 32], "the translator's version belongs in the global key");
-}
-
-#[test]
-fn execution_graphs_refuse_air() {
-    let mock = Mock::new(Gpu::default());
-    let create: vk::PFN_vkCreateExecutionGraphPipelinesAMDX =
-        mock.command(c"vkCreateExecutionGraphPipelinesAMDX").unwrap();
-    let stages = [kernel(&mock, &STORE, c"store").stage];
-    let info = vk::ExecutionGraphPipelineCreateInfoAMDX::default().stages(&stages);
-    let code = unsafe { create(mock.device, Default::default(), 1, &info, null(), &mut Default::default()) };
-    assert_eq!(code, vk::Result::ERROR_INVALID_SHADER_NV);
+fn the_floating_point_modes_of_the_applications_thread_change_nothing() {
+    const USUAL: u32 = 0x1F80;
+    /// Denormals are flushed, and results are rounded toward zero.
+    const ALTERED: u32 = USUAL | 0xE040;
+    let code = Air::kernel("fold")
+        .buffer(0, "result")
+        .globals("declare float @air.exp2.f32(float)\n declare float @air.sqrt.f32(float)")
+        .body(
+            "%third = fdiv float 1.0, 3.0
+             %root = call float @air.sqrt.f32(float 5.0)
+             %power = call float @air.exp2.f32(float %third)
+             %tiny = fptrunc float 0x3E90000000000000 to half
+             %back = fpext half %tiny to float
+             %one = insertelement <4 x float> undef, float %third, i32 0
+             %two = insertelement <4 x float> %one, float %root, i32 1
+             %three = insertelement <4 x float> %two, float %power, i32 2
+             %all = insertelement <4 x float> %three, float %back, i32 3
+             store <4 x float> %all, ptr addrspace(1) %result
+             ret void",
+        )
+        .assemble();
+    let set_modes = |modes: u32| unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &modes) };
+    let [usual, altered] = [USUAL, ALTERED].map(|modes| {
+        let mock = Mock::new(Gpu::default());
+        let info = mock.kernel(&code, c"fold");
+        set_modes(modes);
+        let result = mock.create(&info);
+        set_modes(USUAL);
+        assert_eq!(result, vk::Result::SUCCESS, "{}", mock.take_messages());
+        mock.take_seen()
+    });
+    assert!(usual[0].code.contains(&(1f32 / 3.0).to_bits()), "the division should be folded");
+    assert_eq!(usual, altered);
 }

@@ -1,17 +1,12 @@
 //! The layer supplies `constexpr` samplers, and the application never sees it do so.
 
 use crate::refusals::assert_refused;
-use crate::shaders::{BLEND, COMPUTE, GREEN, red_and_green, sampling};
+use crate::shaders::{BLEND, COMPUTE, GREEN, SAMPLE, red_and_green};
 use airlift::contract::EXACT_GRID;
-use airlift_test_support::{Air, Function, Gpu, Grid, Owned, ash, tools, vk};
+use airlift_test_support::{Function, Gpu, Grid, Owned, ash, tools, vk};
 use std::sync::LazyLock;
 
 const POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
-
-static SAMPLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let kernel = sampling(Air::kernel("sample").buffer(0, "result"));
-    kernel.body("store <4 x float> %sample, ptr addrspace(1) %result\n ret void").assemble()
-});
 
 /// Uses set 1, which is where the layer puts the sampler of [`SAMPLE`].
 static NEIGHBOUR: LazyLock<Vec<u8>> = LazyLock::new(|| {

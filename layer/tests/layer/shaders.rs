@@ -94,6 +94,12 @@ pub fn sampling(function: Air) -> Air {
         )
 }
 
+/// `sample`: writes that to buffer 0.
+pub static SAMPLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let kernel = sampling(Air::kernel("sample").buffer(0, "result"));
+    kernel.body("store <4 x float> %sample, ptr addrspace(1) %result\n ret void").assemble()
+});
+
 pub fn red_and_green(gpu: &Gpu) -> Image<'_> {
     gpu.image_with(ImageShape::new(vk::Format::R32G32B32A32_SFLOAT, 2, 1), &[RED, GREEN])
 }
