@@ -1,12 +1,39 @@
-//! Translates a module's first function. Debug assertions verify the IR after each pass.
+//! Translates a module's first function. Debug assertions verify the IR after each pass, and `spirv-val` the output.
 
 #![no_main]
 
+use airlift::{Cause, Library};
 use libfuzzer_sys::{fuzz_crossover, fuzz_mutator, fuzz_target};
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::sync::Mutex;
 
 fuzz_target!(|input: &[u8]| {
-    airlift_fuzz::translate(input);
+    let Ok(library) = Library::open(input) else { return };
+    let Some(function) = library.functions().next() else { return };
+    let options = airlift_fuzz::options(input, &function);
+    match function.translate(&options) {
+        Ok(shader) => validate_once(&shader.spirv, options.target.vulkan_minor),
+        Err(error) => assert!(!matches!(error.cause, Cause::Internal(_)), "{error}"),
+    }
 });
+
+/// Many mutations leave the output as it was, and starting a process takes longer than translating.
+fn validate_once(words: &[u32], vulkan_minor: u32) {
+    static SEEN: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
+    if !SEEN.lock().unwrap().insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(words)) {
+        return;
+    }
+    // SPIR-V 1.4, which mesh functions need, is an extension of Vulkan 1.1.
+    let extension = if words[1] == 0x1_0400 { "spv1.4" } else { "" };
+    let mut command = Command::new("spirv-val");
+    command.args(["--target-env", &format!("vulkan1.{vulkan_minor}{extension}"), "-"]);
+    let mut validator = command.stdin(Stdio::piped()).spawn().unwrap();
+    validator.stdin.take().unwrap().write_all(bytemuck::cast_slice(words)).unwrap();
+    assert!(validator.wait().unwrap().success(), "the output is invalid");
+}
 
 fuzz_mutator!(|buffer: &mut [u8], size: usize, most: usize, seed: u32| {
     airlift_fuzz::mutate(buffer, size, most, seed).unwrap_or(size.min(most))

@@ -8,5 +8,5 @@ mod options;
 mod records;
 
 pub use mutation::{cross_over, mutate};
-pub use options::translate;
+pub use options::options;
 pub use records::File;

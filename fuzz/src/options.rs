@@ -1,20 +1,10 @@
-//! Translating an input with the options that it chooses.
+//! The options that an input chooses for its translation.
 
-use crate::records::choices;
-use airlift::{Cause, Feature, Function, Library, Options, Shader, contract};
+use crate::records;
+use airlift::{Feature, Function, Options, contract};
 
-/// The first function of `input`, unless it is refused. Panics on an internal error.
-pub fn translate(input: &[u8]) -> Option<Shader> {
-    let library = Library::open(input).ok()?;
-    let function = library.functions().next()?;
-    match function.translate(&options(&function, choices(input))) {
-        Err(error) if matches!(error.cause, Cause::Internal(_)) => panic!("{error}"),
-        result => result.ok(),
-    }
-}
-
-/// The default options if `choices` is zero.
-fn options(function: &Function, mut choices: u32) -> Options {
+pub fn options(input: &[u8], function: &Function) -> Options {
+    let mut choices = records::choices(input);
     let mut take = |bits: u32| {
         let choice = choices & ((1 << bits) - 1);
         choices >>= bits;
