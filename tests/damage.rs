@@ -1,9 +1,12 @@
 //! Real libraries, cut or altered: each is refused with a cause, or gives valid SPIR-V.
 //!
-//! `AIRLIFT_TEST_DAMAGES=10000 cargo test --test damage` is the long run.
+//! `AIRLIFT_TEST_DAMAGES=10000 cargo test --test damage` is the long run, in which the process may take 2 GiB, and
+//! each library 10 seconds.
 
 use airlift::{Cause, Library, Options};
-use airlift_test_support::{libraries, tools::spirv_val};
+use airlift_test_support::{Air, libraries, tools::spirv_val};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 fn damaged(original: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
     let mut bytes = original.to_vec();
@@ -25,9 +28,23 @@ fn translated(bytes: &[u8], options: &Options) -> Result<Option<Vec<u32>>, Cause
     Ok(shader.transpose().map_err(|error| error.cause)?.map(|shader| shader.spirv))
 }
 
+/// Runs `work` on as small a stack as an application's thread may have. An error says that it panicked or is late.
+fn watched<T: Send + 'static>(
+    patience: Duration,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, mpsc::RecvTimeoutError> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().stack_size(256 << 10).spawn(move || sender.send(work()).is_ok()).unwrap();
+    receiver.recv_timeout(patience)
+}
+
 #[test]
 fn damage_is_refused_or_harmless() {
-    let count: u64 = std::env::var("AIRLIFT_TEST_DAMAGES").map_or(1000, |count| count.parse().unwrap());
+    let (mut count, mut patience) = (1000, Duration::MAX);
+    if let Ok(asked) = std::env::var("AIRLIFT_TEST_DAMAGES") {
+        (count, patience) = (asked.parse().unwrap(), Duration::from_secs(10));
+        rlimit::Resource::AS.set(2 << 30, 2 << 30).unwrap();
+    }
     let all = libraries::all_paths().into_iter().map(|path| libraries::open(&path));
     let mut originals: Vec<&[u8]> = Vec::new();
     for library in all {
@@ -35,14 +52,17 @@ fn damage_is_refused_or_harmless() {
         originals.extend(sample.map(|function| function.bitcode()));
         originals.extend(Some(library.bytes()).filter(|whole| whole.len() < 1 << 16));
     }
-    let (mut refused, mut changed) = (0, 0);
+    let (mut refused, mut changed, mut slowest) = (0, 0, Duration::ZERO);
     for seed in 0..count {
         let mut random = fastrand::Rng::with_seed(seed);
         let (intact, mut options) = (originals[random.usize(..originals.len())], Options::default());
         options.target.subgroup_size = [8, 32, 64][random.usize(..3)];
         let context = format!("seed {seed}");
         let bytes = damaged(intact, &mut random);
-        match std::panic::catch_unwind(|| translated(&bytes, &options)).expect(&context) {
+        let (start, same_options) = (Instant::now(), options.clone());
+        let outcome = watched(patience, move || translated(&bytes, &same_options)).expect(&context);
+        slowest = slowest.max(start.elapsed());
+        match outcome {
             Err(Cause::Internal(fault)) => panic!("{context}: {fault}"),
             Err(_) => refused += 1,
             Ok(Some(words)) if translated(intact, &options).ok().flatten().as_ref() != Some(&words) => {
@@ -53,12 +73,18 @@ fn damage_is_refused_or_harmless() {
         }
     }
     println!("{count} damaged libraries: {refused} refused, {changed} translated to other, valid SPIR-V");
+    println!("the slowest took {slowest:.1?}");
     assert!(refused > count / 4 && changed > 0, "the damage misses the code: {refused} refused, {changed} changed");
 }
 
 #[test]
 fn a_small_stack_is_enough() {
     let translate = || libraries::function("mlx", "rader_fft_mem_512_float2_float2").translate(&Options::default());
-    let on_small_stack = std::thread::Builder::new().stack_size(256 << 10).spawn(translate).unwrap().join().unwrap();
-    assert_eq!(on_small_stack.unwrap().spirv, translate().unwrap().spirv);
+    assert_eq!(watched(Duration::MAX, translate).unwrap().unwrap().spirv, translate().unwrap().spirv);
+}
+
+#[test]
+fn a_name_that_is_not_text_is_refused() {
+    let code = Air::kernel("main").globals(r#"@"\FF" = addrspace(2) constant i32 0"#).body("ret void").assemble();
+    assert_eq!(translated(&code, &Options::default()), Err(Cause::Malformed("a name is not UTF-8".into())));
 }

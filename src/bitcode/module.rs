@@ -219,7 +219,8 @@ fn take_name<'a>(record: &mut Block, version: u64, strings: Option<&'a [u8]>) ->
             let name = strings.and_then(|strings| strings.get(offset..)?.get(..size));
             let name = name.ok_or_else(|| Cause::malformed("the string table is missing or cut"))?;
             limits::NAME_LENGTH.check(size)?;
-            Ok(String::from_utf8_lossy(name))
+            // Repairing it would take a copy for each of the many records that may share it.
+            str::from_utf8(name).map(Cow::Borrowed).map_err(|_| Cause::malformed("a name is not UTF-8"))
         }
         _ => Err(Cause::unsupported(format!("bitcode version {version}"))),
     }
