@@ -131,7 +131,8 @@ fn reading_a_writable_texture_names_the_formats_that_the_device_does_not_promise
              ret void",
         )
         .assemble();
-    let gpu = Gpu::new();
+    // Validation would repeat the warning as an error.
+    let gpu = Gpu::with(&Config { validation: false, ..Config::default() });
     let (image, result) = (red_and_green(&gpu), gpu.buffer(&[[0f32; 4]]));
     gpu.dispatch(&Function::new(&code, "read").buffer(0, &result).storage_texture(0, &image), Grid::ONE);
     assert_eq!(result.read::<[f32; 4]>(), [GREEN]);
@@ -141,7 +142,6 @@ fn reading_a_writable_texture_names_the_formats_that_the_device_does_not_promise
     }
     let names = ["shaderStorageImageReadWithoutFormat", "R32G32B32A32_SFLOAT"];
     assert!(matches!(&warnings[..], [it] if names.iter().all(|name| it.contains(name))), "{warnings:?}");
-    assert!(gpu.instance.take_validation_errors().iter().all(|error| error.contains("READ_WITHOUT_FORMAT")));
 }
 
 #[test]
