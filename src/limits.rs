@@ -45,6 +45,9 @@ pub const LOOP_NESTING: Limit = Limit { what: "loop nesting", most: 64 };
 pub const CONTROL_NESTING: Limit = Limit { what: "control-flow nesting", most: 1000 };
 /// Bytes in all constant tables, and in any one variable.
 pub const VARIABLE_SIZE: Limit = Limit { what: "the size in bytes of variables and constant tables", most: 4 << 20 };
+/// Bytes in the variables that stay in memory, for all the SIMD lanes that one invocation carries. Drivers have no
+/// limit of their own, and lavapipe runs out of memory or of stack.
+pub const PRIVATE_MEMORY: Limit = Limit { what: "thread memory in bytes for one invocation", most: 256 << 10 };
 /// Buffers and variables that one pointer may point into.
 pub const POINTER_TARGETS: Limit = Limit { what: "the number of objects that one pointer may point into", most: 64 };
 /// Results in the SPIR-V module, which is as many as every Vulkan driver must take.

@@ -18,7 +18,7 @@ pub use threads::{Launch, Workgroup};
 
 use crate::error::{Cause, Result};
 use crate::ir::{Body, Builder, ObjectId, ObjectKind, Op, Simd, each_inst, nesting};
-use crate::limits::Limit;
+use crate::limits::{self, Limit};
 use crate::{Stage, Target};
 
 /// A pointer to a private object can be kept in another; each round of promotion frees one such level.
@@ -90,17 +90,26 @@ pub fn run(b: &mut Builder, stage: Stage, launch: &Launch, target: &Target) -> R
     }
     pass!(b, dead_code);
     pass!(b, escapes);
+    limits::PRIVATE_MEMORY.check(private_memory(b))?;
     Limit { what: "control-flow nesting on this device", most: target.max_nesting.into() }.check(nesting(&b.code))?;
     Ok(Lowered { workgroup, needs_lanes, static_threadgroup_memory, spare_threadgroup_memory, compared_buffers })
 }
 
-/// The bytes of threadgroup memory that the code uses: what it declares itself, and all that is known if it uses any.
-fn threadgroup_memory(body: &Body) -> (u32, Option<u32>) {
+fn used_objects(body: &Body) -> impl Iterator<Item = &ObjectKind> {
     let mut used = vec![false; body.objects.len()];
     each_inst(&body.code, &mut |value| body[value].op.object().into_iter().for_each(|id| used[id.index()] = true));
+    body.objects.iter().zip(used).filter(|(_, used)| *used).map(|(object, _)| &object.kind)
+}
+
+fn private_memory(body: &Body) -> u64 {
+    used_objects(body).map(|kind| if let &ObjectKind::Private { size } = kind { size.into() } else { 0 }).sum()
+}
+
+/// The bytes of threadgroup memory that the code uses: what it declares itself, and all that is known if it uses any.
+fn threadgroup_memory(body: &Body) -> (u32, Option<u32>) {
     let (mut declared, mut all) = (0u32, None);
-    for (object, _) in body.objects.iter().zip(used).filter(|(_, used)| *used) {
-        let size = match object.kind {
+    for kind in used_objects(body) {
+        let size = match *kind {
             ObjectKind::Threadgroup { size } => {
                 declared = declared.saturating_add(size);
                 size
