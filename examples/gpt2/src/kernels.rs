@@ -82,13 +82,13 @@ pub fn linear(x: Matrix, Affine { weight, bias }: Affine, out: Matrix) -> Launch
     if x.rows > 1 {
         return gemm(x, weight, bias, out);
     }
-    gemv("gemv_t_float32_bm1_bn2_sm8_sn4_tm4_tn4_nc0_axpby1", weight, x, out)
+    gemv("gemv_t_float32_bm1_bn4_sm8_sn4_tm4_tn4_nc0_axpby1", weight, x, out)
         .buffer(2, bias.buffer)
         .bytes(7, 1f32) // the product's factor
         .bytes(8, 1f32) // the bias's factor
         .bytes(13, 0i64) // its batch stride
         .bytes(14, 1i32) // its stride
-        .threadgroups([out.columns.div_ceil(32), 1, 1], [32, 2, 1])
+        .threadgroups([out.columns.div_ceil(64), 1, 1], [32, 4, 1])
 }
 
 /// The dot product of the one row of `x` with each row of `matrix`.

@@ -28,6 +28,10 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     pub fn random() -> Self {
+        Self::with_inner_width(4 * WIDTH)
+    }
+
+    pub fn with_inner_width(inner: usize) -> Self {
         let mut random = fastrand::Rng::with_seed(2);
         let mut tensors = BTreeMap::new();
         let mut add = |name: String, shape: &[usize], centre: f32, spread: f32| {
@@ -41,16 +45,16 @@ impl Checkpoint {
             add(format!("{norm}.weight"), &[WIDTH], 1.0, 0.2);
             add(format!("{norm}.bias"), &[WIDTH], 0.0, 0.2);
         }
-        for (part, from, to) in [("attn.c_attn", 1, 3), ("attn.c_proj", 1, 1), ("mlp.c_fc", 1, 4), ("mlp.c_proj", 4, 1)]
-        {
+        let attention = [("attn.c_attn", WIDTH, 3 * WIDTH), ("attn.c_proj", WIDTH, WIDTH)];
+        for (part, from, to) in [attention, [("mlp.c_fc", WIDTH, inner), ("mlp.c_proj", inner, WIDTH)]].concat() {
             for linear in in_blocks(part) {
-                add(format!("{linear}.weight"), &[from * WIDTH, to * WIDTH], 0.0, 0.2);
-                add(format!("{linear}.bias"), &[to * WIDTH], 0.0, 0.2);
+                add(format!("{linear}.weight"), &[from, to], 0.0, 0.2);
+                add(format!("{linear}.bias"), &[to], 0.0, 0.2);
             }
         }
         let config = json!({
             "model_type": "gpt2", "vocab_size": VOCABULARY, "n_positions": CONTEXT, "n_embd": WIDTH, "n_head": 2,
-            "n_layer": BLOCKS, "layer_norm_epsilon": 1e-5, "eos_token_id": END_OF_TEXT,
+            "n_inner": inner, "n_layer": BLOCKS, "layer_norm_epsilon": 1e-5, "eos_token_id": END_OF_TEXT,
         });
         Self { config, tensors }
     }

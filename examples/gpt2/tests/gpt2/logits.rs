@@ -13,8 +13,7 @@ fn with_model(config: &[u8], safetensors: &[u8], test: impl FnOnce(&mut Model, &
     test(&mut model, &Reference::new(config, safetensors));
 }
 
-fn with_tiny_model(test: impl FnOnce(&mut Model, &Reference)) {
-    let checkpoint = Checkpoint::random();
+fn with_tiny_model(checkpoint: Checkpoint, test: impl FnOnce(&mut Model, &Reference)) {
     with_model(checkpoint.config.to_string().as_bytes(), &checkpoint.safetensors(), test);
 }
 
@@ -64,7 +63,7 @@ fn distilgpt2_gives_the_reference_s_logits_and_tokens() {
 #[test]
 fn prompts_on_each_side_of_a_tile_are_right() {
     let mut random = fastrand::Rng::with_seed(1);
-    with_tiny_model(|model, reference| {
+    with_tiny_model(Checkpoint::random(), |model, reference| {
         for length in [1, 2, 3, 32, 33, 34, 77, CONTEXT - 2] {
             let prompt: Vec<_> = (0..length).map(|_| random.u32(..256)).collect();
             continue_as_the_reference_does(model, reference, &prompt, 3);
@@ -72,9 +71,17 @@ fn prompts_on_each_side_of_a_tile_are_right() {
     });
 }
 
+/// Debian 12's lavapipe ends a shader's loops early, with no error, when they are too long.
+#[test]
+fn the_longest_sums_of_gpt2_xl_are_whole() {
+    with_tiny_model(Checkpoint::with_inner_width(6400), |model, reference| {
+        continue_as_the_reference_does(model, reference, &[7; 35], 1);
+    });
+}
+
 #[test]
 fn tokens_that_would_reach_outside_a_buffer_are_refused() {
-    with_tiny_model(|model, _| {
+    with_tiny_model(Checkpoint::random(), |model, _| {
         let mut refusal = |tokens: &[u32]| model.predict(tokens).unwrap_err().to_string();
         assert_eq!(refusal(&[]), "there are no tokens to continue");
         assert_eq!(refusal(&[0; CONTEXT + 1]), "321 tokens do not fit the model's context of 320");
