@@ -33,6 +33,24 @@ fn each_pixel_indexes_an_array_of_textures() {
 }
 
 #[test]
+fn each_pixel_indexes_an_array_of_samplers() {
+    let gpu = Gpu::new();
+    let modes = [Address::REPEAT, Address::MIRRORED_REPEAT, Address::CLAMP_TO_EDGE];
+    let (texture, samplers) = (numbered(&gpu, shape()), modes.map(|address| gpu.sampler(Filter::NEAREST, address)));
+    let metadata = r#"!"air.sampler", !"air.location_index", i32 1, i32 3"#;
+    let air = fragment().texture(0, PLAIN, "texture").argument("ptr", "array<sampler, 3>", "samplers", metadata);
+    let air = air.body(
+        "%sum = add i32 %i, %j
+         %index = urem i32 %sum, 3
+         %at = getelementptr [3 x ptr addrspace(2)], ptr %samplers, i32 0, i32 %index
+         %sampler = load ptr addrspace(2), ptr %at
+         %beyond = fadd <2 x float> %uv, <float 1.0, float 0.0>",
+    );
+    let fragment = finish(air, &plain_sample("%beyond")).texture(0, &texture).samplers(1, &samplers.each_ref());
+    assert_picture(&shade(&gpu, fragment), 0.0, |x, y| number([x, 7 - x, 7][(x + y) % 3], y, 0, 0));
+}
+
+#[test]
 fn a_select_of_textures_and_a_phi_of_samplers() {
     let gpu = Gpu::new();
     let (first, second) = (numbered(&gpu, shape()), filled(&gpu, 9.0));

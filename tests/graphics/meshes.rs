@@ -1,8 +1,12 @@
 //! Object and mesh functions.
 
-use crate::canvas::{assert_picture, target};
+use crate::canvas::{N, assert_picture, shape, target};
 use crate::shaders::{finish, fragment, returning_colour, white};
-use airlift_test_support::{Air, Draw, Function, Gpu, vk};
+use airlift_test_support::{Air, Draw, Function, Gpu, ImageShape, vk};
+
+fn with_meshes() -> Option<Gpu> {
+    Some(Gpu::new()).filter(|gpu| gpu.has(vk::EXT_MESH_SHADER_NAME))
+}
 
 fn with_payload(air: Air) -> Air {
     let metadata = r#"!"air.payload", !"air.arg_type_size", i32 16, !"air.arg_type_align_size", i32 4"#;
@@ -78,10 +82,7 @@ fn mesh() -> Function<'static> {
 
 #[test]
 fn an_object_function_launches_meshes_that_pass_its_payload_on() {
-    let gpu = Gpu::new();
-    if !gpu.has(vk::EXT_MESH_SHADER_NAME) {
-        return;
-    }
+    let Some(gpu) = with_meshes() else { return };
     let inputs = fragment().varying_in("user(height)", "float", "height");
     let inputs = inputs.input("float", "value", r#"!"air.fragment_input", !"user(value)", !"air.flat""#);
     let (fragment, target) = (finish(inputs, &returning_colour(["%value", "%height", "0.0", "1.0"])), target(&gpu));
@@ -94,10 +95,7 @@ fn an_object_function_launches_meshes_that_pass_its_payload_on() {
 
 #[test]
 fn points_of_a_mesh_are_one_pixel_and_stop_at_the_count() {
-    let gpu = Gpu::new();
-    if !gpu.has(vk::EXT_MESH_SHADER_NAME) {
-        return;
-    }
+    let Some(gpu) = with_meshes() else { return };
     let fields = r#"!{!{!"air.position"}}, !{}"#;
     let metadata = format!(r#"!"air.mesh", !{{!"air.mesh_type_info", {fields}, i32 8, i32 8, !"air.point"}}"#);
     let air = Air::new("mesh", "main").argument("ptr addrspace(7)", "mesh", "mesh", &metadata);
@@ -114,4 +112,65 @@ fn points_of_a_mesh_are_one_pixel_and_stop_at_the_count() {
     let target = target(&gpu);
     gpu.draw(&Draw::mesh(None, mesh, white(), &target));
     assert_picture(&target, 0.0, |x, y| [(y == 0 && x < 6).into(); 4]);
+}
+
+/// A mesh function of four vertices from buffer 0, with a thread for each. `body` sets all but their positions.
+fn four_vertices(topology: &str, vertex_field: &str, primitive_field: &str, body: &str) -> Function<'static> {
+    let fields = format!(r#"!{{!{{!"air.position"}}{vertex_field}}}, !{{{primitive_field}}}"#);
+    let metadata = format!(r#"!"air.mesh", !{{!"air.mesh_type_info", {fields}, i32 4, i32 2, !"air.{topology}"}}"#);
+    let air = Air::new("mesh", "main").argument("ptr addrspace(7)", "mesh", "mesh", &metadata).buffer(0, "positions");
+    let body = format!(
+        "%at = getelementptr <4 x float>, ptr addrspace(1) %positions, i32 %id
+         %p = load <4 x float>, ptr addrspace(1) %at
+         %index = trunc i32 %id to i8
+         call void @air.set_position_mesh(ptr addrspace(7) %mesh, i32 %id, <4 x float> %p)
+         call void @air.set_index_mesh(ptr addrspace(7) %mesh, i32 %id, i8 %index)
+         {body}
+         ret void"
+    );
+    finish(air.builtin("thread_index_in_threadgroup", "uint", "id"), &body).threadgroup_size([4, 1, 1])
+}
+
+const ONE_PRIMITIVE: &str = "call void @air.set_primitive_count_mesh(ptr addrspace(7) %mesh, i32 1)";
+const COVERING: [[f32; 4]; 4] = [[-1., 1., 0., 1.], [3., 1., 0., 1.], [-1., -3., 0., 1.], [0., 0., 0., 1.]];
+
+#[test]
+fn lines_of_a_mesh_take_their_indices_in_pairs() {
+    let Some(gpu) = with_meshes() else { return };
+    // They end on the edges: lavapipe misplaces the lines of a mesh that it has to clip.
+    let (row_1, column_5) = ([[-1f32, 0.625], [1.0, 0.625]], [[0.375, -1.0], [0.375, 1.0]]);
+    let ends: Vec<_> = [row_1, column_5].as_flattened().iter().map(|&[x, y]| [x, y, 0.0, 1.0]).collect();
+    let (positions, target) = (gpu.buffer(&ends), target(&gpu));
+    let mesh = four_vertices("line", "", "", "call void @air.set_primitive_count_mesh(ptr addrspace(7) %mesh, i32 2)");
+    gpu.draw(&Draw::mesh(None, mesh.buffer(0, &positions), white(), &target));
+    assert_picture(&target, 0.0, |x, y| [(y == 1 || x == 5).into(); 4]);
+}
+
+#[test]
+fn clip_distances_of_a_mesh_leave_the_top_right_quarter() {
+    let Some(gpu) = with_meshes() else { return };
+    let body = format!(
+        "%x = extractelement <4 x float> %p, i32 0
+         %y = extractelement <4 x float> %p, i32 1
+         call void @air.set_clip_distance_mesh(ptr addrspace(7) %mesh, i32 0, i32 %id, float %x)
+         call void @air.set_clip_distance_mesh(ptr addrspace(7) %mesh, i32 1, i32 %id, float %y)
+         {ONE_PRIMITIVE}"
+    );
+    let mesh =
+        four_vertices("triangle", r#", !{!"air.clip_distance", !"air.clip_distance_array_size", i32 2}"#, "", &body);
+    let (positions, target) = (gpu.buffer(&COVERING), target(&gpu));
+    gpu.draw(&Draw::mesh(None, mesh.buffer(0, &positions), white(), &target));
+    assert_picture(&target, 0.0, |x, y| [(x >= N / 2 && y < N / 2).into(); 4]);
+}
+
+#[test]
+fn a_primitive_of_a_mesh_chooses_its_layer() {
+    let Some(gpu) = with_meshes() else { return };
+    let body = format!(
+        "call void @air.set_render_target_array_index_mesh(ptr addrspace(7) %mesh, i32 0, i32 2)\n{ONE_PRIMITIVE}"
+    );
+    let mesh = four_vertices("triangle", "", r#"!{!"air.render_target_array_index"}"#, &body);
+    let target = gpu.image(ImageShape { kind: vk::ImageViewType::TYPE_2D_ARRAY, layers: 3, ..shape() });
+    gpu.draw(&Draw::mesh(None, mesh.buffer(0, &gpu.buffer(&COVERING)), white(), &target));
+    assert_picture(&target, 0.0, |_, y| [(y / N == 2).into(); 4]);
 }

@@ -4,7 +4,7 @@ use crate::canvas::{Texel, assert_picture, shade, shape};
 use crate::shaders::{
     TEXTURE, colour, cover, finish, fragment, placing, returning, returning_colour, returning_texel, white,
 };
-use airlift_test_support::{Draw, Function, Gpu, Image, ImageShape};
+use airlift_test_support::{Draw, Function, Gpu, Image, ImageShape, vk};
 
 /// The standard positions, which Metal and Vulkan share.
 const POSITIONS: [[f32; 2]; 4] = [[0.375, 0.125], [0.875, 0.375], [0.125, 0.625], [0.625, 0.875]];
@@ -104,4 +104,22 @@ fn framebuffer_fetch_reads_each_sample() {
     let shader = finish(inputs, "%sum = fadd <4 x float> %below, splat (float 2.0)\nret <4 x float> %sum");
     gpu.draw(&Draw::new(cover(), shader.color_input(0, &target), &target));
     assert_held(&gpu, &target, |x, y, sample| [2.0 + f32::from(is_covered(x, y, sample)); 4]);
+}
+
+#[test]
+fn each_sample_of_a_depth_target_is_read_back() {
+    let gpu = Gpu::new();
+    let colours = ImageShape { samples: 4, ..shape() };
+    let (target, depths) = (gpu.image(colours), gpu.image(ImageShape { format: vk::Format::D32_SFLOAT, ..colours }));
+    let positions = gpu.buffer(&TOP_LEFT);
+    depths.clear([1.0; 4]);
+    gpu.draw(&Draw {
+        depth_target: Some(&depths),
+        ..Draw::new(pixel_positions().buffer(0, &positions), white(), &target)
+    });
+    let read =
+        |n| format!("%d{n} = call float @air.read_depth_2d_ms.f32({TEXTURE}, i32 1, <2 x i32> %ij, i32 {n}, i32 0)\n");
+    let body = [0, 1, 2, 3].map(read).concat() + &returning_colour(["%d0", "%d1", "%d2", "%d3"]);
+    let reader = finish(fragment().texture(0, "depth2d_ms<float, read>", "texture"), &body).texture(0, &depths);
+    assert_picture(&shade(&gpu, reader), 0.0, |x, y| [0, 1, 2, 3].map(|sample| (!is_covered(x, y, sample)).into()));
 }

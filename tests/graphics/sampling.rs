@@ -2,7 +2,7 @@
 
 use crate::canvas::{N, Texel, assert_picture, number, numbered, shade, shape, target};
 use crate::shaders::{
-    SAMPLER, TEXTURE, covering, finish, fragment, plain_sample, returning, returning_colour, returning_texel,
+    SAMPLER, TEXTURE, cover, covering, finish, fragment, plain_sample, returning, returning_colour, returning_texel,
 };
 use airlift_test_support::vk::{self, Format, ImageViewType as Kind};
 use airlift_test_support::{Air, Draw, Gpu, Image, ImageShape, Owned};
@@ -102,6 +102,33 @@ fn the_level_comes_from_derivatives_a_bias_or_a_number() {
 }
 
 #[test]
+fn the_least_level_overrides_a_lower_one_however_that_is_chosen() {
+    let gradients = "<2 x float> <float 0.125, float 0.0>, <2 x float> <float 0.0, float 0.125>";
+    let (gpu, setup) = (Gpu::new(), "%part = udiv i32 %i, 2\n%least = uitofp i32 %part to float");
+    let (texture, sampler) = (numbered(&gpu, pyramid()), nearest(&gpu));
+    // Only an explicit level can be clamped without the feature.
+    let has_clamp = gpu.target(vk::ShaderStageFlags::FRAGMENT).features.contains(airlift::Feature::MinLod);
+    for (kind, choice, level) in [
+        ("2d", format!("{NO_OFFSET}, i1 true, float 1.0, float %least"), 1),
+        ("2d", format!("{NO_OFFSET}, i1 false, float 0.0, float %least"), 1),
+        ("2d", format!("{NO_OFFSET}, i1 false, float 1.0, float %least"), 2),
+        ("2d_grad", format!("{gradients}, float %least, {NO_OFFSET}"), 1),
+    ] {
+        let call = format!("sample_texture_{kind}.v4f32({TEXTURE}, {SAMPLER}, <2 x float> %uv, {choice}, i32 0)");
+        let fragment = finish(sampling("texture2d<float, sample>").body(setup), &returning_texel(&call));
+        let target = target(&gpu);
+        let drawn = gpu.try_draw(&Draw::new(cover(), fragment.texture(0, &texture).sampler(0, &sampler), &target));
+        if has_clamp || choice.contains("i1 true, float") {
+            drawn.unwrap();
+            assert_picture(&target, 0.0, |x, y| at_level(x, y, level.max(x / 2)));
+        } else {
+            let message = drawn.unwrap_err().message;
+            assert!(message.contains("shaderResourceMinLod"), "{message}");
+        }
+    }
+}
+
+#[test]
 fn gradients_choose_the_level_and_an_offset_counts_its_texels() {
     let gradients = "<2 x float> <float 0.25, float 0.0>, <2 x float> <float 0.0, float 0.25>";
     let operands = format!("<2 x float> %uv, {gradients}, float 0.0, i1 true, <2 x i32> <i32 1, i32 -2>, i32 0");
@@ -190,6 +217,39 @@ fn a_depth_texture_is_sampled_read_and_compared() {
     let air = with_constexpr("depth2d<float, sample>", COMPARE_LESS).sampler(0, "plain");
     let picture = shade(&gpu, finish(air, &body).texture(0, &texture).sampler(0, &plain));
     assert_picture(&picture, 0.0, |x, y| [depth(x, y), depth(x, y), (0.5 < depth(x, y)).into(), 0.0]);
+}
+
+#[test]
+fn depth_arrays_and_cubes_are_sampled_and_compared_by_layer_and_face() {
+    let gpu = Gpu::new();
+    let faces = [[1f32, 0., 0.], [-1., 0., 0.], [0., 1., 0.], [0., -1., 0.], [0., 0., 1.], [0., 0., -1.]];
+    let (directions, plain) = (gpu.buffer(&faces.map(|[x, y, z]| [x, y, z, 0.0])), nearest(&gpu));
+    let setup = "%face = urem i32 %i, 6
+                 %element = urem i32 %j, 2
+                 %at = getelementptr <3 x float>, ptr addrspace(1) %directions, i32 %face
+                 %direction = load <3 x float>, ptr addrspace(1) %at";
+    let layer_of_an_array = format!("<2 x float> %uv, i32 %face REFERENCE, {NO_OFFSET}");
+    for (name, kind, layers, place) in [
+        ("2d_array", Kind::TYPE_2D_ARRAY, 6, &*layer_of_an_array),
+        ("cube", Kind::CUBE, 6, "<3 x float> %direction REFERENCE"),
+        ("cube_array", Kind::CUBE_ARRAY, 12, "<3 x float> %direction, i32 %element REFERENCE"),
+    ] {
+        let depths: Vec<_> = (0..layers).map(|layer| layer as f32 / 16.0).collect();
+        let texture = gpu.image_with(ImageShape { kind, layers, ..ImageShape::new(Format::D32_SFLOAT, 1, 1) }, &depths);
+        let [sampled_at, compared_at] = ["", ", float 0.21875"].map(|reference| place.replace(" REFERENCE", reference));
+        let body = format!(
+            "%sampled = call float @air.sample_depth_{name}.f32({TEXTURE}, ptr addrspace(2) %plain, i32 1, {sampled_at}, {OWN_LEVEL})
+             %lit = call float @air.sample_compare_depth_{name}.f32({TEXTURE}, {SAMPLER}, i32 1, {compared_at}, {OWN_LEVEL})
+             {}",
+            returning_colour(["%sampled", "%lit", "0.0", "0.0"])
+        );
+        let air = with_constexpr(&format!("depth{name}<float, sample>"), COMPARE_LESS).sampler(0, "plain");
+        let fragment = finish(air.buffer(0, "directions").body(setup), &body).buffer(0, &directions);
+        assert_picture(&shade(&gpu, fragment.texture(0, &texture).sampler(0, &plain)), 0.0, |x, y| {
+            let depth = depths[(y % 2 * 6 + x % 6) % depths.len()];
+            [depth, (0.21875 < depth).into(), 0.0, 0.0]
+        });
+    }
 }
 
 #[test]
