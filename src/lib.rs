@@ -5,16 +5,22 @@
 //! it needs. Whatever cannot be translated rightly is an [`Error`] that names the function and the [`Cause`].
 //!
 //! ```
-//! use airlift::{Cause, Error, Library, Options, Shader, contract};
+//! use airlift::{Cause, Library, Options, contract};
 //!
-//! fn kernel(library: &[u8], name: &str) -> Result<Shader, Error> {
-//!     let mut options = Options::default();
-//!     options.constants.set_u32(contract::THREADGROUP_SIZE, 256);
-//!     Library::open(library)?.function(name)?.translate(&options)
-//! }
+//! # let metallib = airlift_test_support::libraries::library_with("mlx", "vv_Addfloat32");
+//! // `metallib` holds the bytes of MLX's mlx.metallib.
+//! let library = Library::open(metallib)?;
+//! let mut options = Options::default();
+//! options.constants.set_u32(contract::THREADGROUP_SIZE, 256);
+//! let shader = library.function("vv_Addfloat32")?.translate(&options)?;
 //!
-//! let refusal = kernel(b"kernel void add() {}", "add").unwrap_err();
+//! assert_eq!(shader.spirv[0], 0x0723_0203); // SPIR-V's magic number
+//! let bindings: Vec<_> = shader.reflection.bindings.iter().map(|it| (it.binding, &*it.name, it.written)).collect();
+//! assert_eq!(bindings, [(0, "a", false), (1, "b", false), (2, "c", true)]);
+//!
+//! let refusal = Library::open(b"kernel void add() {}").err().unwrap();
 //! assert_eq!(refusal.cause, Cause::SourceText);
+//! # Ok::<(), airlift::Error>(())
 //! ```
 
 #![warn(missing_docs)]

@@ -2,7 +2,7 @@
 
 use crate::gpu::{Buffer, Gpu};
 use crate::launch::{Argument, Launch};
-use crate::pipeline::{Constant, Pipeline};
+use crate::pipeline::{BUFFER, Constant, Pipeline};
 use airlift::contract::{ADDRESS_TABLE_BINDING, BUFFER_COUNT, BY_ADDRESS, EXACT_GRID, THREADGROUP_SIZE};
 use anyhow::{Context, Result, ensure};
 use ash::vk;
@@ -79,16 +79,16 @@ impl<'g> Encoder<'g> {
         // SAFETY: the buffer is being recorded, and everything that the kernel uses is bound.
         unsafe {
             device.cmd_bind_pipeline(commands, compute, pipeline.handle);
-            for used in &pipeline.bindings {
-                let index = used.binding;
-                let buffer = bound.get(&index).with_context(|| format!("{kernel} needs buffer {index}"))?;
+            for used in &pipeline.reflection.bindings {
+                let (index, name) = (used.binding, &used.name);
+                let buffer = bound.get(&index).with_context(|| format!("{kernel} needs {name} as buffer {index}"))?;
                 let range =
                     [vk::DescriptorBufferInfo { buffer: buffer.handle, offset: buffer.offset, range: buffer.size }];
-                let write = vk::WriteDescriptorSet::default().dst_binding(index).buffer_info(&range);
-                let write = write.descriptor_type(used.descriptor_type);
+                let write =
+                    vk::WriteDescriptorSet::default().dst_binding(index).descriptor_type(BUFFER).buffer_info(&range);
                 self.push_descriptors.cmd_push_descriptor_set(commands, compute, pipeline.layout, 0, &[write]);
             }
-            if let Some(grid) = launch.exact_grid.filter(|_| pipeline.push_constant_size > 0) {
+            if let Some(grid) = launch.exact_grid.filter(|_| pipeline.reflection.push_constant_size > 0) {
                 let stage = vk::ShaderStageFlags::COMPUTE;
                 device.cmd_push_constants(commands, pipeline.layout, stage, 0, bytemuck::cast_slice(&grid));
             }

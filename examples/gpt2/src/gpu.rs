@@ -1,5 +1,6 @@
 //! The device, the Metal library on it, and its buffers. Nothing here is special to Airlift but the shader module.
 
+use airlift::Library;
 use anyhow::{Context, Result};
 use ash::vk::{self, MemoryPropertyFlags as Memory};
 use bytemuck::Pod;
@@ -9,7 +10,9 @@ pub struct Gpu {
     pub(crate) instance: ash::Instance,
     pub(crate) device: ash::Device,
     pub(crate) queue_family: u32,
-    pub(crate) library: vk::ShaderModule,
+    /// The Metal library, as reflection reads it and as Vulkan holds it.
+    pub(crate) library: Library<Vec<u8>>,
+    pub(crate) module: vk::ShaderModule,
     memory: vk::PhysicalDeviceMemoryProperties,
     allocations: RefCell<Vec<(vk::Buffer, vk::DeviceMemory)>>,
     pub name: String,
@@ -35,9 +38,9 @@ impl Buffer {
 
 impl Gpu {
     /// Opens a GPU if there is one, else a CPU driver. `instance` has the layer on, and must outlive the result.
-    pub fn new(instance: &ash::Instance, metallib: &[u8]) -> Result<Self> {
+    pub fn new(instance: &ash::Instance, library: Library<Vec<u8>>) -> Result<Self> {
         // Whole words, padded with zeros.
-        let code = bytemuck::pod_collect_to_vec(metallib);
+        let code = bytemuck::pod_collect_to_vec(library.bytes());
 
         // SAFETY: the instance is alive, and each create-info borrows all that it points to.
         unsafe {
@@ -62,10 +65,10 @@ impl Gpu {
                 .with_context(|| format!("cannot open {name} with push descriptors and device addresses"))?;
 
             // `newLibraryWithData:`
-            let library = device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None)?;
+            let module = device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None)?;
             let memory = instance.get_physical_device_memory_properties(physical);
             let instance = instance.clone();
-            Ok(Self { instance, device, queue_family, library, memory, allocations: RefCell::default(), name })
+            Ok(Self { instance, device, queue_family, library, module, memory, allocations: RefCell::default(), name })
         }
     }
 
@@ -131,7 +134,7 @@ impl Drop for Gpu {
                 self.device.destroy_buffer(buffer, None);
                 self.device.free_memory(memory, None);
             }
-            self.device.destroy_shader_module(self.library, None);
+            self.device.destroy_shader_module(self.module, None);
             self.device.destroy_device(None);
         }
     }

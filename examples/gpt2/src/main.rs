@@ -2,6 +2,7 @@
 
 mod layer;
 
+use airlift::Library;
 use airlift_gpt2::{Config, Gpu, Model, files};
 use anyhow::{Context, Error, Result, ensure};
 use clap::Parser;
@@ -59,11 +60,8 @@ fn run(arguments: &Arguments) -> Result<()> {
 
     let start = Instant::now();
     let instance = layer::Instance::new()?;
-    let library = files::read(&metallib)?;
-    // The layer passes on what it does not recognise, and a driver may crash on that.
-    airlift::Library::open(&library).with_context(|| format!("cannot load {metallib:?}"))?;
-    let gpu = Gpu::new(&instance.raw, &library)?;
-    drop(library);
+    let library = Library::open(files::read(&metallib)?).with_context(|| format!("cannot load {metallib:?}"))?;
+    let gpu = Gpu::new(&instance.raw, library)?;
     let model = Model::new(&gpu, &config, &files::read(&weights)?);
     let mut model = model.with_context(|| format!("cannot load {weights:?}"))?;
     let mut token = model.predict(prompt)?;

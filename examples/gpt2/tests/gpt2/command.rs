@@ -107,7 +107,7 @@ fn a_damaged_or_foreign_metallib_is_refused() {
     let library = Library::open(&mlx).unwrap();
     let start = library.function("vv_Addfloat32").unwrap().bitcode().as_ptr().addr() - mlx.as_ptr().addr();
     mlx[start + 64..start + add.len()].fill(0xFF);
-    refused(&mlx, &["airlift: error: ", "cannot build the kernel vv_Addfloat32"]);
+    refused(&mlx, &["cannot build the kernel vv_Addfloat32"]);
 }
 
 /// Serves `folder` as the model `test/tiny`, for `requests` requests. The first answer for the weights breaks off.

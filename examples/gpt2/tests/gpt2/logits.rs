@@ -2,13 +2,15 @@
 
 use crate::checkpoint::{CONTEXT, Checkpoint};
 use crate::reference::Reference;
+use airlift::Library;
 use airlift_gpt2::{Config, Gpu, Model, files};
 use airlift_test_support::Instance;
 use tokenizers::Tokenizer;
 
 fn with_model(config: &[u8], safetensors: &[u8], test: impl FnOnce(&mut Model, &Reference)) {
     let instance = Instance::new(&Default::default());
-    let gpu = Gpu::new(&instance, &files::read(&files::pinned_metallib().unwrap()).unwrap()).unwrap();
+    let library = Library::open(files::read(&files::pinned_metallib().unwrap()).unwrap()).unwrap();
+    let gpu = Gpu::new(&instance, library).unwrap();
     let mut model = Model::new(&gpu, &Config::parse(config).unwrap(), safetensors).unwrap();
     test(&mut model, &Reference::new(config, safetensors));
 }
