@@ -1,6 +1,7 @@
 //! Wraps a function as a shader stage: gives it its arguments from descriptors, built-ins and varyings, and turns its
 //! result into outputs.
 
+mod builtins;
 mod inputs;
 mod mesh;
 mod outputs;

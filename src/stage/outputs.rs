@@ -8,7 +8,7 @@ use crate::air::Slot;
 use crate::bitcode::Type as Source;
 use crate::error::{Cause, Result};
 use crate::intrinsics::arithmetic::convert;
-use crate::ir::{Builtin, Link, Number, Op, Port, Scalar, Type, Unary, Value, Values};
+use crate::ir::{Builtin, Link, Op, Port, Type, Unary, Value, Values};
 
 const MOST_CLIP_DISTANCES: usize = 8;
 
@@ -46,10 +46,7 @@ impl Wrapper<'_, '_> {
             }
             let port = self.output_port(slot, ty, &mut linker)?;
             let scalars = self.importer.scalars_of(ty)?;
-            if scalars
-                .iter()
-                .any(|&scalar| scalar == Scalar::Pointer || scalar.ty().is_float() != (port.number == Number::Float))
-            {
+            if !port.number.converts_to(&scalars) {
                 return Err(mistyped(slot));
             }
             let (b, to) = (&mut self.importer.b, port.number.scalar());

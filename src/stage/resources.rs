@@ -104,8 +104,8 @@ impl Wrapper<'_, '_> {
     /// The one object of `binding`, which takes its name from its own argument if there is one.
     fn bound_buffer(&mut self, binding: u32, name: &str, is_own: bool, is_stated: bool) -> ObjectId {
         let b = &mut self.importer.b;
-        let is_it = |known: &&mut (ObjectId, bool)| matches!(b[known.0].kind, ObjectKind::Buffer { binding: other } if other == binding);
-        let Some((object, was_stated)) = self.interface.buffers.iter_mut().find(is_it) else {
+        let is_it = |known: ObjectId| matches!(b[known].kind, ObjectKind::Buffer { binding: at } if at == binding);
+        let Some((object, was_stated)) = self.interface.buffers.iter_mut().find(|known| is_it(known.0)) else {
             let object = b.add_object(name, ObjectKind::Buffer { binding });
             self.interface.buffers.push((object, is_stated));
             return object;

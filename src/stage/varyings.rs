@@ -32,6 +32,35 @@ impl Linker {
             free
         })
     }
+
+    /// The output of `producer` that feeds the input `slot`, or why none does.
+    fn source(&mut self, slot: &Slot, producer: &Producer) -> Result<Varying, String> {
+        let (name, key, wanted) = (slot.name(), slot.link_key(), slot.type_name());
+        match producer {
+            Producer::Unknown => Ok(describe(slot, self.location(slot), false)),
+            Producer::Spirv => fixed_location(slot).map(|location| describe(slot, location, false)).ok_or_else(|| {
+                format!(
+                    "its input {name:?} has no location to meet SPIR-V at; \
+                     declare it [[user(locnN)]], or pair it with a Metal function"
+                )
+            }),
+            Producer::Air(outputs) => {
+                let output = outputs.iter().find(|output| output.key == key).ok_or_else(|| {
+                    format!(
+                        "the stage ahead does not write its input {name:?} ({key}); pair it with a function that does"
+                    )
+                })?;
+                let written = &output.type_name;
+                if written.trim_start_matches("packed_") != wanted.trim_start_matches("packed_") {
+                    return Err(format!(
+                        "its input {name:?} is a {wanted}, but the stage ahead writes a {written}; \
+                         pair matching functions"
+                    ));
+                }
+                Ok(output.clone())
+            }
+        }
+    }
 }
 
 fn describe(slot: &Slot, location: u32, per_primitive: bool) -> Varying {
@@ -56,18 +85,7 @@ impl Wrapper<'_, '_> {
     }
 
     pub(super) fn varying_input(&mut self, slot: &Slot, ty: Type, linker: &mut Linker) -> Result<Values> {
-        let (name, key) = (slot.name(), slot.link_key());
-        let linked = match &self.importer.options.producer {
-            Producer::Unknown => Ok(describe(slot, linker.location(slot), false)),
-            Producer::Spirv => fixed_location(slot).map(|location| describe(slot, location, false)).ok_or_else(|| {
-                format!("its input {name:?} has no location to meet SPIR-V at; declare it [[user(locnN)]], or pair it with a Metal function")
-            }),
-            Producer::Air(outputs) => match outputs.iter().find(|output| output.key == key) {
-                Some(output) if output.type_name.trim_start_matches("packed_") == slot.type_name().trim_start_matches("packed_") => Ok(output.clone()),
-                Some(output) => Err(format!("its input {name:?} is a {}, but the stage ahead writes a {}; pair matching functions", slot.type_name(), output.type_name)),
-                None => Err(format!("the stage ahead does not write its input {name:?} ({key}); pair it with a function that does")),
-            },
-        };
+        let linked = linker.source(slot, &self.importer.options.producer);
         let mut port =
             self.located_port(slot, ty, linked.as_ref().map_or(0, |varying| varying.location), LOCATION_COUNT)?;
         let per_primitive = linked.as_ref().is_ok_and(|varying| varying.per_primitive);
