@@ -1,12 +1,15 @@
 //! A small target, textures whose texels tell where they are, and a check of every pixel.
 
 use crate::shaders::cover;
-use airlift_test_support::{Draw, Function, Gpu, Image, ImageShape, vk};
+use airlift_test_support::{Draw, Function, Gpu, Image, ImageShape, Owned, vk};
 
 /// The target's width and height.
 pub const N: usize = 8;
 pub const RGBA: vk::Format = vk::Format::R32G32B32A32_SFLOAT;
 pub type Texel = [f32; 4];
+
+/// The texels that a gather takes: from the bottom left, against the clock.
+pub const GATHERED: [[usize; 2]; 4] = [[0, 1], [1, 1], [1, 0], [0, 0]];
 
 pub fn shape() -> ImageShape {
     ImageShape::new(RGBA, N as u32, N as u32)
@@ -37,6 +40,10 @@ pub fn numbered(gpu: &Gpu, shape: ImageShape) -> Image<'_> {
         image.write_level(level, &(0..width * height * depth * shape.layers as usize).map(texel).collect::<Vec<_>>());
     }
     image
+}
+
+pub fn nearest(gpu: &Gpu) -> Owned<'_, vk::Sampler> {
+    gpu.sampler(vk::Filter::NEAREST, vk::SamplerAddressMode::REPEAT)
 }
 
 /// `expected` takes a column and a row. Further layers continue the rows.

@@ -1,6 +1,6 @@
 //! Textures and samplers that are chosen while the function runs.
 
-use crate::canvas::{assert_picture, number, numbered, shade, shape};
+use crate::canvas::{assert_picture, nearest, number, numbered, shade, shape};
 use crate::shaders::{finish, fragment, plain_sample};
 use airlift::{Library, Options};
 use airlift_test_support::vk::{DescriptorType, Filter, SamplerAddressMode as Address};
@@ -18,8 +18,7 @@ fn filled(gpu: &Gpu, value: f32) -> Image<'_> {
 #[test]
 fn each_pixel_indexes_an_array_of_textures() {
     let gpu = Gpu::new();
-    let (images, sampler) =
-        ([1.0, 2.0, 3.0].map(|value| filled(&gpu, value)), gpu.sampler(Filter::NEAREST, Address::REPEAT));
+    let (images, sampler) = ([1.0, 2.0, 3.0].map(|value| filled(&gpu, value)), nearest(&gpu));
     let metadata = r#"!"air.texture", !"air.location_index", i32 2, i32 3, !"air.sample""#;
     let air =
         fragment().argument("ptr", &format!("array<{PLAIN}, 3>"), "textures", metadata).sampler(0, "sampler").body(
@@ -106,7 +105,7 @@ fn a_choice_of_textures_within_a_quad_keeps_its_derivatives() {
         "%is_odd = trunc i32 %i to i1
          %texture = select i1 %is_odd, ptr addrspace(1) %large, ptr addrspace(1) %small",
     );
-    let sampler = gpu.sampler(Filter::NEAREST, Address::REPEAT);
+    let sampler = nearest(&gpu);
     let fragment = finish(air, &plain_sample("%uv")).texture(0, &small).texture(1, &large).sampler(0, &sampler);
 
     // Lavapipe forgives sampling within a branch, so the picture alone would not show one.

@@ -2,6 +2,8 @@
 
 mod applications;
 mod canvas;
+mod constexpr_samplers;
+mod depths;
 mod handles;
 mod meshes;
 mod neighbours;

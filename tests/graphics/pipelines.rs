@@ -1,7 +1,8 @@
 //! Every fragment function of the pinned libraries, in a real pipeline with a vertex function that feeds it.
 
+use crate::canvas::nearest;
 use airlift::{Descriptor, Options, Reflection, Shader, Stage, contract};
-use airlift_test_support::vk::{self, Format};
+use airlift_test_support::vk::Format;
 use airlift_test_support::{Draw, Function, Gpu, ImageShape, libraries};
 use rspirv::spirv::{Decoration, Op, StorageClass};
 use std::collections::HashSet;
@@ -73,7 +74,7 @@ fn attribute_format(type_name: &str) -> Format {
 fn build(gpu: &Gpu, vertex: &Translated, fragment: &Translated) {
     let targets = target_formats(&fragment.shader.spirv).map(|format| gpu.image(ImageShape::new(format, 1, 1)));
     let buffer = gpu.buffer(&[0u32; 4]);
-    let sampler = gpu.sampler(vk::Filter::NEAREST, vk::SamplerAddressMode::REPEAT);
+    let sampler = nearest(gpu);
     // Nothing is drawn, so only the kinds of the descriptors matter.
     let [vertex_function, fragment_function] = [vertex, fragment].map(|it| {
         let bindings = it.shader.reflection.bindings.iter().filter(|binding| binding.sampler.is_none());

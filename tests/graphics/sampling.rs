@@ -1,21 +1,15 @@
-//! Textures through samplers: every shape, every way to choose a level, comparison and gathering.
+//! Textures through samplers: every shape, every way to choose a level, and gathering.
 
-use crate::canvas::{N, Texel, assert_picture, number, numbered, shade, shape, target};
+use crate::canvas::{GATHERED, N, Texel, assert_picture, nearest, number, numbered, shade, shape, target};
 use crate::shaders::{
-    SAMPLER, TEXTURE, cover, covering, finish, fragment, plain_sample, returning, returning_colour, returning_texel,
+    CORNER, NO_OFFSET, OWN_LEVEL, SAMPLER, TEXTURE, cover, covering, finish, fragment, plain_sample, returning,
+    returning_colour, returning_texel,
 };
-use airlift_test_support::vk::{self, Format, ImageViewType as Kind};
-use airlift_test_support::{Air, Draw, Gpu, Image, ImageShape, Owned};
-
-const NO_OFFSET: &str = "i1 true, <2 x i32> zeroinitializer";
-const OWN_LEVEL: &str = "i1 false, float 0.0, float 0.0, i32 0";
+use airlift_test_support::vk::{self, ImageViewType as Kind};
+use airlift_test_support::{Air, Draw, Gpu, ImageShape};
 
 fn sampling(metal_type: &str) -> Air {
     fragment().texture(0, metal_type, "texture").sampler(0, "sampler")
-}
-
-fn nearest(gpu: &Gpu) -> Owned<'_, vk::Sampler> {
-    gpu.sampler(vk::Filter::NEAREST, vk::SamplerAddressMode::REPEAT)
 }
 
 /// Shades with `air.VERB_texture_KIND`, after `setup`, on a numbered texture.
@@ -165,157 +159,12 @@ fn a_vertex_function_samples_the_first_level() {
     assert_picture(&target, 1e-5, |_, _| number(3, 5, 0, 0));
 }
 
-/// The corner below and right of the pixel's own texel.
-const CORNER: &str = "%corner = fadd <2 x float> %uv, splat (float 0.0625)";
-/// From the bottom left, against the clock.
-const GATHERED: [[usize; 2]; 4] = [[0, 1], [1, 1], [1, 0], [0, 0]];
-
 #[test]
 fn gather_takes_one_component_of_four_texels() {
     for component in [0, 1] {
         let operands = format!("<2 x float> %corner, i1 true, <2 x i32> <i32 2, i32 3>, i32 {component}, i32 0");
         assert_sampled(shape(), ["gather", "2d", CORNER, &operands], |x, y| {
             GATHERED.map(|[right, down]| number((x + right + 2) % N, (y + down + 3) % N, 0, 0)[component])
-        });
-    }
-}
-
-fn depth(x: usize, y: usize) -> f32 {
-    ((x % N * 3 + y % N * 5) % 8) as f32 / 8.0
-}
-
-fn depths(gpu: &Gpu) -> Image<'_> {
-    let texels: Vec<_> = (0..N * N).map(|at| depth(at, at / N)).collect();
-    gpu.image_with(ImageShape { format: Format::D32_SFLOAT, ..shape() }, &texels)
-}
-
-/// `%sampler` is a `constexpr sampler`: nearest and clamped to the edge, but for the `changes` to its word.
-fn with_constexpr(metal_type: &str, changes: u64) -> Air {
-    let word = (0x807B_FF00_0008_0049 ^ changes).cast_signed();
-    fragment()
-        .texture(0, metal_type, "texture")
-        .globals(&format!("@__air_sampler_state = internal addrspace(2) constant i64 {word}"))
-        .globals(r#"!air.sampler_states = !{!1000}"#)
-        .globals(r#"!1000 = !{!"air.sampler_state", ptr addrspace(2) @__air_sampler_state}"#)
-        .body("%sampler = bitcast ptr addrspace(2) @__air_sampler_state to ptr addrspace(2)")
-}
-
-/// From `never` to `less`.
-const COMPARE_LESS: u64 = 9 << 16;
-
-#[test]
-fn a_depth_texture_is_sampled_read_and_compared() {
-    let gpu = Gpu::new();
-    let (texture, plain) = (depths(&gpu), nearest(&gpu));
-    let body = format!(
-        "%sampled = call float @air.sample_depth_2d.f32({TEXTURE}, ptr addrspace(2) %plain, i32 1, <2 x float> %uv, {NO_OFFSET}, {OWN_LEVEL})
-         %read = call float @air.read_depth_2d.f32({TEXTURE}, i32 1, <2 x i32> %ij, i32 0, i32 0)
-         %lit = call float @air.sample_compare_depth_2d.f32({TEXTURE}, {SAMPLER}, i32 1, <2 x float> %uv, float 0.5, {NO_OFFSET}, {OWN_LEVEL})
-         {}",
-        returning_colour(["%sampled", "%read", "%lit", "0.0"])
-    );
-    let air = with_constexpr("depth2d<float, sample>", COMPARE_LESS).sampler(0, "plain");
-    let picture = shade(&gpu, finish(air, &body).texture(0, &texture).sampler(0, &plain));
-    assert_picture(&picture, 0.0, |x, y| [depth(x, y), depth(x, y), (0.5 < depth(x, y)).into(), 0.0]);
-}
-
-#[test]
-fn depth_arrays_and_cubes_are_sampled_and_compared_by_layer_and_face() {
-    let gpu = Gpu::new();
-    let faces = [[1f32, 0., 0.], [-1., 0., 0.], [0., 1., 0.], [0., -1., 0.], [0., 0., 1.], [0., 0., -1.]];
-    let (directions, plain) = (gpu.buffer(&faces.map(|[x, y, z]| [x, y, z, 0.0])), nearest(&gpu));
-    let setup = "%face = urem i32 %i, 6
-                 %element = urem i32 %j, 2
-                 %at = getelementptr <3 x float>, ptr addrspace(1) %directions, i32 %face
-                 %direction = load <3 x float>, ptr addrspace(1) %at";
-    let layer_of_an_array = format!("<2 x float> %uv, i32 %face REFERENCE, {NO_OFFSET}");
-    for (name, kind, layers, place) in [
-        ("2d_array", Kind::TYPE_2D_ARRAY, 6, &*layer_of_an_array),
-        ("cube", Kind::CUBE, 6, "<3 x float> %direction REFERENCE"),
-        ("cube_array", Kind::CUBE_ARRAY, 12, "<3 x float> %direction, i32 %element REFERENCE"),
-    ] {
-        let depths: Vec<_> = (0..layers).map(|layer| layer as f32 / 16.0).collect();
-        let texture = gpu.image_with(ImageShape { kind, layers, ..ImageShape::new(Format::D32_SFLOAT, 1, 1) }, &depths);
-        let [sampled_at, compared_at] = ["", ", float 0.21875"].map(|reference| place.replace(" REFERENCE", reference));
-        let body = format!(
-            "%sampled = call float @air.sample_depth_{name}.f32({TEXTURE}, ptr addrspace(2) %plain, i32 1, {sampled_at}, {OWN_LEVEL})
-             %lit = call float @air.sample_compare_depth_{name}.f32({TEXTURE}, {SAMPLER}, i32 1, {compared_at}, {OWN_LEVEL})
-             {}",
-            returning_colour(["%sampled", "%lit", "0.0", "0.0"])
-        );
-        let air = with_constexpr(&format!("depth{name}<float, sample>"), COMPARE_LESS).sampler(0, "plain");
-        let fragment = finish(air.buffer(0, "directions").body(setup), &body).buffer(0, &directions);
-        assert_picture(&shade(&gpu, fragment.texture(0, &texture).sampler(0, &plain)), 0.0, |x, y| {
-            let depth = depths[(y % 2 * 6 + x % 6) % depths.len()];
-            [depth, (0.21875 < depth).into(), 0.0, 0.0]
-        });
-    }
-}
-
-#[test]
-fn gather_compares_four_depths() {
-    let gpu = Gpu::new();
-    let texture = depths(&gpu);
-    let call = format!(
-        "gather_compare_depth_2d.v4f32({TEXTURE}, {SAMPLER}, i32 1, <2 x float> %corner, float 0.5, {NO_OFFSET}, i32 0)"
-    );
-    let fragment = finish(with_constexpr("depth2d<float, sample>", COMPARE_LESS).body(CORNER), &returning_texel(&call));
-    assert_picture(&shade(&gpu, fragment.texture(0, &texture)), 0.0, |x, y| {
-        GATHERED.map(|[right, down]| (0.5 < depth((x + right).min(N - 1), (y + down).min(N - 1))).into())
-    });
-}
-
-#[test]
-fn a_constexpr_sampler_in_pixels_filters_and_clamps() {
-    let gpu = Gpu::new();
-    let texture = numbered(&gpu, ImageShape { size: [4, 16, 1], ..shape() });
-    let (pixels, linear) = (1 << 15, 1 << 9 | 1 << 11);
-    let air = with_constexpr("texture2d<float, sample>", pixels | linear);
-    let air = air.body("%at = fadd <2 x float> %xy, <float 0.25, float 2.5>");
-    let picture = shade(&gpu, finish(air, &plain_sample("%at")).texture(0, &texture));
-    assert_picture(&picture, 0.01, |x, y| [(x as f32 + 0.25).min(3.0), y as f32 + 2.5, 0.0, 1.0]);
-}
-
-#[test]
-fn a_constexpr_sampler_has_an_address_mode_for_each_axis() {
-    let gpu = Gpu::new();
-    let texture = numbered(&gpu, ImageShape { size: [2, 4, 1], ..shape() });
-    let (mirror_across, zero_below) = (2, 1 << 3);
-    let air = with_constexpr("texture2d<float, sample>", mirror_across | zero_below);
-    let air = air.body("%at = fmul <2 x float> %uv, <float 4.0, float 2.0>");
-    let picture = shade(&gpu, finish(air, &plain_sample("%at")).texture(0, &texture));
-    assert_picture(&picture, 0.0, |x, y| if y < 4 { number([0, 1, 1, 0][x % 4], y, 0, 0) } else { [0.0; 4] });
-}
-
-#[test]
-fn a_constexpr_sampler_leaves_the_first_level_only_with_a_mip_filter() {
-    let gpu = Gpu::new();
-    let texture = numbered(&gpu, ImageShape { size: [32, 32, 1], levels: 3, ..shape() });
-    for (mip_filter, level) in [(0, 0), (1 << 13, 2)] {
-        let air = with_constexpr("texture2d<float, sample>", mip_filter);
-        let air = air.body("%at = fadd <2 x float> %uv, splat (float 0.015625)");
-        let picture = shade(&gpu, finish(air, &plain_sample("%at")).texture(0, &texture));
-        assert_picture(&picture, 0.0, |x, y| number((4 * x + 2) >> level, (4 * y + 2) >> level, 0, level));
-    }
-}
-
-#[test]
-fn integer_texels_keep_their_sign_and_have_a_border_of_zero() {
-    let gpu = Gpu::new();
-    for (metal_type, sign, format, expected) in
-        [("int", "s", Format::R8G8B8A8_SINT, -2.0), ("uint", "u", Format::R8G8B8A8_UINT, 254.0)]
-    {
-        let texture = gpu.image_with(ImageShape::new(format, 1, 1), &[254u8; 4]);
-        let body = format!(
-            "%at = fmul <2 x float> %uv, <float 2.0, float 1.0>
-             %texel = call <4 x i32> @air.sample_texture_2d.{sign}.v4i32({TEXTURE}, {SAMPLER}, <2 x float> %at, {NO_OFFSET}, {OWN_LEVEL})
-             %shown = sitofp <4 x i32> %texel to <4 x float>
-             ret <4 x float> %shown"
-        );
-        let zero_across = 1;
-        let fragment = finish(with_constexpr(&format!("texture2d<{metal_type}, sample>"), zero_across), &body);
-        assert_picture(&shade(&gpu, fragment.texture(0, &texture)), 0.0, |x, _| {
-            [if x < 4 { expected } else { 0.0 }; 4]
         });
     }
 }

@@ -5,6 +5,10 @@ use std::collections::BTreeSet;
 
 pub const TEXTURE: &str = "ptr addrspace(1) %texture";
 pub const SAMPLER: &str = "ptr addrspace(2) %sampler";
+pub const NO_OFFSET: &str = "i1 true, <2 x i32> zeroinitializer";
+pub const OWN_LEVEL: &str = "i1 false, float 0.0, float 0.0, i32 0";
+/// The corner below and right of the pixel's own texel.
+pub const CORNER: &str = "%corner = fadd <2 x float> %uv, splat (float 0.0625)";
 
 /// The declaration of what `line` calls.
 fn declaration(line: &str) -> Option<String> {
@@ -92,6 +96,17 @@ pub fn fragment() -> Air {
          %j = extractelement <2 x i32> %ij, i32 1
          %uv = fmul <2 x float> %xy, <float 0.125, float 0.125>",
     )
+}
+
+/// `%sampler` is a `constexpr sampler`: nearest and clamped to the edge, but for the `changes` to its word.
+pub fn with_constexpr(metal_type: &str, changes: u64) -> Air {
+    let word = (0x807B_FF00_0008_0049 ^ changes).cast_signed();
+    fragment()
+        .texture(0, metal_type, "texture")
+        .globals(&format!("@__air_sampler_state = internal addrspace(2) constant i64 {word}"))
+        .globals(r#"!air.sampler_states = !{!1000}"#)
+        .globals(r#"!1000 = !{!"air.sampler_state", ptr addrspace(2) @__air_sampler_state}"#)
+        .body("%sampler = bitcast ptr addrspace(2) @__air_sampler_state to ptr addrspace(2)")
 }
 
 pub fn white() -> Function<'static> {

@@ -1,12 +1,10 @@
 //! A function with its constants and arguments, in Metal's terms.
 
-use crate::{Buffer, Gpu, Image, Owned, Refusal, libraries};
+use crate::{Buffer, Image, Owned, libraries};
 use airlift::{Constants, contract};
 use ash::vk::{self, DescriptorType as Type};
 use bytemuck::Pod;
 use std::collections::BTreeMap;
-use std::ffi::CString;
-use std::marker::PhantomData;
 
 /// The descriptors of one binding. Only one of the lists has any.
 #[derive(Clone, Default)]
@@ -49,7 +47,7 @@ impl<'a> Function<'a> {
         self
     }
 
-    /// For a mesh or object function. [`Gpu::dispatch`] sets a kernel's.
+    /// For a mesh or object function. [`crate::Gpu::dispatch`] sets a kernel's.
     pub fn threadgroup_size(self, size: [u32; 3]) -> Self {
         (contract::THREADGROUP_SIZE..).zip(size).fold(self, |function, (id, threads)| function.constant(id, threads))
     }
@@ -88,7 +86,7 @@ impl<'a> Function<'a> {
         self.bind(contract::FIRST_TEXTURE_BINDING + first, Descriptors::of_images(kind, images))
     }
 
-    /// `kind` is a uniform or a storage texel buffer. See [`Gpu::texel_buffer`].
+    /// `kind` is a uniform or a storage texel buffer. See [`crate::Gpu::texel_buffer`].
     pub fn texture_buffer(self, index: u32, kind: Type, buffer: &'a Buffer) -> Self {
         let views = vec![**buffer.view.as_ref().unwrap()];
         self.bind(contract::FIRST_TEXTURE_BINDING + index, Descriptors { kind, views, ..Default::default() })
@@ -134,45 +132,5 @@ impl Descriptors {
 
     pub fn count(&self) -> u32 {
         (self.buffers.len() + self.images.len() + self.views.len()) as u32
-    }
-}
-
-/// Owns what a `VkPipelineShaderStageCreateInfo` points to.
-pub struct Stage<'g> {
-    pub module: Owned<'g, vk::ShaderModule>,
-    stage: vk::ShaderStageFlags,
-    name: CString,
-    constants: vk::SpecializationInfo<'static>,
-    _storage: (Vec<vk::SpecializationMapEntry>, Vec<u8>),
-}
-
-impl Gpu {
-    pub fn stage(&self, stage: vk::ShaderStageFlags, function: &Function) -> Result<Stage<'_>, Refusal> {
-        let (mut entries, mut data) = (Vec::new(), Vec::<u8>::new());
-        for (constant_id, bytes) in function.constants.iter() {
-            entries.push(vk::SpecializationMapEntry { constant_id, offset: data.len() as u32, size: bytes.len() });
-            data.extend(bytes);
-        }
-        let constants = vk::SpecializationInfo {
-            map_entry_count: entries.len() as u32,
-            p_map_entries: entries.as_ptr(),
-            data_size: data.len(),
-            p_data: data.as_ptr().cast(),
-            _marker: PhantomData,
-        };
-        let name = CString::new(function.name.as_str()).unwrap();
-        Ok(Stage { module: self.module(function.code)?, stage, name, constants, _storage: (entries, data) })
-    }
-}
-
-impl Stage<'_> {
-    pub fn info(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
-        let info = vk::PipelineShaderStageCreateInfo::default().stage(self.stage).module(*self.module).name(&self.name);
-        if self.constants.map_entry_count == 0 { info } else { info.specialization_info(&self.constants) }
-    }
-
-    /// A module's create-info for any bytes.
-    pub fn code_info(code: &[u8]) -> vk::ShaderModuleCreateInfo<'_> {
-        vk::ShaderModuleCreateInfo { code_size: code.len(), p_code: code.as_ptr().cast(), ..Default::default() }
     }
 }

@@ -1,7 +1,6 @@
-//! A device, its queue, and objects that destroy themselves.
+//! A device and its queue.
 
-use crate::{Config, Instance};
-use ash::prelude::VkResult;
+use crate::{Config, Instance, Owned};
 use ash::vk;
 use std::ffi::CStr;
 use std::ops::Deref;
@@ -12,17 +11,6 @@ use std::sync::Mutex;
 pub struct Refusal {
     pub code: vk::Result,
     pub message: String,
-}
-
-/// `VkCacheStatisticsAIRLIFT`
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default)]
-pub struct CacheStatistics {
-    pub hits: u64,
-    pub misses: u64,
-    pub evictions: u64,
-    pub entries: u64,
-    pub bytes: u64,
 }
 
 pub struct Gpu {
@@ -114,40 +102,6 @@ impl Gpu {
         offered
     }
 
-    pub fn subgroup_size(&self) -> u32 {
-        self.target(vk::ShaderStageFlags::COMPUTE).subgroup_size
-    }
-
-    /// The device as the layer describes it to the translator.
-    pub fn target(&self, stage: vk::ShaderStageFlags) -> airlift::Target {
-        type Get = unsafe extern "system" fn(vk::Device, vk::ShaderStageFlags, *mut u32, *mut u8) -> vk::Result;
-        let (mut json, mut size) = (vec![0; 1 << 16], 1 << 16);
-        // SAFETY: the signature is the header's, and the buffer is as large as `size` says.
-        unsafe {
-            self.command::<Get>(c"vkGetTargetAIRLIFT").unwrap()(self.handle(), stage, &mut size, json.as_mut_ptr())
-        }
-        .result()
-        .unwrap();
-        serde_json::from_slice(&json[..size as usize - 1]).unwrap()
-    }
-
-    pub fn cache_statistics(&self) -> CacheStatistics {
-        type Get = unsafe extern "system" fn(vk::Device, *mut CacheStatistics);
-        let mut statistics = CacheStatistics::default();
-        // SAFETY: the signature is the header's.
-        unsafe { self.command::<Get>(c"vkGetCacheStatisticsAIRLIFT").unwrap()(self.handle(), &mut statistics) };
-        statistics
-    }
-
-    /// # Safety
-    /// `F` is the command's function pointer type.
-    pub unsafe fn command<F: Copy>(&self, name: &CStr) -> Option<F> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.instance.get_device_proc_addr(self.handle(), name.as_ptr()).map(|it| std::mem::transmute_copy(&it))
-        }
-    }
-
     /// Pairs a failed call with the one message that the layer must have sent for it.
     #[track_caller]
     pub fn refusal(&self, code: vk::Result) -> Refusal {
@@ -155,19 +109,6 @@ impl Gpu {
         let messages = self.instance.take_refusals();
         assert_eq!(messages.len(), 1, "{code:?} came with {messages:?}");
         Refusal { code, message: messages.concat() }
-    }
-
-    /// Takes charge of a new object.
-    #[track_caller]
-    pub fn own<H: Copy>(&self, created: VkResult<H>, destroy: Destroy<H>) -> Owned<'_, H> {
-        Owned { gpu: self, handle: created.unwrap(), destroy }
-    }
-
-    /// Any bytes will do, padded or not.
-    pub fn module(&self, code: &[u8]) -> Result<Owned<'_, vk::ShaderModule>, Refusal> {
-        // SAFETY: the layer takes code of any size and alignment, and SPIR-V in a `Vec` is aligned in practice.
-        let created = unsafe { self.create_shader_module(&crate::Stage::code_info(code), None) };
-        Ok(self.own(Ok(created.map_err(|code| self.refusal(code))?), ash::Device::destroy_shader_module))
     }
 
     /// Records commands, runs them, and waits. A barrier at each end orders them against the host and other calls.
@@ -236,29 +177,5 @@ impl Drop for Gpu {
     fn drop(&mut self) {
         // SAFETY: all objects borrow the `Gpu`, so they are gone. Validation reports any that the layer left.
         unsafe { self.device.destroy_device(None) };
-    }
-}
-
-type Destroy<H> = unsafe fn(&ash::Device, H, Option<&vk::AllocationCallbacks>);
-
-/// A handle that is destroyed when this is dropped.
-pub struct Owned<'g, H: Copy> {
-    pub(crate) gpu: &'g Gpu,
-    handle: H,
-    destroy: Destroy<H>,
-}
-
-impl<H: Copy> Deref for Owned<'_, H> {
-    type Target = H;
-
-    fn deref(&self) -> &H {
-        &self.handle
-    }
-}
-
-impl<H: Copy> Drop for Owned<'_, H> {
-    fn drop(&mut self) {
-        // SAFETY: `Gpu::submit` waits, so nothing is in use.
-        unsafe { (self.destroy)(&self.gpu.device, self.handle, None) };
     }
 }

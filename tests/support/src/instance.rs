@@ -1,42 +1,14 @@
 //! An instance with the layer on, and the messages that it receives.
 
-use crate::tools;
+use crate::layer_folder;
 use ash::vk;
 use std::ffi::{CStr, CString, c_void};
+use std::mem;
 use std::ops::Deref;
-use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex};
-use std::{env, fs, mem};
 
 const LAYER: &CStr = c"VK_LAYER_AIRLIFT_metal_air";
 const VALIDATION: &CStr = c"VK_LAYER_KHRONOS_validation";
-
-/// The layer's library, as built for this test, example or benchmark.
-pub fn layer_library() -> PathBuf {
-    env::current_exe().unwrap().ancestors().nth(2).unwrap().join("deps/libVkLayer_airlift.so")
-}
-
-/// A folder with a manifest for [`layer_library`]. The first call puts it at the head of `VK_ADD_LAYER_PATH`.
-pub fn layer_folder() -> &'static Path {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-        let text = fs::read(tools::root().join("manifest/VkLayer_airlift.json")).unwrap();
-        let mut manifest: serde_json::Value = serde_json::from_slice(&text).unwrap();
-        manifest["layer"]["library_path"] = layer_library().to_str().into();
-        let folder = layer_library().with_file_name("explicit_layer.d");
-        fs::create_dir_all(&folder).unwrap();
-        let file = tempfile::NamedTempFile::new_in(&folder).unwrap();
-        fs::write(&file, manifest.to_string()).unwrap();
-        file.persist(folder.join("VkLayer_airlift.json")).unwrap();
-
-        let others =
-            env::var_os("VK_ADD_LAYER_PATH").into_iter().flat_map(|list| env::split_paths(&list).collect::<Vec<_>>());
-        let search = env::join_paths([folder.clone()].into_iter().chain(others)).unwrap();
-        // SAFETY: only the loader and drivers read the environment without Rust's lock, and they wait for this.
-        unsafe { env::set_var("VK_ADD_LAYER_PATH", search) };
-        folder
-    });
-    &FOLDER
-}
 
 #[derive(Clone)]
 pub struct Config {

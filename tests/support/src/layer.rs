@@ -1,0 +1,82 @@
+//! The layer that cargo has built: where it is, and the commands that it adds to a device.
+
+use crate::{Gpu, tools};
+use ash::vk;
+use std::ffi::CStr;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, fs};
+
+/// The layer's library, as built for this test, example or benchmark.
+pub fn layer_library() -> PathBuf {
+    env::current_exe().unwrap().ancestors().nth(2).unwrap().join("deps/libVkLayer_airlift.so")
+}
+
+/// A folder with a manifest for [`layer_library`]. The first call puts it at the head of `VK_ADD_LAYER_PATH`.
+pub fn layer_folder() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let text = fs::read(tools::root().join("manifest/VkLayer_airlift.json")).unwrap();
+        let mut manifest: serde_json::Value = serde_json::from_slice(&text).unwrap();
+        manifest["layer"]["library_path"] = layer_library().to_str().into();
+        let folder = layer_library().with_file_name("explicit_layer.d");
+        fs::create_dir_all(&folder).unwrap();
+        let file = tempfile::NamedTempFile::new_in(&folder).unwrap();
+        fs::write(&file, manifest.to_string()).unwrap();
+        file.persist(folder.join("VkLayer_airlift.json")).unwrap();
+
+        let others =
+            env::var_os("VK_ADD_LAYER_PATH").into_iter().flat_map(|list| env::split_paths(&list).collect::<Vec<_>>());
+        let search = env::join_paths([folder.clone()].into_iter().chain(others)).unwrap();
+        // SAFETY: only the loader and drivers read the environment without Rust's lock, and they wait for this.
+        unsafe { env::set_var("VK_ADD_LAYER_PATH", search) };
+        folder
+    });
+    &FOLDER
+}
+
+/// `VkCacheStatisticsAIRLIFT`
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CacheStatistics {
+    pub hits: u64,
+    pub misses: u64,
+    pub evictions: u64,
+    pub entries: u64,
+    pub bytes: u64,
+}
+
+impl Gpu {
+    pub fn subgroup_size(&self) -> u32 {
+        self.target(vk::ShaderStageFlags::COMPUTE).subgroup_size
+    }
+
+    /// The device as the layer describes it to the translator.
+    pub fn target(&self, stage: vk::ShaderStageFlags) -> airlift::Target {
+        type Get = unsafe extern "system" fn(vk::Device, vk::ShaderStageFlags, *mut u32, *mut u8) -> vk::Result;
+        let (mut json, mut size) = (vec![0; 1 << 16], 1 << 16);
+        // SAFETY: the signature is the header's, and the buffer is as large as `size` says.
+        unsafe {
+            self.command::<Get>(c"vkGetTargetAIRLIFT").unwrap()(self.handle(), stage, &mut size, json.as_mut_ptr())
+        }
+        .result()
+        .unwrap();
+        serde_json::from_slice(&json[..size as usize - 1]).unwrap()
+    }
+
+    pub fn cache_statistics(&self) -> CacheStatistics {
+        type Get = unsafe extern "system" fn(vk::Device, *mut CacheStatistics);
+        let mut statistics = CacheStatistics::default();
+        // SAFETY: the signature is the header's.
+        unsafe { self.command::<Get>(c"vkGetCacheStatisticsAIRLIFT").unwrap()(self.handle(), &mut statistics) };
+        statistics
+    }
+
+    /// # Safety
+    /// `F` is the command's function pointer type.
+    pub unsafe fn command<F: Copy>(&self, name: &CStr) -> Option<F> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.instance.get_device_proc_addr(self.handle(), name.as_ptr()).map(|it| std::mem::transmute_copy(&it))
+        }
+    }
+}
