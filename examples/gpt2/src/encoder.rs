@@ -99,10 +99,12 @@ impl<'g> Encoder<'g> {
         Ok(())
     }
 
-    /// `copyFromBuffer:` of a blit encoder, for each range.
-    pub fn copy(&mut self, from: Buffer, to: Buffer, ranges: &[vk::BufferCopy]) {
-        // SAFETY: the buffer is being recorded, and the caller keeps the ranges within the buffers.
-        unsafe { self.gpu.device.cmd_copy_buffer(self.commands, from.handle, to.handle, ranges) };
+    /// `copyFromBuffer:` of a blit encoder.
+    pub fn copy(&mut self, from: Buffer, to: Buffer, size: u64) {
+        assert!(size <= from.size.min(to.size), "the range is within both buffers");
+        let range = vk::BufferCopy { src_offset: from.offset, dst_offset: to.offset, size };
+        // SAFETY: the buffer is being recorded.
+        unsafe { self.gpu.device.cmd_copy_buffer(self.commands, from.handle, to.handle, &[range]) };
         self.barrier();
     }
 

@@ -5,7 +5,6 @@ use crate::gpu::{Buffer, Gpu};
 use crate::kernels::{Affine, Matrix, add, argmax, attention, dot_rows, gelu, layer_norm, linear};
 use crate::weights::{Config, Weights};
 use anyhow::{Context, Result, ensure};
-use ash::vk;
 
 pub struct Model<'g> {
     gpu: &'g Gpu,
@@ -81,10 +80,10 @@ impl<'g> Model<'g> {
         let [a, b] = self.narrow.map(|matrix| matrix.rows(0, rows));
         let [hidden, temporary] = self.wide.map(|matrix| matrix.rows(0, rows));
 
-        let size = 4 * u64::from(width);
-        let row = |(to, &token)| vk::BufferCopy { src_offset: size * u64::from(token), dst_offset: size * to, size };
-        let embedding_rows: Vec<_> = (0..).zip(tokens).map(row).collect();
-        self.encoder.copy(self.weights.token_embedding.buffer, x.buffer, &embedding_rows);
+        for (row, &token) in (0..).zip(tokens) {
+            let embedding = self.weights.token_embedding.rows(token, 1);
+            self.encoder.copy(embedding.buffer, x.rows(row, 1).buffer, 4 * u64::from(width));
+        }
         let mut launches = vec![add(x, self.weights.position_embedding.rows(first, rows), x)];
 
         for (block, [keys, values]) in self.weights.blocks.iter().zip(&self.cache) {
