@@ -263,7 +263,13 @@ fn read_array(bits: &mut Bits, element: Encoding, into: &mut Vec<u64>) -> Result
     let count = bits.vbr(6);
     let count = bits.available(count)?;
     limits::RECORD_OPERANDS.check(into.len() + count)?;
-    into.extend((0..count).map(|_| bits.scalar(element)));
+    // A copy stays in registers, and a constant width makes the commonest case far quicker.
+    let mut own = *bits;
+    match element {
+        Encoding::Vbr(6) => into.extend((0..count).map(|_| own.vbr(6))),
+        _ => into.extend((0..count).map(|_| own.scalar(element))),
+    }
+    *bits = own;
     Ok(())
 }
 

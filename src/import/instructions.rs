@@ -4,7 +4,7 @@ use super::{Frame, Importer, casts, memory, mistyped, operators};
 use crate::bitcode::{ConstantKind, Opcode, Type, ValueId};
 use crate::error::{Cause, Result};
 use crate::intrinsics::{self, Argument, Call, Coherence};
-use crate::ir::{self, Op, Scalar, Unary, Value, Values, space};
+use crate::ir::{self, Builder, Op, Scalar, Unary, Value, Values, space};
 use smallvec::smallvec;
 use std::ops::Range;
 
@@ -13,15 +13,13 @@ impl Importer<'_> {
     pub(super) fn instruction(&mut self, frame: &Frame, opcode: Opcode, ty: Type, operands: &[u32]) -> Result<Values> {
         let values = match opcode {
             Opcode::Binary(code) => {
-                let (scalar, pairs) = (ty.scalar()?, self.pairs(frame, ty, operands)?);
-                pairs
-                    .map(|(x, y)| operators::binary(&mut self.b, code, scalar, [x, y], &self.options.target))
-                    .collect::<Result<_>>()?
+                let (scalar, target) = (ty.scalar()?, &self.options.target);
+                self.pairwise(frame, ty, operands, |b, x, y| operators::binary(b, code, scalar, [x, y], target))?
             }
             Opcode::Compare(predicate) => {
                 let compared = self.type_of(frame, operands[0])?;
-                let (scalar, pairs) = (compared.scalar()?, self.pairs(frame, compared, operands)?);
-                pairs.map(|(x, y)| operators::compare(&mut self.b, predicate, scalar, x, y)).collect::<Result<_>>()?
+                let scalar = compared.scalar()?;
+                self.pairwise(frame, compared, operands, |b, x, y| operators::compare(b, predicate, scalar, x, y))?
             }
             Opcode::Negate if ty.scalar()?.ty().is_float() => {
                 self.operand_of(frame, operands[0], ty)?.into_iter().map(|x| self.b.unary(Unary::FNeg, x)).collect()
@@ -31,13 +29,11 @@ impl Importer<'_> {
                 casts::cast(&mut self.b, code, from, ty, values)?
             }
             Opcode::Select if self.type_of(frame, operands[0])?.scalar()? == Scalar::Int(1) => {
-                let (conditions, pairs) = (self.operand(frame, operands[0])?, self.pairs(frame, ty, &operands[1..])?);
-                conditions
-                    .iter()
-                    .cycle()
-                    .zip(pairs)
-                    .map(|(&condition, (x, y))| self.b.select(condition, x, y))
-                    .collect()
+                let conditions = self.operand(frame, operands[0])?;
+                let mut conditions = conditions.iter().cycle();
+                self.pairwise(frame, ty, &operands[1..], |b, x, y| {
+                    Ok(b.select(*conditions.next().ok_or_else(mistyped)?, x, y))
+                })?
             }
             Opcode::Freeze => self.operand_of(frame, operands[0], ty)?.into_iter().map(|x| self.frozen(x)).collect(),
             Opcode::ExtractElement => {
@@ -93,14 +89,19 @@ impl Importer<'_> {
         if is_right { Ok(values) } else { Err(mistyped()) }
     }
 
-    /// The scalars of two operands of type `ty`, side by side.
-    fn pairs(
+    /// `combine` on the scalars of two operands of type `ty`, side by side.
+    fn pairwise(
         &mut self,
         frame: &Frame,
         ty: Type,
         operands: &[u32],
-    ) -> Result<impl Iterator<Item = (Value, Value)> + use<>> {
-        Ok(self.operand_of(frame, operands[0], ty)?.into_iter().zip(self.operand_of(frame, operands[1], ty)?))
+        mut combine: impl FnMut(&mut Builder, Value, Value) -> Result<Value>,
+    ) -> Result<Values> {
+        let (mut left, right) = (self.operand_of(frame, operands[0], ty)?, self.operand_of(frame, operands[1], ty)?);
+        for (x, &y) in left.iter_mut().zip(&right) {
+            *x = combine(&mut self.b, *x, y)?;
+        }
+        Ok(left)
     }
 
     fn frozen(&mut self, x: Value) -> Value {

@@ -21,6 +21,9 @@ use crate::{Options, limits};
 use std::ops::Range;
 use std::rc::Rc;
 
+/// Most functions end with fewer, so their list never moves.
+const USUAL_INSTRUCTIONS: usize = 2048;
+
 pub struct Importer<'m> {
     pub module: &'m Module<'m>,
     pub options: &'m Options,
@@ -54,7 +57,7 @@ impl<'m> Importer<'m> {
         Self {
             module,
             options,
-            b: Builder::default(),
+            b: Builder::with_capacity(USUAL_INSTRUCTIONS),
             context,
             bodies: vec![None; module.functions.len()],
             globals: vec![None; module.globals.len()],

@@ -32,6 +32,14 @@ impl DerefMut for Builder {
 }
 
 impl Builder {
+    /// With room for `instructions`, and for the constants of a usual function.
+    pub fn with_capacity(instructions: usize) -> Self {
+        let mut b = Self::default();
+        b.body.insts.reserve(instructions);
+        b.constants.reserve(100);
+        b
+    }
+
     pub fn finish(self) -> Body {
         self.body
     }
@@ -118,6 +126,14 @@ impl Builder {
     pub fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> (Code, T) {
         let outer = self.swap_code(Code::new());
         let result = build(self);
+        (self.swap_code(outer), result)
+    }
+
+    /// Collects the new form of `code`, which `build` emits.
+    pub fn rebuilt<T>(&mut self, code: Code, build: impl FnOnce(&mut Self, Code) -> T) -> (Code, T) {
+        // Most passes add a little, and growing a list costs more than the spare room.
+        let outer = self.swap_code(Code::with_capacity(if code.is_empty() { 0 } else { code.len() * 3 / 2 + 4 }));
+        let result = build(self, code);
         (self.swap_code(outer), result)
     }
 

@@ -61,13 +61,20 @@ pub struct VariableInfo {
 
 pub type Values = SmallVec<[Value; 4]>;
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
     /// The driver may reorder and fuse this float operation.
     pub fast: bool,
     pub args: Values,
+}
+
+impl Clone for Inst {
+    /// `SmallVec`'s own `clone` goes element by element.
+    fn clone(&self) -> Self {
+        Self { args: Values::from_slice(&self.args), ..*self }
+    }
 }
 
 pub type Code = Vec<Stmt>;

@@ -57,9 +57,8 @@ impl Rewriter {
 
     /// The new form of `code`.
     pub fn nested(&mut self, visitor: &mut impl Visitor, b: &mut Builder, code: Code) -> Result<Code> {
-        let outer = b.swap_code(Code::with_capacity(code.len()));
-        self.append(visitor, b, code)?;
-        Ok(b.swap_code(outer))
+        let (code, result) = b.rebuilt(code, |b, code| self.append(visitor, b, code));
+        result.map(|()| code)
     }
 
     pub fn repeated(&mut self, visitor: &mut impl Visitor, b: &mut Builder, repeated: Loop) -> Result<()> {

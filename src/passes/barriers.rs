@@ -23,7 +23,7 @@ pub fn run(b: &mut Builder, spare_memory: u32) {
     let borrowed = if spare_memory < BALLOT_BOX_SIZE { any_threadgroup_array(b) } else { None };
     let mut gather = Gather { uniformity, borrowed, ballot_box: None };
     let code = b.swap_code(Code::new());
-    let (code, ()) = b.nested(|b| gather.together(b, code));
+    let (code, ()) = b.rebuilt(code, |b, code| gather.together(b, code));
     if let Some((slots, round)) = gather.ballot_box {
         let zero = b.u32(0);
         for slot in [zero, b.u32(1)] {
@@ -68,12 +68,12 @@ impl Gather {
             match stmt {
                 Stmt::If(branch) if has_barrier && self.uniformity.of(branch.condition) == Spread::Threadgroup => {
                     let [then, otherwise] =
-                        [branch.then, branch.otherwise].map(|side| b.nested(|b| self.together(b, side)).0);
+                        [branch.then, branch.otherwise].map(|side| b.rebuilt(side, |b, side| self.together(b, side)).0);
                     b.push_if(branch.condition, then, otherwise);
                 }
                 Stmt::Loop(repeated) if has_barrier && self.uniformity.of(repeated.repeat) == Spread::Threadgroup => {
                     let Loop { body, repeat } = *repeated;
-                    let (body, ()) = b.nested(|b| self.together(b, body));
+                    let (body, ()) = b.rebuilt(body, |b, body| self.together(b, body));
                     b.push_loop(body, repeat);
                 }
                 _ if has_barrier => {

@@ -51,7 +51,7 @@ fn append(b: &mut Builder, code: Code, mut pending: Pending, scope: Scope) -> Pe
             }
             Stmt::If(branch) => {
                 let [then, otherwise] = [&mut branch.then, &mut branch.otherwise].map(|side| {
-                    let (code, after) = b.nested(|b| append(b, std::mem::take(side), pending, scope));
+                    let (code, after) = b.rebuilt(std::mem::take(side), |b, code| append(b, code, pending, scope));
                     *side = code;
                     after
                 });
@@ -65,7 +65,7 @@ fn append(b: &mut Builder, code: Code, mut pending: Pending, scope: Scope) -> Pe
                     written: pending.written | carried.written,
                     ..pending
                 };
-                let (body, after) = b.nested(|b| append(b, std::mem::take(&mut repeated.body), entering, scope));
+                let (body, after) = b.rebuilt(std::mem::take(&mut repeated.body), |b, code| append(b, code, entering, scope));
                 repeated.body = body;
                 pending = Pending::default().after_construct(after);
             }

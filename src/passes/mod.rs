@@ -56,7 +56,8 @@ fn inspect(body: &Body, pass: &str) -> Result<()> {
 /// Brings freshly imported code into the form that the emitter takes.
 pub fn run(b: &mut Builder, stage: Stage, launch: &Launch, target: &Target) -> Result<Lowered> {
     inspect(b, "import")?;
-    for round in 0.. {
+    pass!(b, promote)?;
+    for round in 1.. {
         pass!(b, forward)?;
         pass!(b, dead_code);
         if round == PROMOTION_ROUNDS || !pass!(b, promote)? {
@@ -79,13 +80,14 @@ pub fn run(b: &mut Builder, stage: Stage, launch: &Launch, target: &Target) -> R
     if stage.has_threadgroups() {
         let chosen = *workgroup.insert(Workgroup::choose(launch, target, needs_lanes)?);
         pass!(b, threads, launch, chosen, target.simd_width, needs_lanes)?;
-        pass!(b, lockstep, target.lockstep_subgroups);
+        if needs_lanes {
+            pass!(b, lockstep, target.lockstep_subgroups);
+        }
         pass!(b, barriers, spare_threadgroup_memory);
     } else if all_threadgroup_memory.is_some() {
         return Err(Cause::unsupported(format!("threadgroup memory in a {stage} function")));
     }
     if needs_lanes {
-        pass!(b, dead_code);
         pass!(b, simd, stage, target)?;
     }
     pass!(b, dead_code);

@@ -77,7 +77,7 @@ pub fn emit(program: Program) -> Result<Emitted> {
     let mut emitter = Emitter {
         program,
         body,
-        w: Writer::new(version),
+        w: Writer::new(version, body.insts.len()),
         values: vec![0; body.insts.len()],
         variables: vec![0; body.variables.len()],
         ports: vec![0; body.ports.len()],
@@ -120,7 +120,9 @@ impl Emitter<'_> {
     }
 
     fn ids(&mut self, values: &[Value]) -> Ids {
-        values.iter().map(|&value| self.id(value)).collect()
+        let mut ids = Ids::new();
+        values.iter().for_each(|&value| ids.push(self.id(value)));
+        ids
     }
 
     fn variable(&mut self, variable: Variable) -> Id {

@@ -26,9 +26,11 @@ impl Section {
 
     #[inline]
     pub fn put_parts(&mut self, op: Op, first: &[u32], rest: &[u32]) {
-        self.0.push(((1 + first.len() + rest.len()) as u32) << 16 | op as u32);
-        self.0.extend_from_slice(first);
-        self.0.extend_from_slice(rest);
+        let length = 1 + first.len() + rest.len();
+        self.0.reserve(length);
+        self.0.push((length as u32) << 16 | op as u32);
+        // Word by word, since a call to copy so few costs more.
+        first.iter().chain(rest).for_each(|&word| self.0.push(word));
     }
 }
 
@@ -61,8 +63,13 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(version: Version) -> Self {
-        Self { version, last_id: GLSL, capabilities: vec![Capability::Shader], ..Self::default() }
+    /// With room for about as many `instructions`.
+    pub fn new(version: Version, instructions: usize) -> Self {
+        let mut writer = Self { version, last_id: GLSL, capabilities: vec![Capability::Shader], ..Self::default() };
+        writer.code.0.reserve(3 * instructions);
+        writer.globals.0.reserve(512);
+        writer.interned.reserve(100);
+        writer
     }
 
     pub fn id(&mut self) -> Id {
@@ -116,7 +123,7 @@ impl Writer {
     /// `id_at`: how many of the operands come ahead of the result's id.
     fn intern(&mut self, op: Op, operands: &[u32], id_at: usize) -> (Id, bool) {
         let fresh = self.last_id + 1;
-        let id = *self.interned.entry((op, operands.into())).or_insert(fresh);
+        let id = *self.interned.entry((op, SmallVec::from_slice(operands))).or_insert(fresh);
         if id == fresh {
             self.last_id = fresh;
             let head = [operands.first().copied().unwrap_or(0), id];

@@ -207,7 +207,8 @@ impl Lowering {
             }
             other => other != Target::Null,
         };
-        let mut choices: TargetSet = self.targets.of(pointer).iter().copied().filter(is_memory).collect();
+        let mut choices = TargetSet::from_slice(self.targets.of(pointer));
+        choices.retain(|target| is_memory(target));
         choices.dedup_by_key(|target| sole(&[*target]));
         let results = self.dispatch(b, pointer, &choices, &[ty], &|b, object| {
             let (place, layout) = match object {

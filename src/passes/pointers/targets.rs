@@ -29,7 +29,7 @@ impl Targets {
     pub fn new(body: &Body, order: &[Value]) -> Result<Self> {
         let first_variable = body.insts.len();
         let exposed = first_variable + body.variables.len();
-        let mut sets = vec![TargetSet::new(); exposed + 1];
+        let mut sets = Vec::from_iter(std::iter::repeat_with(TargetSet::new).take(exposed + 1));
         let mut edges = Edges::new(sets.len());
         let in_tables = (0..body.objects.len() as u32).map(ObjectId).filter(|&id| body[id].in_table);
         sets[exposed] = in_tables.map(Target::Object).collect();
@@ -75,7 +75,7 @@ impl Targets {
                     sets[from].iter().copied().filter(|&t| is_in(body, t, number)).collect()
                 }
                 Some((Op::Load { .. }, args)) => loaded(body, &sets[args[0].index()], &sets[exposed]),
-                _ => sets[from].clone(),
+                _ => TargetSet::from_slice(&sets[from]),
             };
             let set = &mut sets[to];
             let known = set.len();

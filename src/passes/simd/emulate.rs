@@ -11,12 +11,13 @@ use crate::ir::{
     Builder, Code, If, Inst, Loop, ObjectKind, Op, Place, Scopes, Stmt, Subgroup, Type, Value, Values, Variable,
     each_inst,
 };
-use crate::passes::escapes;
+use crate::passes::{dead_code, escapes};
 use crate::passes::uniformity::{Spread, Uniformity};
 use crate::{Target, limits};
 use smallvec::{SmallVec, smallvec};
 
 pub fn run(b: &mut Builder, target: &Target) -> Result<()> {
+    dead_code::run(b);
     escapes::run(b);
     let (scopes, slots) = (Scopes::new(b), (target.simd_width / target.subgroup_size) as usize);
     let mut unroller = Unroller {
