@@ -2,21 +2,29 @@
 
 use airlift::{Library, Options};
 use airlift_test_support::Air;
-use airlift_test_support::timing::time;
+use nix::time::ClockId;
 use peak_alloc::PeakAlloc;
 use std::fmt::Write;
+use std::time::Duration;
 
 #[global_allocator]
 static HEAP: PeakAlloc = PeakAlloc;
 
-/// The seconds, as the least of a few runs, and the most bytes on the heap.
+fn cpu_time<T>(work: impl FnOnce() -> T) -> Duration {
+    let now = || Duration::from(ClockId::CLOCK_THREAD_CPUTIME_ID.now().unwrap());
+    let start = now();
+    std::hint::black_box(work());
+    now() - start
+}
+
+/// The CPU seconds, as the least of a few runs, and the most bytes on the heap.
 fn cost(bitcode: &[u8], subgroup_size: u32) -> [f64; 2] {
     let mut options = Options::default();
     options.target.subgroup_size = subgroup_size;
     let translate = || Library::open(bitcode).unwrap().functions().next().unwrap().translate(&options).unwrap();
     HEAP.reset_peak_usage();
     let before = HEAP.current_usage();
-    let least = (0..15).map(|_| time(translate)).min().unwrap();
+    let least = (0..15).map(|_| cpu_time(translate)).min().unwrap();
     [least.as_secs_f64(), (HEAP.peak_usage() - before) as f64]
 }
 

@@ -154,6 +154,9 @@ pub struct Target {
     /// Whether a branch of under eight instructions is run although no lane takes it, loads by address included, as in
     /// new lavapipe. Such branches are then made longer.
     pub eager_branches: bool,
+    /// Whether the driver takes seconds over a large function, as lavapipe does. It is then never asked to unroll.
+    #[serde(default)]
+    pub slow_compiler: bool,
     /// Whether the driver computes `Fma` with one rounding. If not, precise `fma` goes through `double`.
     pub fused_multiply_add: bool,
     /// Whether layer and viewport outputs are on through `VK_EXT_shader_viewport_index_layer`, whose capability is then
@@ -183,6 +186,7 @@ impl Default for Target {
             lockstep_subgroups: false,
             leaky_loops: false,
             eager_branches: false,
+            slow_compiler: false,
             fused_multiply_add: true,
             viewport_layer_extension: false,
             simd_width: 32,

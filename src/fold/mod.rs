@@ -5,7 +5,7 @@
 
 mod float;
 mod identities;
-mod integer;
+pub mod integer;
 #[cfg(test)]
 pub mod tests;
 

@@ -155,7 +155,7 @@ impl Builder {
     pub fn push_loop(&mut self, body: Code, repeat: Value) {
         match self.bits(repeat) {
             Some(0) => self.extend(body),
-            _ => self.body.code.push(Stmt::Loop(Box::new(Loop { body, repeat }))),
+            _ => self.body.code.push(Stmt::Loop(Box::new(Loop { body, repeat, unroll: false }))),
         }
     }
 

@@ -98,6 +98,8 @@ pub struct If {
 pub struct Loop {
     pub body: Code,
     pub repeat: Value,
+    /// The driver is asked to unroll it. Only the last pass sets this.
+    pub unroll: bool,
 }
 
 /// A whole shader. Operations for which [`Op::is_constant`] holds have no place in `code`.

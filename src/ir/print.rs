@@ -51,3 +51,30 @@ impl Body {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::ir::{Builder, ObjectKind, Type};
+
+    #[test]
+    fn nesting_shows_as_indentation() {
+        let mut b = Builder::default();
+        let place = b.allocate(ObjectKind::Private { size: 4 });
+        b.repeat(|b| {
+            let count = b.load(Type::I32, place);
+            let is_small = b.ult(count, 16);
+            b.if_then(is_small, |b| b.store(place, count));
+            is_small
+        });
+        let lines = [
+            "do {",
+            "  %1: I32 = Load { align: 4 } @0",
+            "  %3: Bool = Compare(ULt) %1 0x10",
+            "  if %3 {",
+            "    Store { align: 4 } @0 %1",
+            "  }",
+            "} while %3",
+        ];
+        assert_eq!(b.to_string().lines().collect::<Vec<_>>(), lines);
+    }
+}

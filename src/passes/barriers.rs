@@ -72,7 +72,7 @@ impl Gather {
                     b.push_if(branch.condition, then, otherwise);
                 }
                 Stmt::Loop(repeated) if has_barrier && self.uniformity.of(repeated.repeat) == Spread::Threadgroup => {
-                    let Loop { body, repeat } = *repeated;
+                    let Loop { body, repeat, .. } = *repeated;
                     let (body, ()) = b.rebuilt(body, |b, body| self.together(b, body));
                     b.push_loop(body, repeat);
                 }
@@ -110,7 +110,7 @@ impl Gather {
                 }
             }
             Stmt::Loop(repeated) => {
-                let Loop { body, repeat } = *repeated;
+                let Loop { body, repeat, .. } = *repeated;
                 let remaining = b.variable_from(active);
                 b.repeat(|b| {
                     let active = b.get(remaining);

@@ -65,7 +65,8 @@ fn append(b: &mut Builder, code: Code, mut pending: Pending, scope: Scope) -> Pe
                     written: pending.written | carried.written,
                     ..pending
                 };
-                let (body, after) = b.rebuilt(std::mem::take(&mut repeated.body), |b, code| append(b, code, entering, scope));
+                let (body, after) =
+                    b.rebuilt(std::mem::take(&mut repeated.body), |b, code| append(b, code, entering, scope));
                 repeated.body = body;
                 pending = Pending::default().after_construct(after);
             }

@@ -13,6 +13,7 @@ mod simd;
 pub mod structurize;
 mod threads;
 mod uniformity;
+mod unroll;
 
 pub use threads::{Launch, Workgroup};
 
@@ -93,6 +94,9 @@ pub fn run(b: &mut Builder, stage: Stage, launch: &Launch, target: &Target) -> R
     pass!(b, dead_code);
     pass!(b, escapes);
     limits::PRIVATE_MEMORY.check(private_memory(b))?;
+    if !target.slow_compiler {
+        pass!(b, unroll);
+    }
     Limit { what: "control-flow nesting on this device", most: target.max_nesting.into() }.check(nesting(&b.code))?;
     Ok(Lowered { workgroup, needs_lanes, static_threadgroup_memory, spare_threadgroup_memory, compared_buffers })
 }

@@ -1,16 +1,20 @@
 //! Writes lowered IR as SPIR-V. Only this module knows SPIR-V's opcodes, and only through `rspirv`.
 
 mod arithmetic;
+mod control_flow;
 mod entry;
 mod images;
 mod memory;
+mod objects;
 mod ports;
 mod subgroups;
+mod synchronization;
+mod usage;
 mod writer;
 
 use crate::error::{Cause, Result};
 use crate::intrinsics::Coherence;
-use crate::ir::{Body, ObjectId, Op, Stmt, Type, Value, Variable, each_inst};
+use crate::ir::{Body, ObjectId, Op, Type, Value, Variable, each_inst};
 use crate::passes::{Launch, Workgroup};
 use crate::stage::Interface;
 use crate::{Feature, Features, Options, Stage};
@@ -19,7 +23,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use writer::{Id, Writer};
 
-pub use memory::Usage;
+pub use usage::Usage;
 
 /// Everything about a stage that the emitter needs.
 #[derive(Clone, Copy)]
@@ -133,60 +137,6 @@ impl Emitter<'_> {
             self.variables[variable.index()] = self.w.variable(StorageClass::Function, type_id, Some(zero));
         }
         self.variables[variable.index()]
-    }
-
-    fn code(&mut self, code: &[Stmt]) -> Result<()> {
-        for stmt in code {
-            match stmt {
-                &Stmt::Inst(value) => self.values[value.index()] = self.inst(value)?,
-                Stmt::If(branch) => {
-                    let (condition, merge) = (self.id(branch.condition), self.w.id());
-                    let sides = [&branch.then, &branch.otherwise]
-                        .map(|side| (side, if side.is_empty() { merge } else { self.w.id() }));
-                    self.w.code.put(Code::SelectionMerge, &[merge, 0]);
-                    self.w.code.put(Code::BranchConditional, &[condition, sides[0].1, sides[1].1]);
-                    for (side, label) in sides.into_iter().filter(|side| side.1 != merge) {
-                        self.w.code.put(Code::Label, &[label]);
-                        let outer = std::mem::replace(&mut self.is_eager, self.program.options.target.eager_branches);
-                        self.code(side)?;
-                        self.is_eager = outer;
-                        self.w.code.put(Code::Branch, &[merge]);
-                    }
-                    self.w.code.put(Code::Label, &[merge]);
-                }
-                Stmt::Loop(repeated) => {
-                    let [header, body, latch, merge] = [(); 4].map(|()| self.w.id());
-                    self.w.code.put(Code::Branch, &[header]);
-                    self.w.code.put(Code::Label, &[header]);
-                    let never = self.program.options.target.leaky_loops.then(|| self.unprovable_false());
-                    self.w.code.put(Code::LoopMerge, &[merge, latch, 0]);
-                    match never {
-                        Some(never) => self.w.code.put(Code::BranchConditional, &[never, merge, body]),
-                        None => self.w.code.put(Code::Branch, &[body]),
-                    }
-                    self.w.code.put(Code::Label, &[body]);
-                    self.code(&repeated.body)?;
-                    let repeat = self.id(repeated.repeat);
-                    self.w.code.put(Code::BranchConditional, &[repeat, latch, merge]);
-                    self.w.code.put(Code::Label, &[latch]);
-                    self.w.code.put(Code::Branch, &[header]);
-                    self.w.code.put(Code::Label, &[merge]);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Whether a count that rises by two each time has reached one. With it as a second exit, whatever leaves a loop
-    /// needs a phi, and the driver writes those only for the lanes that leave.
-    fn unprovable_false(&mut self) -> Id {
-        let (word, truth) = (self.w.ty(Type::I32), self.w.ty(Type::Bool));
-        let [zero, one, two] = [0, 1, 2].map(|value| self.w.u32(value));
-        let count = self.w.variable(StorageClass::Function, word, Some(zero));
-        let old = self.w.compute(Code::Load, word, &[count]);
-        let new = self.w.compute(Code::IAdd, word, &[old, two]);
-        self.w.code.put(Code::Store, &[count, new]);
-        self.w.compute(Code::IEqual, truth, &[old, one])
     }
 
     /// The id of the result, or 0.

@@ -12,4 +12,5 @@ mod matrices;
 mod pointers;
 mod real_kernels;
 mod simd_types;
+mod unrolling;
 mod widths;

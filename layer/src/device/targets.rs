@@ -78,6 +78,7 @@ impl Abilities {
         let mesa = vk::api_version_major(gpu.properties.driver_version);
         kernel.leaky_loops = is_llvmpipe && mesa < 26;
         kernel.eager_branches = is_llvmpipe && mesa > 22;
+        kernel.slow_compiler = is_llvmpipe;
         kernel.fused_multiply_add = !is_llvmpipe;
         kernel.simd_width = settings.simd_width;
         kernel.max_workgroup_size = limits.max_compute_work_group_size;

@@ -11,8 +11,8 @@ use crate::ir::{
     Builder, Code, If, Inst, Loop, ObjectKind, Op, Place, Scopes, Stmt, Subgroup, Type, Value, Values, Variable,
     each_inst,
 };
-use crate::passes::{dead_code, escapes};
 use crate::passes::uniformity::{Spread, Uniformity};
+use crate::passes::{dead_code, escapes};
 use crate::{Target, limits};
 use smallvec::{SmallVec, smallvec};
 
