@@ -20,9 +20,12 @@ done
 
 PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
 least=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml")
-found=$(rustc --version 2>/dev/null | cut -d' ' -f2) || true
-needs_rust=$(printf '%s\n' "$least" "${found:-0}" | sort -VC || echo yes)
-if [[ $needs_rust ]] && ! command -v rustup >/dev/null; then
+has_rust() {
+    local found
+    found=$(rustc --version 2>/dev/null | cut -d' ' -f2) || true
+    printf '%s\n' "$least" "${found:-0}" | sort -VC
+}
+if ! has_rust && ! command -v rustup >/dev/null; then
     # Debian 12's own rustc is too old and it has no rustup, but it keeps a recent Rust for building browsers.
     if grep -qx 'VERSION_CODENAME=bookworm' /etc/os-release; then missing+=(rustc-web cargo-web); else missing+=(rustup); fi
 fi
@@ -35,6 +38,11 @@ if ((${#missing[@]})); then
     as_root apt-get update -qq
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 fi
-if [[ $needs_rust ]] && command -v rustup >/dev/null; then
+if ! has_rust && command -v rustup >/dev/null; then
     rustup toolchain install stable --profile minimal
+fi
+if ! has_rust; then
+    echo "Airlift needs Rust $least, and \`rustc\` is older or missing. With rustup, run \`rustup default stable\`." >&2
+    echo "On Debian 12 without it, add bookworm-security to apt's sources and run this again." >&2
+    exit 1
 fi

@@ -21,6 +21,12 @@ expect() {
 sums="a + b = 1.5 12 23 34 45 56 67 -62"
 validation=VK_LAYER_KHRONOS_validation
 
+# Set-up must say so if Rust is still too old at its end, as Debian 12's is without its security updates.
+mkdir old
+printf '#!/bin/sh\necho rustc 1.85.0\n' | tee old/rustc >old/rustup
+chmod +x old/*
+expect 1 "Airlift needs Rust" env PATH="$work/old:$PATH" "$root/scripts/setup.sh" --demo
+
 # An archive, into the default prefix of an empty home, where the loader looks by itself. No Rust is in reach.
 mkdir unpacked home
 tar -xzf "$("$root/scripts/archive.sh" "$work/dist")" -C unpacked --strip-components=1
