@@ -1,4 +1,5 @@
 //! What the layer costs, as ratios of things that are timed in turn within one run: `cargo bench -p airlift-layer`.
+//! An argument picks one of the measures that `main` lists.
 
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each is a plain Vulkan call")]
 
@@ -20,7 +21,7 @@ fn large_module() {
     compare(&what, 21, || time(|| gpu.module(library).unwrap()), || time(|| library.to_vec()));
 }
 
-fn cache_hit(name: &str) {
+fn cache_hit(name: &str, rounds: usize) {
     let gpu = open(true);
     let buffer = gpu.buffer(&[0u32]);
     let kernel = Function::new(libraries::library_with("mlx", name), name).threadgroup_size([256, 1, 1]);
@@ -34,7 +35,7 @@ fn cache_hit(name: &str) {
         [&kernel, &Function::new(bytemuck::cast_slice(&spirv), name)].map(|it| gpu.stage(COMPUTE, it).unwrap());
     let create = |stage| time(|| gpu.compute_pipeline(stage, *bindings.layout).unwrap());
     let what = format!("a cache hit for {name}, against a ready SPIR-V module");
-    compare(&what, 1001, || create(air.info()), || create(ready.info()));
+    compare(&what, rounds, || create(air.info()), || create(ready.info()));
 }
 
 /// Runs `then` with a SPIR-V application's two measures: creating a pipeline, and recording 100,000 draws with a
@@ -74,7 +75,7 @@ fn spirv_application() {
             compare("SPIR-V modules and a pipeline, against the layer off", 2001, create_on, create_off);
             for each in [100_000, 10, 1] {
                 let what = format!("recording 100,000 draws with binds every {each}, against the layer off");
-                compare(&what, 101, || record_on(each), || record_off(each));
+                compare(&what, 301, || record_on(each), || record_off(each));
             }
             drop(gpu.module(libraries::function("mlx", ADD).bitcode()));
             compare("the same, once the device has seen Metal code", 101, || record_on(1), || record_off(1));
@@ -83,7 +84,12 @@ fn spirv_application() {
 }
 
 fn main() {
-    large_module();
-    [ADD, "block_softmax_float32"].into_iter().for_each(cache_hit);
-    spirv_application();
+    let measures: [(&str, fn()); 4] = [
+        ("module", large_module),
+        ("tiny", || cache_hit(ADD, 10_001)),
+        ("softmax", || cache_hit("block_softmax_float32", 201)),
+        ("spirv", spirv_application),
+    ];
+    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    measures.iter().filter(|(name, _)| wanted.as_ref().is_none_or(|it| it == name)).for_each(|(_, run)| run());
 }

@@ -1,6 +1,6 @@
 //! Finds the state of an instance or device from any dispatchable handle of it.
 //!
-//! This is on the path of every hooked `vkCmd*`, so a lookup takes no lock and writes nothing. A process has few
+//! This is on the path of every hooked command, so a lookup takes no lock and writes nothing. A process has few
 //! instances and devices: a list of reusable slots is the fastest map for them.
 
 use ash::vk::Handle;

@@ -2,8 +2,10 @@
 
 mod bind_point;
 pub mod push;
+pub mod shortcut;
 
-use crate::device::{DEVICES, Device};
+use crate::device::Device;
+use crate::driver::Driver;
 use crate::ffi;
 use crate::records::Records;
 use crate::samplers::Supply;
@@ -34,24 +36,26 @@ struct Followed<'a> {
 macro_rules! hook {
     ($name:ident($followed:ident $(, $argument:ident: $type:ty)*) $body:block) => {
         pub unsafe extern "system" fn $name(commands: vk::CommandBuffer $(, $argument: $type)*) {
-            fn below(device: &Device) -> Option<unsafe extern "system" fn(vk::CommandBuffer $(, $type)*)> {
-                device.driver.$name.into()
+            fn below(driver: &Driver) -> Option<unsafe extern "system" fn(vk::CommandBuffer $(, $type)*)> {
+                driver.$name.into()
             }
-            /// It has the hook's own signature, so that both of the hook's paths are a jump with nothing saved.
+            /// It has the hook's own signature, so that the shortcut is a jump with nothing saved.
             #[cold]
             #[inline(never)]
             unsafe extern "system" fn follow(commands: vk::CommandBuffer $(, $argument: $type)*) {
                 // SAFETY: valid usage.
                 unsafe {
                     Device::call_void(commands, |device| {
-                        below(device).inspect(|command| command(commands $(, $argument)*));
-                        Followed::with(device, commands, |$followed| $body);
+                        below(&device.driver).inspect(|command| command(commands $(, $argument)*));
+                        if device.air().is_some() {
+                            Followed::with(device, commands, |$followed| $body);
+                        }
                     })
                 }
             }
             // SAFETY: valid usage. Nothing here can panic.
             unsafe {
-                match DEVICES.get(commands).filter(|device| device.air().is_none()).and_then(below) {
+                match shortcut::driver().and_then(below) {
                     Some(command) => command(commands $(, $argument)*),
                     None => follow(commands $(, $argument)*),
                 }

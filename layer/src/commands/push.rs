@@ -1,9 +1,9 @@
 //! Push descriptors, kept so that they can be pushed again.
 
 use super::bind_point::Content;
-use super::{Followed, hook, points_of};
-use crate::device::{DEVICES, Device};
-use crate::driver::{Allocator, enabled};
+use super::{Followed, hook, points_of, shortcut};
+use crate::device::Device;
+use crate::driver::{Allocator, Driver, enabled};
 use crate::ffi;
 use ash::vk::{self, DescriptorType as Type, PipelineBindPoint as Point};
 use std::ffi::c_void;

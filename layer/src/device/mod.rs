@@ -5,8 +5,8 @@ mod gpu;
 mod targets;
 
 use crate::cache::Cache;
-use crate::commands::Recordings;
 use crate::commands::push::Template;
+use crate::commands::{Recordings, shortcut};
 use crate::driver::{Allocator, Driver, enabled};
 use crate::instance::INSTANCES;
 use crate::layout::{PipelineLayout, SetLayout};
@@ -67,6 +67,7 @@ impl Device {
     }
 
     pub fn note_air(&self) {
+        shortcut::close();
         if !self.has_seen_air.swap(true, Relaxed) {
             self.reporter.release();
         }
@@ -125,6 +126,7 @@ pub unsafe extern "system" fn create_device(
             has_seen_air: AtomicBool::new(false),
             objects: Objects::default(),
         };
+        shortcut::add_device(&state.driver);
         DEVICES.insert(handle, state);
         Ok(())
     })
@@ -134,6 +136,7 @@ pub unsafe extern "system" fn destroy_device(device: vk::Device, allocator: Allo
     // SAFETY: valid usage. The entry goes first, since another thread may get the same key right after the call.
     ffi::guard_void(|| unsafe {
         let Some(state) = DEVICES.remove(device) else { return };
+        shortcut::remove_device();
         let Device { driver, objects, cache, reporter, .. } = *state;
         let crate::cache::Statistics { hits, misses, evictions, .. } = cache.statistics();
         reporter.log(log::Level::Info, format_args!("cache: {hits} hits, {misses} misses, {evictions} evictions"));

@@ -172,6 +172,7 @@ unsafe extern "system" fn look_up(_: usize, name: *const c_char) -> *const () {
         "vkGetPipelineKeyKHR" => get_pipeline_key as _,
         "vkCreatePipelineBinariesKHR" => create_binaries as _,
         "vkCreateDescriptorSetLayout" | "vkCreatePipelineLayout" => create_device as _,
+        "vkCmdBindPipeline" => bind_pipeline as _,
         "vkSubmitDebugUtilsMessageEXT" => submit_message as _,
         "vkCreateShadersEXT" => null(),
         _ => succeed as _,
@@ -264,6 +265,10 @@ unsafe extern "system" fn create_pipelines(
 
 unsafe extern "system" fn get_pipeline_key(_: usize, info: Option<&vk::BaseInStructure>, _: usize) -> vk::Result {
     info.map_or(succeed(), |info| unsafe { create_pipelines(0, 0, 1, &*info.p_next.cast(), 0, null_mut()) })
+}
+
+extern "system" fn bind_pipeline(_: usize, _: u32, _: u64) {
+    MESSAGES.with_borrow_mut(|all| all.push_str("bound"));
 }
 
 /// `VkPipelineBinaryCreateInfoKHR`

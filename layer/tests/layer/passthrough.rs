@@ -1,9 +1,11 @@
 //! SPIR-V applications do not notice the layer.
 
-use crate::shaders::assert_works;
+use crate::mock::{self, Mock};
+use crate::shaders::{STORE_SPIRV, Store, assert_works};
 use airlift_test_support::{Function, Gpu, Grid, layer_folder, tools, vk};
 use std::collections::BTreeSet;
 use std::process::Command;
+use vk::Handle;
 
 #[test]
 fn a_spirv_kernel_runs_with_its_own_constants_and_is_never_translated() {
@@ -66,4 +68,27 @@ fn vkcube_and_vulkaninfo_run_and_validation_says_nothing_new() {
         let (with, without) = (validation_messages(program, true), validation_messages(program, false));
         assert!(with.is_subset(&without), "{program:?}: {with:?}");
     }
+}
+
+#[test]
+fn binds_reach_the_driver_of_their_own_device() {
+    // Alone in a process, the first device's binds take the shortcut, which the second has to close.
+    if std::env::var_os("AIRLIFT_TEST_ALONE").is_none() {
+        let mut alone = Command::new(std::env::current_exe().unwrap());
+        alone.arg("binds_reach_the_driver").env("AIRLIFT_TEST_ALONE", "1");
+        return assert!(tools::run(&mut alone).contains("1 passed"));
+    }
+    let mock = Mock::new(mock::Gpu::default());
+    let bind = mock.command::<vk::PFN_vkCmdBindPipeline>(c"vkCmdBindPipeline").unwrap();
+    let bind_in_mock = || {
+        // The mock's device serves as its command buffer.
+        unsafe { bind(Handle::from_raw(mock.device.as_raw()), vk::PipelineBindPoint::COMPUTE, vk::Pipeline::null()) };
+        assert_eq!(mock.take_messages(), "bound");
+    };
+    bind_in_mock();
+    let gpu = Gpu::new();
+    let store = Store::new(&gpu);
+    let pipeline = gpu.compute_pipeline(store.stage(&STORE_SPIRV, "main", 3).info(), *store.bindings.layout).unwrap();
+    assert_eq!(store.run(*pipeline), 3);
+    bind_in_mock();
 }
