@@ -5,7 +5,7 @@
 //! The test support crate is an ordinary Vulkan application: it passes AIR where SPIR-V would go, with the layer on.
 
 use airlift_test_support::vk::{self, BlendFactor};
-use airlift_test_support::{Draw, Function, Gpu, Image, ImageShape};
+use airlift_test_support::{Config, Draw, Function, Gpu, Image, ImageShape};
 use std::error::Error;
 use std::fs::File;
 
@@ -113,7 +113,7 @@ fn dashboard(painter: &Painter) {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let path = std::env::args().nth(1).unwrap_or("render.png".into());
-    let gpu = Gpu::new();
+    let gpu = Gpu::with(&Config { validation: false, ..Config::default() });
     let painter = Painter { gpu: &gpu, target: gpu.image(ImageShape::new(vk::Format::R8G8B8A8_UNORM, WIDTH, HEIGHT)) };
     dashboard(&painter);
 
