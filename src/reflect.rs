@@ -36,11 +36,15 @@ pub fn reflection(
         _ => None,
     };
     let reads_grid = used().any(|(object, _)| matches!(object.kind, ObjectKind::PushConstants));
+    let buffers_by_address = buffers_by_address(program);
+    let is_read = |index| bindings.iter().any(|it| it.binding == index) || buffers_by_address.contains(&index);
+    let buffers = interface.buffer_arguments.values().filter(|buffer| is_read(buffer.index)).cloned().collect();
     Ok(Reflection {
         name: program.name.to_owned(),
         stage,
         bindings,
-        buffers_by_address: buffers_by_address(program),
+        buffers_by_address,
+        buffers,
         constants,
         attributes: interface
             .attributes

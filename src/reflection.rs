@@ -55,6 +55,8 @@ pub struct Reflection {
     pub bindings: Vec<Binding>,
     /// The buffers that it reaches through the address table.
     pub buffers_by_address: Vec<u32>,
+    /// What the buffers that it uses hold, bound or by address, by rising index.
+    pub buffers: Vec<BufferArgument>,
     /// The function constants that it declares.
     pub constants: Vec<FunctionConstant>,
     /// The vertex attributes that it reads.
@@ -98,6 +100,42 @@ pub struct Binding {
     /// For a `constexpr sampler`: the sampler to bind.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sampler: Option<SamplerState>,
+}
+
+/// A `[[buffer(n)]]`, as the source declares it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct BufferArgument {
+    /// Its index.
+    pub index: u32,
+    /// Its name in the source.
+    pub name: String,
+    /// The Metal type of an element.
+    #[serde(rename = "type")]
+    pub type_name: String,
+    /// The bytes in an element, if the library says.
+    pub element_size: Option<u32>,
+    /// If an element is a struct: its first 200 members. A struct within it is one member.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Member>,
+}
+
+/// A member of a struct in a buffer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// Its name in the source.
+    pub name: String,
+    /// Its Metal type, or that of an element if it is an array.
+    #[serde(rename = "type")]
+    pub type_name: String,
+    /// Where it starts, in bytes.
+    pub offset: u32,
+    /// The bytes in that type.
+    pub size: u32,
+    /// The number of elements, if it is an array.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub array_length: Option<u32>,
 }
 
 /// A Vulkan descriptor type.

@@ -1,6 +1,7 @@
 //! Wraps a function as a shader stage: gives it its arguments from descriptors, built-ins and varyings, and turns its
 //! result into outputs.
 
+mod buffer_types;
 mod builtins;
 mod inputs;
 mod mesh;
@@ -14,8 +15,9 @@ use crate::error::{Cause, Result};
 use crate::import::Importer;
 use crate::intrinsics::Coherence;
 use crate::ir::{ObjectId, Op, PortId, Values};
-use crate::{Attribute, Stage, Varying};
+use crate::{Attribute, BufferArgument, Stage, Varying};
 use smallvec::smallvec;
+use std::collections::BTreeMap;
 
 /// Which way a fragment function may move the depth that it writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +36,8 @@ pub struct Interface {
     pub unlinked: Vec<(PortId, String)>,
     /// The bound buffers, and whether a constant has said that they differ from all others.
     pub buffers: Vec<(ObjectId, bool)>,
+    /// What each buffer is declared to hold, by its index.
+    pub buffer_arguments: BTreeMap<u32, BufferArgument>,
     pub depth: Option<DepthChange>,
     pub early_fragment_tests: bool,
     pub interlocked: bool,

@@ -1,5 +1,6 @@
 //! Buffers, threadgroup memory, textures and samplers, bound as the contract says.
 
+use super::buffer_types::describe;
 use super::{Wrapper, mistyped};
 use crate::Stage;
 use crate::air::{self, Slot};
@@ -35,9 +36,9 @@ impl Wrapper<'_, '_> {
                 return Ok(smallvec![self.threadgroup_argument(slot, first)?]);
             }
             _ if count == 1 && ty != Source::Pointer(space::THREAD) => {
-                return Ok(smallvec![self.buffer(slot.name(), first)?]);
+                return Ok(smallvec![self.buffer(slot, first)?]);
             }
-            _ => (first..first + count).map(|index| self.buffer(slot.name(), index)).collect::<Result<_>>()?,
+            _ => (first..first + count).map(|index| self.buffer(slot, index)).collect::<Result<_>>()?,
         };
         match ty {
             Source::Pointer(space) if space != own_space || count > 1 => Ok(smallvec![self.array_of(&handles)?]),
@@ -69,13 +70,15 @@ impl Wrapper<'_, '_> {
         Ok(self.importer.b.address(object))
     }
 
-    fn buffer(&mut self, name: &str, declared: u32) -> Result<Value> {
+    fn buffer(&mut self, slot: &Slot, declared: u32) -> Result<Value> {
+        let module = self.importer.module;
+        self.interface.buffer_arguments.entry(declared).or_insert_with(|| describe(module, slot, declared));
         let constants = &self.importer.options.constants;
         let Some((index, is_stated)) = self.follow_aliases(declared)? else {
             return Ok(self.importer.b.constant(Type::Pointer, 0));
         };
         if constants.reserved(BY_ADDRESS)?.unwrap_or(0) >> index & 1 == 0 {
-            let object = self.bound_buffer(index, name, index == declared, is_stated);
+            let object = self.bound_buffer(index, slot.name(), index == declared, is_stated);
             return Ok(self.importer.b.address(object));
         }
         let table = self.bound_buffer(ADDRESS_TABLE_BINDING, "the address table", true, true);

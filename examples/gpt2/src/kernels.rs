@@ -1,4 +1,4 @@
-//! MLX's float32 kernels, each launched as it is on Metal. The arguments are those of the headers in MLX's package.
+//! MLX's float32 kernels, each launched as it is on Metal. `airlift reflect` gives their arguments' types.
 
 use crate::gpu::{Buffer, Gpu};
 use crate::launch::Launch;
