@@ -1,7 +1,8 @@
-//! Asks the driver to unroll the short loops that index private arrays.
+//! Asks the driver to unroll the short loops whose counters index private arrays.
 //!
 //! Apple's compiler leaves `#pragma unroll` to Apple's driver, so tiles that the author meant for registers arrive as
-//! arrays in loops. A Vulkan driver unrolls only small bodies unasked, and keeps the other arrays in memory.
+//! arrays in loops. A Vulkan driver unrolls only small bodies unasked, and reaches the other arrays through memory or a
+//! ladder of branches.
 
 use crate::fold::integer;
 use crate::ir::{Body, ObjectKind, Op, Stmt, Value, Variable, each_inst};
@@ -12,19 +13,30 @@ const MOST_UNROLLED_OPERATIONS: usize = 1 << 14;
 const MOST_DEPTH: u32 = 3;
 
 pub fn run(body: &mut Body) {
-    if !body.objects.iter().any(|object| matches!(object.kind, ObjectKind::Private { .. })) {
-        return;
-    }
-    let mut counters = vec![Counter::default(); body.variables.len()];
+    let (mut counters, mut indices) = (vec![Counter::default(); body.variables.len()], Vec::new());
     each_inst(&body.code, &mut |value| {
-        if let (Op::Set(variable), &[new]) = (body[value].op, &body[value].args[..]) {
-            let counter = &mut counters[variable.index()];
-            match body.bits(new) {
-                Some(bits) => counter.start = Some(bits),
-                None => counter.next = Some(new),
-            }
+        let inst = &body[value];
+        match (inst.op, inst.args.first()) {
+            (Op::Set(variable), Some(&new)) => match body.bits(new) {
+                Some(bits) => counters[variable.index()].start = Some(bits),
+                None => counters[variable.index()].next = Some(new),
+            },
+            (op, Some(&index)) if matches!(body.accessed(op), Some(ObjectKind::Private { .. })) => indices.push(index),
+            _ => {}
         }
     });
+    if indices.is_empty() {
+        return;
+    }
+    let mut is_seen = vec![false; body.insts.len()];
+    while let Some(value) = indices.pop() {
+        match body[value].op {
+            _ if std::mem::replace(&mut is_seen[value.index()], true) => {}
+            Op::Get(variable) => counters[variable.index()].indexes = true,
+            op if op.is_arithmetic() => indices.extend(&body[value].args),
+            _ => {}
+        }
+    }
     let mut code = std::mem::take(&mut body.code);
     Planner { body, counters }.mark(&mut code);
     body.code = code;
@@ -35,6 +47,8 @@ pub fn run(body: &mut Body) {
 struct Counter {
     start: Option<u64>,
     next: Option<Value>,
+    /// An index into a private array is computed from it.
+    indexes: bool,
 }
 
 struct Planner<'a> {
@@ -43,30 +57,25 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// Gives the size of `code` once unrolled, and whether it indexes a private array at run time.
-    fn mark(&self, code: &mut [Stmt]) -> (usize, bool) {
-        let join = |a: (usize, bool), b: (usize, bool)| (a.0 + b.0, a.1 || b.1);
-        let each = |stmt: &mut Stmt| match stmt {
-            Stmt::Inst(value) => {
-                let inst = &self.body[*value];
-                let is_private = matches!(self.body.accessed(inst.op), Some(ObjectKind::Private { .. }));
-                (1, is_private && self.body.bits(inst.args[0]).is_none())
-            }
-            Stmt::If(branch) => join(self.mark(&mut branch.then), self.mark(&mut branch.otherwise)),
+    /// Gives the size of `code` once it is unrolled.
+    fn mark(&self, code: &mut [Stmt]) -> usize {
+        let size = |stmt: &mut Stmt| match stmt {
+            Stmt::Inst(_) => 1,
+            Stmt::If(branch) => self.mark(&mut branch.then) + self.mark(&mut branch.otherwise),
             Stmt::Loop(repeated) => {
-                let (size, indexes) = self.mark(&mut repeated.body);
-                let unrolled = indexes.then(|| self.rounds(repeated.repeat)).flatten().map(|rounds| rounds * size);
+                let size = self.mark(&mut repeated.body);
+                let unrolled = self.rounds_over_array(repeated.repeat).map(|rounds| rounds * size);
                 let unrolled = unrolled.filter(|&size| size <= MOST_UNROLLED_OPERATIONS);
                 repeated.unroll = unrolled.is_some();
-                (unrolled.unwrap_or(size), indexes)
+                unrolled.unwrap_or(size)
             }
         };
-        code.iter_mut().map(each).fold((0, false), join)
+        code.iter_mut().map(size).sum()
     }
 
-    fn rounds(&self, repeat: Value) -> Option<usize> {
+    fn rounds_over_array(&self, repeat: Value) -> Option<usize> {
         let variable = self.variable_in(repeat, MOST_DEPTH)?;
-        let counter = self.counters[variable.index()];
+        let counter = Some(self.counters[variable.index()]).filter(|counter| counter.indexes)?;
         let mut count = counter.start?;
         for round in 1..=MOST_ROUNDS {
             if self.evaluate(repeat, (variable, count), MOST_DEPTH)? == 0 {

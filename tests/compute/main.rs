@@ -12,5 +12,6 @@ mod matrices;
 mod pointers;
 mod real_kernels;
 mod simd_types;
+mod tables;
 mod unrolling;
 mod widths;

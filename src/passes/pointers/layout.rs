@@ -4,6 +4,9 @@ use super::targets::{Target, Targets};
 use crate::ir::{Body, ObjectKind, Op, Type, Value};
 use crate::{Feature, Features};
 
+/// Mesa's time grows with the square of a table's elements, so a larger one holds words however it is read.
+const MOST_BYTES_IN_A_NARROW_TABLE: usize = 128;
+
 #[derive(Clone, Copy)]
 pub struct Layout {
     /// The smallest and the largest element, in bytes. They differ only for buffers, which have a view for each size.
@@ -61,6 +64,7 @@ fn layout(kind: &ObjectKind, usage: Usage, features: Features) -> Layout {
         ObjectKind::Buffer { .. } => Layout { unit: usage.unit, ..device_memory(features) },
         // Both stages must agree on its type.
         ObjectKind::Payload { .. } => only(4),
+        ObjectKind::Table { bytes, .. } if bytes.len() > MOST_BYTES_IN_A_NARROW_TABLE => only(4),
         _ if kind.is_handle() => Layout { unit: 0, ..only(1) },
         _ if usage.widest_atomic > 0 => only(usage.widest_atomic),
         _ => only(usage.narrowest.unwrap_or(4).min(4)),
