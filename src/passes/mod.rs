@@ -7,6 +7,7 @@ mod forward;
 mod graph;
 mod lockstep;
 mod narrow;
+mod needs;
 mod pointers;
 mod promote;
 mod simd;
@@ -18,9 +19,10 @@ mod unroll;
 pub use threads::{Launch, Workgroup};
 
 use crate::error::{Cause, Result};
-use crate::ir::{Body, Builder, ObjectId, ObjectKind, Op, Simd, each_inst, nesting};
+use crate::ir::{Body, Builder, ObjectId, nesting};
 use crate::limits::{self, Limit};
 use crate::{Stage, Target};
+use needs::Needs;
 
 /// A pointer to a private object can be kept in another; each round of promotion frees one such level.
 const PROMOTION_ROUNDS: usize = 8;
@@ -69,14 +71,8 @@ pub fn run(b: &mut Builder, stage: Stage, launch: &Launch, target: &Target) -> R
     pass!(b, dead_code);
     pass!(b, narrow)?;
 
-    let (static_threadgroup_memory, all_threadgroup_memory) = threadgroup_memory(b);
-    let exchanges =
-        |op| matches!(op, Op::Simd(op) if !(stage.has_threadgroups() && matches!(op, Simd::Lane | Simd::Group)));
-    let needs_lanes =
-        all_threadgroup_memory.is_some() || b.any_op(&b.code, &|op| exchanges(op) || op.is_simd_barrier());
-    let limit = target.max_workgroup_memory;
-    let too_much = Cause::Limit { what: "threadgroup memory in bytes on this device", limit: limit.into() };
-    let spare_threadgroup_memory = limit.checked_sub(all_threadgroup_memory.unwrap_or(0)).ok_or(too_much)?;
+    let needs = Needs::of(b, stage);
+    let (needs_lanes, spare_threadgroup_memory) = (needs.lanes, needs.spare_threadgroup_memory(target)?);
     let mut workgroup = None;
     if stage.has_threadgroups() {
         let chosen = *workgroup.insert(Workgroup::choose(launch, target, needs_lanes)?);
@@ -85,7 +81,7 @@ pub fn run(b: &mut Builder, stage: Stage, launch: &Launch, target: &Target) -> R
             pass!(b, lockstep, target.lockstep_subgroups);
         }
         pass!(b, barriers, spare_threadgroup_memory);
-    } else if all_threadgroup_memory.is_some() {
+    } else if needs.threadgroup_memory.is_some() {
         return Err(Cause::unsupported(format!("threadgroup memory in a {stage} function")));
     }
     if needs_lanes {
@@ -93,38 +89,11 @@ pub fn run(b: &mut Builder, stage: Stage, launch: &Launch, target: &Target) -> R
     }
     pass!(b, dead_code);
     pass!(b, escapes);
-    limits::PRIVATE_MEMORY.check(private_memory(b))?;
+    limits::PRIVATE_MEMORY.check(Needs::of(b, stage).private_memory)?;
     if !target.slow_compiler {
         pass!(b, unroll);
     }
     Limit { what: "control-flow nesting on this device", most: target.max_nesting.into() }.check(nesting(&b.code))?;
+    let static_threadgroup_memory = needs.static_threadgroup_memory;
     Ok(Lowered { workgroup, needs_lanes, static_threadgroup_memory, spare_threadgroup_memory, compared_buffers })
-}
-
-fn used_objects(body: &Body) -> impl Iterator<Item = &ObjectKind> {
-    let mut used = vec![false; body.objects.len()];
-    each_inst(&body.code, &mut |value| body[value].op.object().into_iter().for_each(|id| used[id.index()] = true));
-    body.objects.iter().zip(used).filter(|(_, used)| *used).map(|(object, _)| &object.kind)
-}
-
-fn private_memory(body: &Body) -> u64 {
-    used_objects(body).map(|kind| if let &ObjectKind::Private { size } = kind { size.into() } else { 0 }).sum()
-}
-
-/// The bytes of threadgroup memory that the code uses: what it declares itself, and all that is known if it uses any.
-fn threadgroup_memory(body: &Body) -> (u32, Option<u32>) {
-    let (mut declared, mut all) = (0u32, None);
-    for kind in used_objects(body) {
-        let size = match *kind {
-            ObjectKind::Threadgroup { size } => {
-                declared = declared.saturating_add(size);
-                size
-            }
-            ObjectKind::ThreadgroupArgument { size, .. } => size.unwrap_or(0),
-            ObjectKind::Payload { .. } => 0,
-            _ => continue,
-        };
-        all = Some(size.saturating_add(all.unwrap_or(0)));
-    }
-    (declared, all)
 }
