@@ -54,7 +54,7 @@ fn run(arguments: &Arguments) -> Result<()> {
     let prompt = tokenizer.encode(arguments.prompt.as_str(), false).map_err(Error::from_boxed)?;
     let (prompt, wanted, context) = (prompt.get_ids(), arguments.tokens.get() as usize, config.n_positions as usize);
     let length = prompt.len();
-    ensure!(length + wanted <= context, "{length} tokens of prompt and {wanted} more exceed the context of {context}");
+    ensure!(length + wanted <= context, "a prompt of {length} plus {wanted} tokens exceeds the context of {context}");
     let weights = files::of_model(&arguments.model, "model.safetensors")?;
     let metallib = arguments.metallib.clone().map_or_else(files::pinned_metallib, Ok)?;
 

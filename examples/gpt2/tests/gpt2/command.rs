@@ -52,7 +52,7 @@ fn a_character_that_the_token_limit_cuts_shows_as_a_replacement() {
 fn a_prompt_must_exist_and_leave_room() {
     let folder = Checkpoint::random().folder();
     assert_fails(&mut gpt2(folder.path(), "", 1), &["the prompt is empty"]);
-    let too_long = ["300 tokens of prompt and 21 more exceed the context of 320"];
+    let too_long = ["a prompt of 300 plus 21 tokens exceeds the context of 320"];
     assert_fails(&mut gpt2(folder.path(), &"x".repeat(300), 21), &too_long);
 }
 
