@@ -1,31 +1,39 @@
 //! How the time and the memory of translation grow with a function's size.
 
 use airlift::{Library, Options};
-use airlift_test_support::Air;
+use airlift_test_support::{Air, tools};
 use nix::time::ClockId;
 use peak_alloc::PeakAlloc;
 use std::fmt::Write;
+use std::hint::black_box;
+use std::io::Read;
+use std::process::Command;
 use std::time::Duration;
 
 #[global_allocator]
 static HEAP: PeakAlloc = PeakAlloc;
 
-fn cpu_time<T>(work: impl FnOnce() -> T) -> Duration {
+const MEASURE: &str = "--measure";
+
+/// Translates the standard input once, and prints the CPU seconds and the most bytes on the heap.
+fn measure(subgroup_size: u32) {
+    let (mut bitcode, mut options) = (Vec::new(), Options::default());
+    std::io::stdin().read_to_end(&mut bitcode).unwrap();
+    options.target.subgroup_size = subgroup_size;
     let now = || Duration::from(ClockId::CLOCK_THREAD_CPUTIME_ID.now().unwrap());
-    let start = now();
-    std::hint::black_box(work());
-    now() - start
+    HEAP.reset_peak_usage();
+    let (start, before) = (now(), HEAP.current_usage());
+    black_box(Library::open(&bitcode).unwrap().functions().next().unwrap().translate(&options).unwrap());
+    print!("{:?}", [(now() - start).as_secs_f64(), (HEAP.peak_usage() - before) as f64]);
 }
 
-/// The CPU seconds, as the least of a few runs, and the most bytes on the heap.
+/// The quickest of a few runs. Each has a process of its own, since on a second run the allocator still holds the pages
+/// of a small function and not those of a large one.
 fn cost(bitcode: &[u8], subgroup_size: u32) -> [f64; 2] {
-    let mut options = Options::default();
-    options.target.subgroup_size = subgroup_size;
-    let translate = || Library::open(bitcode).unwrap().functions().next().unwrap().translate(&options).unwrap();
-    HEAP.reset_peak_usage();
-    let before = HEAP.current_usage();
-    let least = (0..15).map(|_| cpu_time(translate)).min().unwrap();
-    [least.as_secs_f64(), (HEAP.peak_usage() - before) as f64]
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args([MEASURE, &subgroup_size.to_string()]);
+    let run = |_| serde_json::from_slice::<[f64; 2]>(&tools::pipe(&mut command, bitcode).unwrap()).unwrap();
+    (0..9).map(run).min_by(|a, b| a[0].total_cmp(&b[0])).unwrap()
 }
 
 type Step = fn(usize, usize) -> String;
@@ -37,7 +45,10 @@ fn chain(count: usize, step: Step) -> Vec<u8> {
     (0..count).for_each(|n| body += &step(n, n + 1));
     write!(body, "store i32 %v{count}, ptr addrspace(1) %at\nret void").unwrap();
     let kernel = Air::kernel("chain").buffer(0, "data").builtin("thread_position_in_grid", "uint", "id");
-    kernel.globals("declare i32 @air.simd_sum.u.i32(i32)").body(&body).assemble()
+    kernel
+        .globals("declare i32 @air.simd_sum.u.i32(i32)\ndeclare void @air.wg.barrier(i32, i32)")
+        .body(&body)
+        .assemble()
 }
 
 fn arithmetic(n: usize, next: usize) -> String {
@@ -57,12 +68,53 @@ fn divergent_sum(n: usize, next: usize) -> String {
     diamond(n, next).replace(&format!("mul i32 %v{n}, %v{n}"), &format!("call i32 @air.simd_sum.u.i32(i32 %v{n})"))
 }
 
+fn short_loop(n: usize, next: usize) -> String {
+    format!(
+        "br label %before{n}\nbefore{n}:\nbr label %loop{n}
+         loop{n}:\n%x{n} = phi i32 [ %v{n}, %before{n} ], [ %v{next}, %loop{n} ]
+         %v{next} = mul i32 %x{n}, 3\n%c{n} = icmp ult i32 %v{next}, {next}
+         br i1 %c{n}, label %loop{n}, label %after{n}\nafter{n}:\n"
+    )
+}
+
+fn early_return(n: usize, next: usize) -> String {
+    format!(
+        "%c{n} = icmp eq i32 %v{n}, {next}\nbr i1 %c{n}, label %leave{n}, label %stay{n}
+         leave{n}:\nret void\nstay{n}:\n%v{next} = mul i32 %v{n}, %v{n}\n"
+    )
+}
+
+fn barrier_in_branch(n: usize, next: usize) -> String {
+    diamond(n, next).replace(&format!("%x{n} = "), &format!("call void @air.wg.barrier(i32 2, i32 1)\n%x{n} = "))
+}
+
+fn own_variable(n: usize, next: usize) -> String {
+    format!(
+        "%p{n} = alloca i32\nstore i32 {n}, ptr %p{n}\n%c{n} = icmp ult i32 %v{n}, {next}
+         br i1 %c{n}, label %set{n}, label %get{n}
+         set{n}:\nstore i32 %v{n}, ptr %p{n}\nbr label %get{n}\nget{n}:\n%v{next} = load i32, ptr %p{n}\n"
+    )
+}
+
 fn main() {
-    let shapes: [(&str, Step, u32); 3] =
-        [("instructions", arithmetic, 32), ("blocks", diamond, 32), ("blocks, with lanes emulated", divergent_sum, 8)];
+    if let Some(subgroup_size) = std::env::args().skip_while(|argument| argument != MEASURE).nth(1) {
+        return measure(subgroup_size.parse().unwrap());
+    }
+    let shapes: [(&str, Step, u32); 7] = [
+        ("instructions", arithmetic, 32),
+        ("branches", diamond, 32),
+        ("loops", short_loop, 32),
+        ("early returns", early_return, 32),
+        ("variables", own_variable, 32),
+        ("barriers in branches", barrier_in_branch, 32),
+        ("SIMD operations in branches, emulated", divergent_sum, 8),
+    ];
     for (what, step, subgroup_size) in shapes {
         let [small, large] = [1000, 10_000].map(|count| cost(&chain(count, step), subgroup_size));
         let [time, memory] = [0, 1].map(|measure| large[measure] / small[measure]);
-        println!("10 times the {what}: {time:.1} times the time, {memory:.1} times the memory");
+        println!(
+            "10 times the {what}: {time:.1} times the time, {memory:.1} times the memory ({:.1} ms)",
+            1e3 * large[0]
+        );
     }
 }
