@@ -62,6 +62,8 @@ unsafe extern "system" fn receive(
     match (text.starts_with("Airlift: "), severity == vk::DebugUtilsMessageSeverityFlagsEXT::ERROR) {
         (true, true) => messages.refusals.push(text),
         (true, false) => messages.warnings.push(text),
+        // Debian 12's validation layer is older than VK_EXT_layer_settings.
+        (false, true) if text.contains("unknown VkStructureType (1000496000)") => {}
         (false, true) => {
             // At once, since the driver may not survive what comes next.
             eprintln!("{text}");
@@ -107,6 +109,8 @@ impl Instance {
             .message_type(vk::DebugUtilsMessageTypeFlagsEXT::GENERAL | vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
             .pfn_user_callback(Some(receive))
             .user_data((&raw const *messages).cast_mut().cast());
+        let mut listen_during_creation = listen.message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION);
+        let info = info.push_next(&mut listen_during_creation);
         // SAFETY: the create-infos borrow all that they point to, and the box keeps the messages in place.
         unsafe {
             static ENTRY: LazyLock<ash::Entry> =
