@@ -143,15 +143,3 @@ fn reading_a_writable_texture_names_the_formats_that_the_device_does_not_promise
     let names = ["shaderStorageImageReadWithoutFormat", "R32G32B32A32_SFLOAT"];
     assert!(matches!(&warnings[..], [it] if names.iter().all(|name| it.contains(name))), "{warnings:?}");
 }
-
-#[test]
-fn the_older_extension_for_addresses_is_not_mixed_with_the_newer() {
-    let instance = Instance::new(&Config::default());
-    if !instance.offers(vk::EXT_BUFFER_DEVICE_ADDRESS_NAME) {
-        return eprintln!("this driver lacks VK_EXT_buffer_device_address");
-    }
-    let names = [vk::EXT_BUFFER_DEVICE_ADDRESS_NAME.as_ptr()];
-    let gpu = unsafe { Gpu::from_info(instance, vk::DeviceCreateInfo::default().enabled_extension_names(&names)) };
-    assert!(!gpu.target(COMPUTE).features.contains(Feature::DeviceAddress));
-    assert_has_features(&gpu);
-}

@@ -36,11 +36,13 @@ pub struct Gpu {
     pub subgroup_sizes: (u32, u32),
     /// Whether it has all features, or none.
     pub has_features: bool,
+    /// An extension that the application enables.
+    pub extension: Option<&'static CStr>,
 }
 
 impl Default for Gpu {
     fn default() -> Self {
-        Self { minor: 3, subgroup_sizes: (32, 64), has_features: true }
+        Self { minor: 3, subgroup_sizes: (32, 64), has_features: true, extension: None }
     }
 }
 
@@ -92,6 +94,8 @@ impl Mock {
 
             let mut loader = LoaderInfo(StructureType::LOADER_DEVICE_CREATE_INFO, null(), 0, &link, 0);
             let info = vk::DeviceCreateInfo { p_next: (&raw mut loader).cast(), ..Default::default() };
+            let extension = gpu.extension.map(CStr::as_ptr);
+            let info = info.enabled_extension_names(extension.as_slice());
             let create: vk::PFN_vkCreateDevice = transmute_copy(&command(c"vkCreateDevice"));
             create(vk::PhysicalDevice::from_raw(instance.as_raw()), &info, null(), &mut device).result().unwrap();
         }
@@ -227,6 +231,9 @@ unsafe extern "system" fn get_features2(_: usize, features: &mut vk::PhysicalDev
     for it in unsafe { all_in_chain::<vk::PhysicalDeviceSubgroupSizeControlFeatures>(features.p_next) } {
         let has = GPU.with_borrow(|gpu| gpu.has_features.into());
         (it.subgroup_size_control, it.compute_full_subgroups) = (has, has);
+    }
+    for it in unsafe { all_in_chain::<vk::PhysicalDeviceBufferDeviceAddressFeatures>(features.p_next) } {
+        it.buffer_device_address = GPU.with_borrow(|gpu| gpu.has_features.into());
     }
 }
 

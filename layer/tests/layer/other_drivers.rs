@@ -56,6 +56,18 @@ fn a_device_that_lacks_what_a_kernel_needs_never_sees_it() {
     }
 }
 
+#[test]
+fn addresses_are_not_enabled_beside_the_older_extension_that_excludes_them() {
+    let body = "%to = load ptr addrspace(1), ptr addrspace(1) %data\n store i32 1, ptr addrspace(1) %to\n ret void";
+    let code = Air::kernel("follow").buffer(0, "data").body(body).assemble();
+    for extension in [None, Some(vk::EXT_BUFFER_DEVICE_ADDRESS_NAME)] {
+        let mock = Mock::new(Gpu { extension, ..Gpu::default() });
+        let (result, message) = (mock.create(&mock.kernel(&code, c"follow")), mock.take_messages());
+        assert_eq!(result == vk::Result::SUCCESS, extension.is_none(), "{message}");
+        assert_eq!(message.contains("bufferDeviceAddress"), extension.is_some(), "{message}");
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 #[test]
 fn the_floating_point_modes_of_the_applications_thread_change_nothing() {
