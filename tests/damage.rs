@@ -88,3 +88,13 @@ fn a_name_that_is_not_text_is_refused() {
     let code = Air::kernel("main").globals(r#"@"\FF" = addrspace(2) constant i32 0"#).body("ret void").assemble();
     assert_eq!(translated(&code, &Options::default()), Err(Cause::Malformed("a name is not UTF-8".into())));
 }
+
+#[test]
+fn a_function_with_one_output_pointer_takes_no_more() {
+    let list = |item| [item; 40].join(", ");
+    let code = Air::kernel("main")
+        .globals(&format!("declare float @air.sincos.f32(float, {})", list("ptr")))
+        .body(&format!("%to = alloca float\n call float @air.sincos.f32(float 1.0, {})\n ret void", list("ptr %to")));
+    let refusal = translated(&code.assemble(), &Options::default()).unwrap_err();
+    assert!(refusal.to_string().contains("air.sincos.f32"), "{refusal}");
+}

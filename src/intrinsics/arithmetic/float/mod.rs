@@ -150,7 +150,7 @@ impl Elements<'_> {
 
     fn pair(self, b: &mut Builder, function: fn(&mut Builder, Value) -> [Value; 2], second: Scalar) -> Option<Values> {
         let (operand, pointer) = self.lanes.split_last()?;
-        let (Scalar::Pointer, &[pointer]) = (pointer.scalar, &pointer.values[..]) else {
+        let (Scalar::Pointer, &[pointer], [_]) = (pointer.scalar, &pointer.values[..], operand.args) else {
             return self.lanes.map_to_struct([self.scalar], [self.scalar, second], |[x]| {
                 let x = self.enter(b, x);
                 let [first, other] = function(b, x);
