@@ -10,7 +10,11 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
+/// libFuzzer cannot save an input that overflows the stack, since its signal handler has none of its own.
+const LAST_INPUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/artifacts/translate/last-input");
+
 fuzz_target!(|input: &[u8]| {
+    std::fs::write(LAST_INPUT, input).unwrap();
     let Ok(library) = Library::open(input) else { return };
     let Some(function) = library.functions().next() else { return };
     let options = airlift_fuzz::options(input, &function);
