@@ -4,7 +4,9 @@
 //! each library 10 seconds.
 
 use airlift::{Cause, Library, Options};
-use airlift_test_support::{Air, libraries, tools::spirv_val};
+use airlift_test_support::tools::{pipe, spirv_val};
+use airlift_test_support::{Air, libraries};
+use std::process::Command;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -97,4 +99,24 @@ fn a_function_with_one_output_pointer_takes_no_more() {
         .body(&format!("%to = alloca float\n call float @air.sincos.f32(float 1.0, {})\n ret void", list("ptr %to")));
     let refusal = translated(&code.assemble(), &Options::default()).unwrap_err();
     assert!(refusal.to_string().contains("air.sincos.f32"), "{refusal}");
+}
+
+#[test]
+fn a_value_that_is_used_ahead_of_its_definition_is_refused() {
+    let kernel = Air::kernel("main").buffer(0, "data").body(
+        "%variable = alloca i32
+         %flag = load i1, ptr addrspace(1) %data
+         br i1 %flag, label %late, label %early
+         late:
+         %old = load i32, ptr %variable
+         %new = add i32 %old, 1
+         store i32 %new, ptr addrspace(1) %data
+         ret void
+         early:
+         store i32 %new, ptr %variable
+         br label %late",
+    );
+    let code = pipe(Command::new("llvm-as-19").args(["-disable-verify", "-o", "-"]), kernel.text(false).as_bytes());
+    let refusal = Cause::Malformed("a value is used ahead of its definition".into());
+    assert_eq!(translated(&code.unwrap(), &Options::default()), Err(refusal));
 }

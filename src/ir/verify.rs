@@ -1,11 +1,21 @@
 //! Checks that a [`Body`] is well typed and defines each value once. Debug builds run it after every pass.
 
-use super::{Binary, Body, Cast, Compare, Op, Simd, Stmt, Type, Unary, Value};
+use super::{Binary, Body, Cast, Compare, Op, Simd, Stmt, Type, Unary, Value, each_inst};
 use crate::error::{Cause, Result};
 
 impl Body {
     pub fn verify(&self) -> Result<()> {
         self.verify_code(&self.code, &mut vec![false; self.insts.len()])
+    }
+
+    /// Refuses input that uses a value ahead of its definition. Passes could make such a value its own operand.
+    pub fn check_order(&self) -> Result<()> {
+        let (mut is_used, mut is_early) = (vec![false; self.insts.len()], false);
+        each_inst(&self.code, &mut |value| {
+            self[value].args.iter().for_each(|arg| is_used[arg.index()] = true);
+            is_early |= is_used[value.index()];
+        });
+        if is_early { Err(Cause::malformed("a value is used ahead of its definition")) } else { Ok(()) }
     }
 
     fn verify_code(&self, code: &[Stmt], defined: &mut [bool]) -> Result<()> {

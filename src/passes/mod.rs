@@ -58,6 +58,7 @@ fn inspect(body: &Body, pass: &str) -> Result<()> {
 
 /// Brings freshly imported code into the form that the emitter takes.
 pub fn run(b: &mut Builder, stage: Stage, launch: &Launch, target: &Target) -> Result<Lowered> {
+    b.check_order()?;
     inspect(b, "import")?;
     pass!(b, promote)?;
     for round in 1.. {
