@@ -152,7 +152,9 @@ fn size_of_entry(key: &Key, outcome: &Outcome) -> usize {
     let content = match outcome {
         Ok(shader) => {
             let reflection = &shader.reflection;
-            let items = reflection.bindings.len() + reflection.constants.len() + 2 * reflection.varyings.len();
+            let buffers: usize = reflection.buffers.iter().map(|buffer| 1 + buffer.members.len()).sum();
+            let items =
+                reflection.bindings.len() + reflection.constants.len() + 2 * reflection.varyings.len() + buffers;
             // The driver's module is a second copy of the words.
             size_of::<Translation>() + (shader.spirv.capacity() + shader.spirv.len()) * 4 + items * ITEM
         }

@@ -7,6 +7,7 @@ use crate::module::{self, Module};
 use crate::{ffi, identifier};
 use airlift::{Cause, Constants, Error, Stage};
 use ash::vk::{self, ShaderStageFlags as Stages};
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// Owns all that it needs, so it outlives the call and the module that it came from.
@@ -111,6 +112,9 @@ unsafe fn constants(info: *const vk::SpecializationInfo) -> Result<Constants, Ca
         let Some(info) = info.as_ref() else { return Ok(constants) };
         (ffi::array(info.p_map_entries, info.map_entry_count), ffi::array(info.p_data.cast::<u8>(), info.data_size))
     };
+    // In rising order each is appended, and none has to make room.
+    let mut entries: SmallVec<[_; 8]> = entries.iter().collect();
+    entries.sort_by_key(|entry| entry.constant_id);
     for entry in entries {
         let bytes = data.get(entry.offset as usize..).and_then(|rest| rest.get(..entry.size));
         let outside = || Cause::BadConstant {

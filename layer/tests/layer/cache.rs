@@ -2,7 +2,7 @@
 
 use crate::refusals::assert_refused;
 use crate::shaders::{COMPUTE, STORE, Store, UNKNOWN, assert_works};
-use airlift_test_support::{Config, Function, Gpu, Grid, tools};
+use airlift_test_support::{Air, Config, Function, Gpu, Grid, tools};
 use std::sync::Barrier;
 
 fn hits_and_misses(gpu: &Gpu) -> (u64, u64) {
@@ -97,4 +97,20 @@ fn sixteen_threads_create_and_destroy_100_000_times_in_flat_memory() {
     println!("heap: {} KiB after 20,000 and {} KiB after 100,000; {statistics:?}", warm >> 10, done >> 10);
     assert!(statistics.hits + statistics.misses == 100_000 && statistics.evictions > 0, "{statistics:?}");
     assert!(done < warm + (4 << 20));
+}
+
+#[test]
+fn the_members_of_a_buffer_count_toward_the_budget() {
+    let cached_bytes = |count: usize| {
+        let members: Vec<_> = (0..count).map(|n| format!(r#"i32 {}, i32 4, i32 0, !"uint", !"m{n}""#, 4 * n)).collect();
+        let metadata = format!(
+            r#"!"air.buffer", !"air.location_index", i32 0, i32 1, !"air.struct_type_info", !{{{}}}"#,
+            members.join(", ")
+        );
+        let kernel = Air::kernel("main").argument("ptr addrspace(1)", "Fields", "data", &metadata);
+        let (gpu, code) = (Gpu::new(), kernel.body("store i32 1, ptr addrspace(1) %data\n ret void").assemble());
+        gpu.dispatch(&Function::new(&code, "main").buffer(0, &gpu.buffer(&[0u32])), Grid::ONE);
+        gpu.cache_statistics().bytes as usize
+    };
+    assert!(cached_bytes(101) - cached_bytes(1) >= 100 * size_of::<airlift::Member>());
 }
