@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Sets up, and runs every comparison of docs/performance.md. It takes about half an hour on two cores.
+# Sets up, and runs the benchmarks of docs/performance.md. It takes about 20 minutes on two cores.
 # VK_DRIVER_FILES chooses the driver.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
