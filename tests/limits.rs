@@ -176,3 +176,15 @@ fn the_targets_of_one_pointer() {
         ))
     });
 }
+
+#[test]
+fn an_initialiser_that_never_ends() {
+    let globals = "@llvm.global_ctors = appending global [1 x { i32, ptr, ptr }]
+                     [{ i32, ptr, ptr } { i32 65535, ptr @spin, ptr null }]
+                   define internal void @spin() {
+                     br label %again
+                     again:
+                     br label %again
+                   }";
+    assert_eq!(outcome(&kernel().globals(globals).body("ret void").assemble(), 32), past(limits::INITIALIZER_STEPS));
+}
