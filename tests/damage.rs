@@ -120,3 +120,17 @@ fn a_value_that_is_used_ahead_of_its_definition_is_refused() {
     let refusal = Cause::Malformed("a value is used ahead of its definition".into());
     assert_eq!(translated(&code.unwrap(), &Options::default()), Err(refusal));
 }
+
+#[test]
+fn two_inputs_or_outputs_in_one_place_are_refused() {
+    let colours = Air::fragment("main").color_out(3, "float").color_out(3, "uint");
+    let attributes = Air::vertex("main").attribute(1, "float4", "a").attribute(1, "float", "b").position_out();
+    let functions = [
+        colours.body("ret %out zeroinitializer"),
+        attributes.body("%p = insertelement <4 x float> %a, float %b, i32 0\n ret <4 x float> %p"),
+    ];
+    for function in functions {
+        let refusal = Cause::Malformed("two inputs or two outputs have the same place".into());
+        assert_eq!(translated(&function.assemble(), &Options::default()), Err(refusal));
+    }
+}

@@ -96,6 +96,7 @@ pub fn emit(program: Program) -> Result<Emitted> {
     if !emitter.has_ended {
         emitter.w.code.put(Code::Return, &[]);
     }
+    emitter.refuse_shared_places()?;
     let main = emitter.entry_point()?;
 
     let features = emitter.w.features;

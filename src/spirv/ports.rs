@@ -2,6 +2,7 @@
 
 use super::Emitter;
 use super::writer::{Id, V1_5};
+use crate::error::{Cause, Result};
 use crate::ir::{Builtin, Link, Number, Port, PortId, Value};
 use crate::{Feature, Stage};
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Op as Code, StorageClass};
@@ -106,6 +107,16 @@ impl Emitter<'_> {
             self.ports[id.0 as usize] = variable;
         }
         self.ports[id.0 as usize]
+    }
+
+    /// Metadata can give one place to two inputs or outputs, which SPIR-V forbids.
+    pub(super) fn refuse_shared_places(&self) -> Result<()> {
+        let used = || self.body.ports.iter().zip(&self.ports).filter(|(_, id)| **id != 0).map(|(port, _)| port);
+        let collide = |a: &Port, b: &Port| a != b && a.link == b.link && a.is_output == b.is_output;
+        match used().any(|a| used().any(|b| collide(a, b))) {
+            true => Err(Cause::malformed("two inputs or two outputs have the same place")),
+            false => Ok(()),
+        }
     }
 
     fn decorate_port(&mut self, variable: Id, port: &Port) {
