@@ -2,8 +2,8 @@
 //! The argument `peer` or `driver` keeps one of the two.
 
 use airlift::Options;
-use airlift::contract::{BUFFER_COUNT, THREADGROUP_MEMORY_LENGTH};
-use airlift_test_support::timing::time;
+use airlift::contract::{BUFFER_COUNT, THREADGROUP_MEMORY_LENGTH, THREADGROUP_SIZE};
+use airlift_test_support::timing::{time, wanted};
 use airlift_test_support::{Config, Function, Gpu, Grid, libraries, vk};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
@@ -53,12 +53,11 @@ fn beside_the_driver() {
     let buffer = gpu.buffer(&[0u32]);
     let mut options = Options::default();
     (options.target, options.specializable) = (gpu.target(vk::ShaderStageFlags::COMPUTE), false);
+    (0..BUFFER_COUNT).for_each(|index| options.constants.set_u32(THREADGROUP_MEMORY_LENGTH + index, 1024));
     let mut rows = Vec::new();
     for function in sample(300) {
         let most = function.translate(&Options::default()).unwrap().reflection.max_threads_per_threadgroup.unwrap();
-        let sized = Function::new(&[], "").threadgroup_size([THREADGROUP[0].min(most), 1, 1]);
-        options.constants =
-            (0..BUFFER_COUNT).fold(sized, |it, index| it.constant(THREADGROUP_MEMORY_LENGTH + index, 1024)).constants;
+        options.constants.set_u32(THREADGROUP_SIZE, THREADGROUP[0].min(most));
         let mut translated = None;
         let ours = time(|| translated = function.translate(&options).inspect_err(|error| println!("{error}")).ok());
         let Some(shader) = translated else { continue };
@@ -83,7 +82,7 @@ fn beside_the_driver() {
 }
 
 fn main() {
-    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let wanted = wanted().unwrap_or_default();
     for (name, measure) in [("peer", beside_the_peer as fn()), ("driver", beside_the_driver)] {
         if name.contains(&wanted) {
             measure();

@@ -6,11 +6,11 @@ mod fragment;
 mod kernels;
 mod race;
 
-use airlift_test_support::{Config, Gpu};
+use airlift_test_support::{Config, Gpu, timing};
 
 fn main() {
     let gpu = Gpu::with(&Config { validation: false, ..Config::default() });
-    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let wanted = timing::wanted().unwrap_or_default();
     for (name, race) in kernels::races(gpu.subgroup_size()) {
         if name.contains(&wanted) {
             race.run(&gpu, name);

@@ -4,7 +4,7 @@
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each is a plain Vulkan call")]
 
 use airlift::Options;
-use airlift_test_support::timing::{compare, time};
+use airlift_test_support::timing::{compare, time, wanted};
 use airlift_test_support::{Config, Draw, Function, Gpu, ImageShape, libraries, tools, vk};
 use std::time::Duration;
 
@@ -90,6 +90,6 @@ fn main() {
         ("softmax", || cache_hit("block_softmax_float32", 201)),
         ("spirv", spirv_application),
     ];
-    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    let wanted = wanted();
     measures.iter().filter(|(name, _)| wanted.as_ref().is_none_or(|it| it == name)).for_each(|(_, run)| run());
 }

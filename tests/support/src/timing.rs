@@ -3,6 +3,11 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
+/// The benchmark's argument, which picks measures by name. Cargo adds flags of its own.
+pub fn wanted() -> Option<String> {
+    std::env::args().skip(1).find(|argument| !argument.starts_with('-'))
+}
+
 /// Times `work` and not the dropping of its result.
 pub fn time<T>(work: impl FnOnce() -> T) -> Duration {
     let start = Instant::now();
