@@ -11,19 +11,102 @@ pub struct Error {
     pub function: Option<String>,
     /// What was wrong, and what to do about it.
     pub cause: Cause,
+    kind: ErrorKind,
 }
 
 impl Error {
     /// A refusal of the function `name`.
     pub fn in_function(name: &str, cause: Cause) -> Self {
-        Self { function: Some(name.to_owned()), cause }
+        Self::from(cause).with_function(name)
+    }
+
+    /// A refusal whose cause is a [`Cause::Mismatch`] with `message`, and whose `kind` says what does not fit.
+    #[cold]
+    pub fn mismatch(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { function: None, cause: Cause::Mismatch(message.into()), kind }
+    }
+
+    /// The same refusal, of the function `name`.
+    pub fn with_function(self, name: &str) -> Self {
+        Self { function: Some(name.to_owned()), ..self }
+    }
+
+    /// What sort of refusal this is. Unlike the cause, it tells the mismatches apart.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
     }
 }
 
 impl From<Cause> for Error {
     fn from(cause: Cause) -> Self {
-        Self { function: None, cause }
+        let kind = match cause {
+            Cause::NotAir(_) => ErrorKind::NotAir,
+            Cause::SourceText => ErrorKind::SourceText,
+            Cause::Malformed(_) => ErrorKind::Malformed,
+            Cause::NoSuchFunction => ErrorKind::NoSuchFunction,
+            Cause::WrongStage { .. } => ErrorKind::WrongStage,
+            Cause::UnknownIntrinsic(_) => ErrorKind::UnknownIntrinsic,
+            Cause::Unsupported(_) => ErrorKind::Unsupported,
+            Cause::MissingFeature(_) => ErrorKind::MissingFeature,
+            Cause::Limit { .. } => ErrorKind::Limit,
+            Cause::BadConstant { .. } => ErrorKind::BadConstant,
+            Cause::Mismatch(_) => ErrorKind::OtherMismatch,
+            Cause::Internal(_) => ErrorKind::Internal,
+        };
+        Self { function: None, cause, kind }
     }
+}
+
+/// The sort of a refusal, for a program to act on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// See [`Cause::NotAir`].
+    NotAir,
+    /// See [`Cause::SourceText`].
+    SourceText,
+    /// See [`Cause::Malformed`].
+    Malformed,
+    /// See [`Cause::NoSuchFunction`].
+    NoSuchFunction,
+    /// See [`Cause::WrongStage`].
+    WrongStage,
+    /// See [`Cause::UnknownIntrinsic`].
+    UnknownIntrinsic,
+    /// See [`Cause::Unsupported`].
+    Unsupported,
+    /// See [`Cause::MissingFeature`].
+    MissingFeature,
+    /// See [`Cause::Limit`].
+    Limit,
+    /// See [`Cause::BadConstant`].
+    BadConstant,
+    /// See [`Cause::Internal`].
+    Internal,
+
+    // The cause of each of the rest is a `Cause::Mismatch`.
+    /// A value in the [`Target`](crate::Target) is out of range, or the device's Vulkan is too old.
+    InvalidTarget,
+    /// The function declares no function constant of the given name.
+    NoSuchConstant,
+    /// A fragment function reads a varying that the stage ahead does not write as it is declared.
+    UnlinkedVarying,
+    /// Two arguments that are both in use have the same index.
+    DuplicateIndex,
+    /// The function stores the address of a buffer that is bound by descriptor, or of a variable.
+    AddressEscapes,
+    /// The pipeline layout lacks a binding or push constants, or has them in another form.
+    LayoutMismatch,
+    /// The stages of a pipeline do not go together, or one of them is missing.
+    StageMismatch,
+    /// The Vulkan command or shader stage takes no Metal function.
+    UnsupportedRoute,
+    /// The pipeline has no binary.
+    NoPipelineBinary,
+    /// A chained Vulkan structure has to be copied, and its size is unknown.
+    UnknownStructure,
+    /// A [`Cause::Mismatch`] that was made without a kind.
+    OtherMismatch,
 }
 
 /// The kinds of refusal. Each message says what to do about it.

@@ -49,7 +49,7 @@ mod translate;
 #[doc(hidden)]
 pub use bitcode::bitstream;
 pub use container::{Format, Function, Library};
-pub use error::{Cause, Error};
+pub use error::{Cause, Error, ErrorKind};
 pub use options::{Constants, Options, Producer};
 pub use reflection::*;
 pub use shader::Shader;

@@ -4,7 +4,7 @@ use crate::contract::{
     ADDRESS_TABLE_BINDING, BUFFER_COUNT, FIRST_CONSTEXPR_SAMPLER_BINDING, GRID_PUSH_CONSTANT_SIZE, NIL, SAME_AS,
 };
 use crate::error::{Cause, Result};
-use crate::ir::{Dimension, Object, ObjectId, ObjectKind, Op, Place, PortId, TextureType, each_inst};
+use crate::ir::{Dimension, Memory, Object, ObjectId, ObjectKind, Op, PortId, TextureType, for_each_inst};
 use crate::passes::{Lowered, Workgroup};
 use crate::spirv::{Emitted, Program, Usage};
 use crate::{Binding, Descriptor, FunctionConstant, Reflection, SamplerState, Stage};
@@ -102,9 +102,9 @@ fn buffers_by_address(program: Program) -> Vec<u32> {
         |object: ObjectId| matches!(body[object].kind, ObjectKind::Buffer { binding: ADDRESS_TABLE_BINDING });
     let mut entries = Vec::new();
     if program.interface.buffers.iter().any(|buffer| is_table(buffer.0)) {
-        each_inst(&body.code, &mut |value| match body[value].op {
-            Op::Read(Place::Object(object)) if is_table(object) => {
-                entries.extend(body.bits(body[value].args[0]).map(|index| index as u32))
+        for_each_inst(&body.code, &mut |value| match body[value].op {
+            Op::LoadElement(Memory::Object(object)) if is_table(object) => {
+                entries.extend(body.as_constant(body[value].args[0]).map(|index| index as u32))
             }
             _ => {}
         });

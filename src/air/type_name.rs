@@ -1,15 +1,15 @@
 //! Metal's type names, which tell what LLVM's types cannot: signs, and kinds of texture.
 
 use crate::error::{Cause, Result};
-use crate::ir::{Dimension, Number, Shape, TextureType};
+use crate::ir::{Dimension, NumericType, Shape, TextureType};
 
 /// How a stage's neighbours read a scalar or vector type such as `ushort2`.
-pub fn number_of(type_name: &str) -> Option<Number> {
+pub fn number_of(type_name: &str) -> Option<NumericType> {
     let name = type_name.trim_start_matches("metal::").trim_start_matches("packed_");
     match name.trim_end_matches(|c: char| c.is_ascii_digit()) {
-        "float" | "half" | "bfloat" => Some(Number::Float),
-        "int" | "short" | "char" => Some(Number::Signed),
-        "uint" | "ushort" | "uchar" | "bool" => Some(Number::Unsigned),
+        "float" | "half" | "bfloat" => Some(NumericType::Float),
+        "int" | "short" | "char" => Some(NumericType::Signed),
+        "uint" | "ushort" | "uchar" | "bool" => Some(NumericType::Unsigned),
         _ => None,
     }
 }

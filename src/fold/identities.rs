@@ -36,7 +36,7 @@ pub fn with_constant(b: &mut Builder, op: Binary, ty: Type, x: Value, constant: 
         (UDiv, _) if constant.is_power_of_two() => Some(b.lshr(x, constant.ilog2())),
         (URem, _) if constant.is_power_of_two() => Some(b.and(x, constant - 1)),
         _ if b[x].op == Op::Binary(op) && associates(op) => {
-            let (inner, first) = (b[x].args[0], b.bits(b[x].args[1])?);
+            let (inner, first) = (b[x].args[0], b.as_constant(b[x].args[1])?);
             Some(b.binary(op, inner, integer::binary(op, ty, first, constant)?))
         }
         _ => through_select(b, x, ty, |arm| integer::binary(op, ty, arm, constant)),
@@ -66,7 +66,7 @@ pub fn compare_with_constant(b: &mut Builder, op: Compare, x: Value, constant: u
 /// If `x` chooses between two constants, as a widened `Bool` does, the same choice between their images.
 fn through_select(b: &mut Builder, x: Value, ty: Type, image: impl Fn(u64) -> Option<u64>) -> Option<Value> {
     let (Op::Select, &[condition, then, otherwise]) = (b[x].op, &b[x].args[..]) else { return None };
-    let (then, otherwise) = (b.bits(then)?, b.bits(otherwise)?);
+    let (then, otherwise) = (b.as_constant(then)?, b.as_constant(otherwise)?);
     let (then, otherwise) = (image(then)?, image(otherwise)?);
     let then = b.constant(ty, then);
     Some(b.select(condition, then, otherwise))

@@ -34,7 +34,7 @@ fn folded(op: Op, ty: Type, operands: &[u64]) -> Option<u64> {
     let mut b = Builder::default();
     let operands: Vec<Value> = operands.iter().map(|&bits| b.constant(ty, bits)).collect();
     let result = b.emit(op, ty, &operands);
-    b.bits(result)
+    b.as_constant(result)
 }
 
 #[test]
@@ -97,33 +97,33 @@ fn what_the_device_leaves_undefined_stays_unfolded() {
 fn poison_spreads_except_through_a_choice_or_a_join() {
     let mut b = Builder::default();
     let (x, condition, poison) = (unknown(&mut b, Type::I32), unknown(&mut b, Type::Bool), b.poison(Type::I32));
-    for result in [b.add(x, poison), b.ult(poison, x), b.resize(poison, Type::I8, false), b.join(poison, poison)] {
+    for result in [b.add(x, poison), b.ult(poison, x), b.resize_unsigned(poison, Type::I8), b.join(poison, poison)] {
         assert_eq!(b[result].op, Op::Poison);
     }
     assert_eq!([b.select(condition, poison, x), b.select(condition, x, poison)], [x, x]);
     let (joined, zero) = (b.join(x, poison), b.u32(0));
-    assert_eq!(b.halves(joined), [x, zero]);
+    assert_eq!(b.split_halves(joined), [x, zero]);
 }
 
 #[test]
 fn round_trips_and_neutral_operands_vanish() {
     let mut b = Builder::default();
     let (x, flag, zero) = (unknown(&mut b, Type::I32), unknown(&mut b, Type::Bool), b.u32(0));
-    let (wide, float, [low, high]) = (b.resize(x, Type::I64, true), b.bitcast(x, Type::F32), b.halves(x));
+    let (wide, float, [low, high]) = (b.resize_signed(x, Type::I64), b.bitcast(x, Type::F32), b.split_halves(x));
     let (raised, inverted) = (b.add(x, 5), b.not(x));
     let same = [
         b.sub(raised, 5),
         b.not(inverted),
         b.add(zero, x),
         b.mul(x, 1),
-        b.resize(wide, Type::I32, false),
+        b.resize_unsigned(wide, Type::I32),
         b.bitcast(float, Type::I32),
         b.join(low, high),
     ];
     assert_eq!(same, [x; 7]);
     assert_eq!([b.mul(x, 0), b.sub(x, x), b.xor(x, x), b.and(zero, x), b.urem(x, 1)], [zero; 5]);
-    let byte = b.resize(flag, Type::I8, false);
-    assert_eq!([b.resize(byte, Type::Bool, false), b.ne(byte, 0)], [flag; 2]);
+    let byte = b.resize_unsigned(flag, Type::I8);
+    assert_eq!([b.resize_unsigned(byte, Type::Bool), b.ne(byte, 0)], [flag; 2]);
 }
 
 /// A random program that is built with folding, while the bits of each value are tracked without.

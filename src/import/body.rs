@@ -1,12 +1,12 @@
 //! One function body: its live blocks, its phis and its returns.
 
 use super::ranges::Facts;
+use super::structurize::{Block, Exit, structurize};
 use super::{Frame, Importer, mistyped};
 use crate::bitcode::{FunctionBody, Instruction, Opcode, Type};
 use crate::error::Result;
 use crate::ir::{Op, Scalar, Value, Values, Variable};
 use crate::limits;
-use crate::passes::structurize::{Block, Exit, structurize};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
@@ -212,7 +212,7 @@ impl Importer<'_> {
 
     /// Leaves `block` for the target of the one case that holds, or else for `default`.
     fn choose(&mut self, flow: &mut Flow, block: u32, cases: &[(Value, u32)], default: u32) -> Exit {
-        if let Some(&(_, target)) = cases.iter().find(|case| self.b.bits(case.0) == Some(1)) {
+        if let Some(&(_, target)) = cases.iter().find(|case| self.b.as_constant(case.0) == Some(1)) {
             return Exit::Jump(flow.edge(block, target));
         }
         let is_open = |case: &(Value, u32)| case.1 != default && !self.b[case.0].op.is_constant();

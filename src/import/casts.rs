@@ -18,7 +18,7 @@ pub fn cast(b: &mut Builder, code: u8, from: Source, to: Source, values: Values)
         Ok(match (code, source, to) {
             (0..=2, Scalar::Int(width), _) if matches!(result, Scalar::Int(_)) => {
                 let x = if code == 2 { sign_extended(b, x, width) } else { x };
-                let resized = b.resize(x, result.ty(), code == 2);
+                let resized = b.resize(x, result.ty(), crate::ir::Signedness::from_signed(code == 2));
                 wrapped(b, resized, result.bits() as u8)
             }
             (3 | 4, ..) if is_float(source) && matches!(result, Scalar::Int(_)) => {
@@ -28,18 +28,18 @@ pub fn cast(b: &mut Builder, code: u8, from: Source, to: Source, values: Values)
             (7 | 8, ..) if is_float(source) && is_float(result) => convert(b, x, (source, true), (result, true)),
             (9, Scalar::Pointer, Source::Number(Scalar::Int(width))) => {
                 let address = b.bitcast(x, Type::I64);
-                let resized = b.resize(address, result.ty(), false);
+                let resized = b.resize_unsigned(address, result.ty());
                 wrapped(b, resized, width)
             }
             (10, Scalar::Int(_), Source::Pointer(space)) => {
-                let address = b.resize(x, Type::I64, false);
+                let address = b.resize_unsigned(x, Type::I64);
                 let pointer = b.bitcast(address, Type::Pointer);
                 b.emit(Op::InSpace(space), Type::Pointer, &[pointer])
             }
             (BITCAST | 12, Scalar::Pointer, Source::Pointer(_)) => x,
             (BITCAST, ..) if source != Scalar::Pointer && result != Scalar::Pointer => {
                 let bits = b.bits_of(x, source);
-                b.with_bits(bits, result)
+                b.reinterpret(bits, result)
             }
             _ => return Err(mistyped()),
         })
@@ -56,7 +56,7 @@ fn regroup(b: &mut Builder, values: &[Value], source: Scalar, result: Scalar) ->
     let mut pieces: Values = values.iter().map(|&x| b.bits_of(x, source)).collect();
     if [source, result].iter().all(|scalar| scalar.bits() >= 8 && scalar.bits().is_power_of_two()) {
         while b.ty(pieces[0]).bits() > result.bits() {
-            pieces = pieces.iter().flat_map(|&piece| b.halves(piece)).collect();
+            pieces = pieces.iter().flat_map(|&piece| b.split_halves(piece)).collect();
         }
         while b.ty(pieces[0]).bits() < result.bits() {
             pieces = pieces.chunks_exact(2).map(|pair| b.join(pair[0], pair[1])).collect();
@@ -64,18 +64,18 @@ fn regroup(b: &mut Builder, values: &[Value], source: Scalar, result: Scalar) ->
     } else if total <= 64 {
         let ty = Type::int(total);
         let whole = pieces.iter().zip(0..).fold(b.constant(ty, 0), |whole, (&piece, index)| {
-            let wide = b.resize(piece, ty, false);
+            let wide = b.resize_unsigned(piece, ty);
             let placed = b.shl(wide, index * source.bits());
             b.or(whole, placed)
         });
         let piece = |index: u32| {
             let shifted = b.lshr(whole, index * result.bits());
-            let resized = b.resize(shifted, Scalar::Int(result.bits() as u8).ty(), false);
+            let resized = b.resize_unsigned(shifted, Scalar::Int(result.bits() as u8).ty());
             wrapped(b, resized, result.bits() as u8)
         };
         pieces = (0..total / result.bits()).map(piece).collect();
     } else {
         return Err(Cause::unsupported("a bitcast of more than 64 bits of odd-sized elements"));
     }
-    Ok(pieces.into_iter().map(|piece| b.with_bits(piece, result)).collect())
+    Ok(pieces.into_iter().map(|piece| b.reinterpret(piece, result)).collect())
 }

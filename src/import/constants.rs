@@ -97,13 +97,13 @@ impl Importer<'_> {
             }
             _ => {
                 let [value] = self.constant(&Frame::default(), id, depth + 1)?[..] else { return Err(mistyped()) };
-                let bits = match (self.b.constant_place(value), ty.scalar()?) {
+                let bits = match (self.b.constant_address(value), ty.scalar()?) {
                     (Some((object, offset)), _) => {
                         self.b.objects[object.index()].in_table = true;
                         Some(object.address().wrapping_add(offset))
                     }
-                    (None, Scalar::BFloat) => self.b.bits(value).map(|bits| bits >> 16),
-                    (None, _) => self.b.bits(value),
+                    (None, Scalar::BFloat) => self.b.as_constant(value).map(|bits| bits >> 16),
+                    (None, _) => self.b.as_constant(value),
                 };
                 let bits =
                     bits.ok_or_else(|| Cause::unsupported("a table whose content is computed from addresses"))?;

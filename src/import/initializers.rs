@@ -56,9 +56,9 @@ impl Importer<'_> {
             return Err(unreadable());
         };
         let value = *self.constant(&Frame::default(), id, 0)?.first().ok_or_else(unreadable)?;
-        let bits = match self.b.constant_place(value).map(|(object, offset)| (&self.b[object].kind, offset)) {
+        let bits = match self.b.constant_address(value).map(|(object, offset)| (&self.b[object].kind, offset)) {
             Some((ObjectKind::Table { bytes, .. }, offset)) => read_bytes(bytes, offset, bytes.len().min(4) as u32),
-            _ => self.b.bits(value),
+            _ => self.b.as_constant(value),
         };
         bits.map(|bits| bits as u32).ok_or_else(unreadable)
     }
@@ -131,7 +131,7 @@ impl Machine {
                 b.fast = inst.fast;
                 let result = b.emit(op, as_number(inst.ty), &args);
                 // What does not fold, such as a division by zero, has no dependable value.
-                b.bits(result).unwrap_or(0)
+                b.as_constant(result).unwrap_or(0)
             }
             _ => return Err(Cause::unsupported("an initialiser that needs a running GPU")),
         })

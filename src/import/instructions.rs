@@ -38,7 +38,7 @@ impl Importer<'_> {
             Opcode::Freeze => self.operand_of(frame, operands[0], ty)?.into_iter().map(|x| self.frozen(x)).collect(),
             Opcode::ExtractElement => {
                 let (elements, index) = (self.vector(frame, operands[0])?, self.integer(frame, operands[1])?);
-                smallvec![self.b.pick(index, &elements)]
+                smallvec![self.b.select_by_index(index, &elements)]
             }
             Opcode::InsertElement => self.insert_element(frame, ty, operands)?,
             Opcode::Shuffle => self.shuffle(frame, operands)?,
@@ -56,8 +56,10 @@ impl Importer<'_> {
             Opcode::ElementPointer(source) => smallvec![self.element_pointer(frame, source, operands)?],
             Opcode::Alloca(content) => {
                 let count = self.integer(frame, operands[0])?;
-                let count =
-                    self.b.bits(count).ok_or_else(|| Cause::unsupported("a variable whose size is not constant"))?;
+                let count = self
+                    .b
+                    .as_constant(count)
+                    .ok_or_else(|| Cause::unsupported("a variable whose size is not constant"))?;
                 smallvec![self.allocate(self.module.types.size(content).saturating_mul(count))?]
             }
             Opcode::Load { align, volatile } => {
@@ -119,7 +121,7 @@ impl Importer<'_> {
     fn insert_element(&mut self, frame: &Frame, ty: Type, operands: &[u32]) -> Result<Values> {
         let (mut elements, index) = (self.vector(frame, operands[0])?, self.integer(frame, operands[2])?);
         let new = self.operand_of(frame, operands[1], Type::Number(ty.scalar()?))?[0];
-        let (index, known) = (self.b.resize(index, ir::Type::I32, false), self.b.bits(index));
+        let (index, known) = (self.b.resize_unsigned(index, ir::Type::I32), self.b.as_constant(index));
         for (element, position) in
             elements.iter_mut().zip(0u64..).filter(|(_, position)| known.is_none_or(|known| known == *position))
         {
@@ -134,7 +136,7 @@ impl Importer<'_> {
         let sources = [self.operand(frame, operands[0])?, self.operand_of(frame, operands[1], ty)?];
         let mask = self.vector(frame, operands[2])?;
         let picked = |index: Value| {
-            let index = self.b.bits(index).unwrap_or(u64::MAX);
+            let index = self.b.as_constant(index).unwrap_or(u64::MAX);
             let element = sources
                 .get((index / u64::from(length)) as usize)
                 .and_then(|source| source.get((index % u64::from(length)) as usize));

@@ -44,7 +44,7 @@ impl Importer<'_> {
     pub(super) fn integer(&mut self, frame: &Frame, id: ValueId) -> Result<Value> {
         let Source::Number(Scalar::Int(width)) = self.type_of(frame, id)? else { return Err(mistyped()) };
         let value = self.operand(frame, id)?[0];
-        Ok(if width == 1 { self.b.resize(value, Type::I8, true) } else { sign_extended(&mut self.b, value, width) })
+        Ok(if width == 1 { self.b.resize_signed(value, Type::I8) } else { sign_extended(&mut self.b, value, width) })
     }
 
     pub(super) fn element_pointer(&mut self, frame: &Frame, mut ty: Source, operands: &[ValueId]) -> Result<Value> {
@@ -57,7 +57,8 @@ impl Importer<'_> {
             (pointer, ty) = match step {
                 Some((stride, element)) => (self.b.offset(pointer, index, stride), element),
                 None => {
-                    let member = self.b.bits(index).and_then(|index| types.member(ty, index)).ok_or_else(mistyped)?;
+                    let member =
+                        self.b.as_constant(index).and_then(|index| types.member(ty, index)).ok_or_else(mistyped)?;
                     (self.b.offset_by(pointer, member.offset), member.ty)
                 }
             };
@@ -92,17 +93,17 @@ impl Importer<'_> {
                 }
                 (_, Scalar::BFloat) => {
                     let bits = load_piece(b, pointer, offset, Type::I16, align);
-                    b.with_bits(bits, Scalar::BFloat)
+                    b.reinterpret(bits, Scalar::BFloat)
                 }
                 (_, scalar @ Scalar::Int(width)) if scalar.bits() != scalar.ty().bytes() * 8 => {
                     let held = Type::int(scalar.bits());
                     let whole = pieces(width.div_ceil(8).into(), 8).fold(b.constant(held, 0), |whole, (skip, ty)| {
                         let piece = load_piece(b, pointer, offset + skip, ty, align);
-                        let wide = b.resize(piece, held, false);
+                        let wide = b.resize_unsigned(piece, held);
                         let placed = b.shl(wide, skip * 8);
                         b.or(whole, placed)
                     });
-                    let resized = b.resize(whole, scalar.ty(), false);
+                    let resized = b.resize_unsigned(whole, scalar.ty());
                     wrapped(b, resized, width)
                 }
                 (_, scalar) => load_piece(b, pointer, offset, scalar.ty(), align),
@@ -122,10 +123,10 @@ impl Importer<'_> {
                     store_piece(b, pointer, offset, bits, align);
                 }
                 Scalar::Int(width) => {
-                    let whole = b.resize(value, Type::int(width.into()), false);
+                    let whole = b.resize_unsigned(value, Type::int(width.into()));
                     for (skip, ty) in pieces(width.div_ceil(8).into(), 8) {
                         let shifted = b.lshr(whole, skip * 8);
-                        let piece = b.resize(shifted, ty, false);
+                        let piece = b.resize_unsigned(shifted, ty);
                         store_piece(b, pointer, offset + skip, piece, align);
                     }
                 }
@@ -145,13 +146,15 @@ impl Importer<'_> {
         let stated = |position| self.module.argument_alignment(attributes, position);
         // Old modules give the alignment as an operand.
         let align = match call.args.len() {
-            5 => self.b.bits(call.scalar(3)?).unwrap_or(1),
+            5 => self.b.as_constant(call.scalar(3)?).unwrap_or(1),
             _ if fills => stated(0),
             _ => stated(0).min(stated(1)),
         };
         let (align, b) = (aligned(8, align.max(1)), &mut self.b);
-        if call.name.starts_with("llvm.memmove") && b.bits(length).is_none_or(|bytes| bytes > MOST_UNROLLED_BYTES) {
-            let length = b.resize(length, Type::I32, false);
+        if call.name.starts_with("llvm.memmove")
+            && b.as_constant(length).is_none_or(|bytes| bytes > MOST_UNROLLED_BYTES)
+        {
+            let length = b.resize_unsigned(length, Type::I32);
             move_bytes(b, to, from, length);
         } else {
             copy(b, to, from, length, align);
@@ -166,17 +169,17 @@ pub(super) fn copy(b: &mut Builder, to: Value, from: Value, length: Value, align
         if b.ty(from) == Type::Pointer {
             return load_piece(b, from, offset, ty, align);
         }
-        let byte = b.resize(from, ty, false);
+        let byte = b.resize_unsigned(from, ty);
         b.mul(byte, u64::MAX / 0xFF)
     };
-    if let Some(bytes) = b.bits(length).filter(|&bytes| bytes <= MOST_UNROLLED_BYTES) {
+    if let Some(bytes) = b.as_constant(length).filter(|&bytes| bytes <= MOST_UNROLLED_BYTES) {
         let values: Vec<_> = pieces(bytes, align).map(|(offset, ty)| (offset, read(b, from, offset, ty))).collect();
         return values.into_iter().for_each(|(offset, value)| store_piece(b, to, offset, value, align));
     }
-    let size = aligned(align, b.bits(length).unwrap_or(1));
-    let length = b.resize(length, Type::I32, false);
+    let size = aligned(align, b.as_constant(length).unwrap_or(1));
+    let length = b.resize_unsigned(length, Type::I32);
     let range = [b.u32(0), b.udiv(length, size), b.u32(1)];
-    b.count(range, |b, index| {
+    b.for_range(range[0], range[1], range[2], |b, index| {
         let from = if b.ty(from) == Type::Pointer { b.offset(from, index, size.into()) } else { from };
         let (to, value) = (b.offset(to, index, size.into()), read(b, from, 0, Type::int(size * 8)));
         b.store(to, value);
@@ -187,7 +190,7 @@ pub(super) fn copy(b: &mut Builder, to: Value, from: Value, length: Value, align
 fn move_bytes(b: &mut Builder, to: Value, from: Value, length: Value) {
     let (forward, last) = (b.ult(to, from), b.sub(length, 1));
     let range = [b.u32(0), length, b.u32(1)];
-    b.count(range, |b, step| {
+    b.for_range(range[0], range[1], range[2], |b, step| {
         let mirrored = b.sub(last, step);
         let index = b.select(forward, step, mirrored);
         let [to, from] = [to, from].map(|pointer| b.offset(pointer, index, 1));

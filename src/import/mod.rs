@@ -12,6 +12,7 @@ mod instructions;
 mod memory;
 mod operators;
 mod ranges;
+mod structurize;
 
 use crate::bitcode::{FunctionBody, Module, Type, ValueId};
 use crate::error::{Cause, Result};

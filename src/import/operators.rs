@@ -44,9 +44,9 @@ fn integer(b: &mut Builder, op: Binary, width: u8, x: Value, y: Value) -> Value 
     let result = match op {
         And | Or | Xor => return b.binary(op, x, y),
         _ if width == 1 => {
-            let [x, y] = [x, y].map(|bit| b.resize(bit, Type::I8, false));
+            let [x, y] = [x, y].map(|bit| b.resize_unsigned(bit, Type::I8));
             let byte = b.binary(op, x, y);
-            return b.resize(byte, Type::Bool, false);
+            return b.resize_unsigned(byte, Type::Bool);
         }
         SDiv | SRem => {
             let [x, y] = [x, y].map(|operand| sign_extended(b, operand, width));
@@ -65,7 +65,7 @@ pub fn compare(b: &mut Builder, predicate: u8, scalar: Scalar, x: Value, y: Valu
     use Compare::*;
     let is_signed = predicate >= 38;
     let [x, y] = [x, y].map(|operand| match scalar {
-        Scalar::Int(1) if predicate > 33 => b.resize(operand, Type::I8, is_signed),
+        Scalar::Int(1) if predicate > 33 => b.resize(operand, Type::I8, crate::ir::Signedness::from_signed(is_signed)),
         Scalar::Int(width) if is_signed => sign_extended(b, operand, width),
         _ => operand,
     });

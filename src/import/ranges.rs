@@ -27,7 +27,7 @@ pub struct Facts(SmallVec<[(Value, Range); 2]>);
 
 /// The rank of an `F32` constant that compares alike whether or not denormals are flushed.
 fn rank(body: &Body, value: Value) -> Option<i32> {
-    let float = f32::from_bits(body.bits(value).filter(|_| body[value].ty == Type::F32)? as u32);
+    let float = f32::from_bits(body.as_constant(value).filter(|_| body[value].ty == Type::F32)? as u32);
     let magnitude = float.abs().to_bits() as i32;
     (!float.is_nan() && !float.is_subnormal()).then_some(if float.is_sign_negative() { -magnitude } else { magnitude })
 }
@@ -35,7 +35,7 @@ fn rank(body: &Body, value: Value) -> Option<i32> {
 /// `condition` as the range of a float in which it holds, or in which it fails if the flag is set.
 fn test(body: &Body, condition: Value) -> Option<(Value, Range, bool)> {
     let (inst, is_negated) = match (body[condition].op, &body[condition].args[..]) {
-        (Op::Binary(Binary::Xor), &[inner, one]) if body.bits(one) == Some(1) => (&body[inner], true),
+        (Op::Binary(Binary::Xor), &[inner, one]) if body.as_constant(one) == Some(1) => (&body[inner], true),
         _ => (&body[condition], false),
     };
     let gap = match inst.op {

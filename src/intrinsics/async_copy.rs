@@ -22,13 +22,13 @@ impl Tile {
         Ok(Self {
             start: call.typed(first, Type::Pointer)?,
             strides: [call.typed(first + 2, Type::I64)?, call.typed(first + 1, Type::I64)?],
-            size: [0, 1].map(|axis| b.resize(size[axis], Type::I32, false)),
+            size: [0, 1].map(|axis| b.resize_unsigned(size[axis], Type::I32)),
         })
     }
 
     fn element(&self, b: &mut Builder, position: [Value; 2], bytes: u64) -> Value {
         (0..2).fold(self.start, |pointer, axis| {
-            let index = b.resize(position[axis], Type::I64, false);
+            let index = b.resize_unsigned(position[axis], Type::I64);
             let elements = b.mul(index, self.strides[axis]);
             b.offset(pointer, elements, bytes)
         })
@@ -36,7 +36,8 @@ impl Tile {
 }
 
 pub fn expand(b: &mut Builder, call: &Call, name: &str) -> Result<Values> {
-    let (Some(bytes @ 1..=64), Some(align @ 1..)) = (b.bits(call.integer(0)?), b.bits(call.integer(1)?)) else {
+    let (Some(bytes @ 1..=64), Some(align @ 1..)) = (b.as_constant(call.integer(0)?), b.as_constant(call.integer(1)?))
+    else {
         return Err(call.unknown());
     };
     let (to, from, clamps) = match name {
@@ -46,7 +47,7 @@ pub fn expand(b: &mut Builder, call: &Call, name: &str) -> Result<Values> {
             (row(2)?, row(3)?, b.bool(false))
         }
         "simdgroup_async_copy_2d" => {
-            if call.argument(10)?.values.iter().any(|&offset| b.bits(offset) != Some(0)) {
+            if call.argument(10)?.values.iter().any(|&offset| b.as_constant(offset) != Some(0)) {
                 return Err(Cause::unsupported("an asynchronous copy with an offset"));
             }
             (Tile::read(b, call, 2)?, Tile::read(b, call, 6)?, b.ne(call.integer(11)?, 0))
@@ -56,7 +57,7 @@ pub fn expand(b: &mut Builder, call: &Call, name: &str) -> Result<Values> {
     let piece = Type::int(8 << (bytes | align | 8).trailing_zeros());
     let (rank, workers) = share(b);
     let total = b.mul(to.size[0], to.size[1]);
-    b.count([rank, total, workers], |b, index| {
+    b.for_range(rank, total, workers, |b, index| {
         let position = [b.urem(index, to.size[0]), b.udiv(index, to.size[0])];
         // Outside the source lies zero, or its nearest edge.
         let mut exists = b.bool(true);

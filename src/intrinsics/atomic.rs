@@ -2,7 +2,7 @@
 
 use super::{Call, Context, Scalar, barrier};
 use crate::error::Result;
-use crate::ir::{Atomic, Binary, Builder, MemoryKinds, Op, Scope, Type, Unary, Value, Values};
+use crate::ir::{Atomic, BarrierScope, Binary, Builder, MemoryKinds, Op, Type, Unary, Value, Values};
 
 /// The operation that Metal's `name` stands for, except for subtraction.
 pub fn combination(name: &str, ty: Type, signed: bool) -> Option<Binary> {
@@ -32,10 +32,15 @@ pub fn expand(b: &mut Builder, call: &Call, context: &mut Context) -> Result<Val
     };
     let scalar = if name == "load" { call.results.first().copied() } else { Some(call.argument(order_at - 1)?.scalar) };
     let Some(scalar @ (Scalar::Int(32 | 64) | Scalar::Float)) = scalar else { return Err(call.unknown()) };
-    let is_relaxed = b.bits(call.integer(order_at)?) == Some(0);
+    let is_relaxed = b.as_constant(call.integer(order_at)?) == Some(0);
     let mut fence = |b: &mut Builder| {
         if !is_relaxed {
-            barrier::order(b, Scope::Fence, MemoryKinds(MemoryKinds::DEVICE.0 | MemoryKinds::THREADGROUP.0), context);
+            barrier::order(
+                b,
+                BarrierScope::Fence,
+                MemoryKinds(MemoryKinds::DEVICE.0 | MemoryKinds::THREADGROUP.0),
+                context,
+            );
         }
     };
     fence(b);

@@ -45,7 +45,7 @@ impl Call<'_> {
 
     /// Operand `index`, an unsigned integer, as an `I32`.
     pub fn word(&self, b: &mut Builder, index: usize) -> Result<Value> {
-        Ok(b.resize(self.integer(index)?, Type::I32, false))
+        Ok(b.resize_unsigned(self.integer(index)?, Type::I32))
     }
 
     pub fn argument(&self, index: usize) -> Result<&Argument> {

@@ -34,7 +34,7 @@ pub fn expand(b: &mut Builder, call: &Call, name: &str, target: &Target) -> Resu
             let pointers = addresses(b, call, 0, stored)?;
             let load = |pointer| {
                 let bits = b.load(stored, pointer);
-                b.with_bits(bits, scalar)
+                b.reinterpret(bits, scalar)
             };
             pointers.into_iter().map(load).collect()
         }
@@ -84,7 +84,7 @@ fn addresses(b: &mut Builder, call: &Call, first: usize, element: Type) -> Resul
         pair(call, index).ok().filter(|_| call.args[index].scalar == Scalar::Int(64)).ok_or_else(|| call.unknown())
     };
     let (row, column) = position(b);
-    let [row, column] = [row, column].map(|x| b.resize(x, Type::I64, false));
+    let [row, column] = [row, column].map(|x| b.resize_unsigned(x, Type::I64));
     let (origin, strides, transposed) = match call.typed(first + 1, Type::I64) {
         Ok(stride) => (wide_pair(first + 2)?, [b.constant(Type::I64, 1), stride], call.typed(first + 3, Type::Bool)?),
         Err(_) => (wide_pair(first + 3)?, wide_pair(first + 2)?, b.bool(false)),

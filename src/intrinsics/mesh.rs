@@ -6,7 +6,7 @@
 use super::arithmetic::convert;
 use super::{Call, Context, Scalar};
 use crate::error::Result;
-use crate::ir::{Builder, Builtin, Link, Number, ObjectKind, Op, Port, Thread, Type, Unary, Value, Values};
+use crate::ir::{Builder, Builtin, IoBinding, NumericType, ObjectKind, Op, Port, Thread, Type, Unary, Value, Values};
 
 /// One output of every vertex or of every primitive.
 pub struct Field {
@@ -53,7 +53,7 @@ impl Mesh {
 
     /// Appends the end of the function.
     pub fn publish(&self, b: &mut Builder, flip_y: bool) {
-        b.effect(Op::Rejoin, &[]);
+        b.effect(Op::Reactivate, &[]);
         b.threadgroup_barrier();
         let counts = [0, 4, 8].map(|offset| {
             let count = b.offset_by(self.counts, offset);
@@ -71,7 +71,7 @@ impl Mesh {
             b.mul(product, size)
         });
         for (per_primitive, count) in [(false, vertices), (true, primitives)] {
-            b.count([own, count, threads], |b, copy| {
+            b.for_range(own, count, threads, |b, copy| {
                 let fields = self.fields.iter().filter(|field| field.port.qualifiers.per_primitive == per_primitive);
                 fields.for_each(|field| copy_out(b, field, copy, flip_y));
                 if !per_primitive {
@@ -95,9 +95,12 @@ fn copy_out(b: &mut Builder, field: &Field, copy: Value, flip_y: bool) {
     let component = |index| {
         let word = field.word(b, copy, index);
         let bits = b.load(Type::I32, word);
-        let value =
-            if field.port.number == Number::Bool { b.ne(bits, 0) } else { b.bitcast(bits, field.port.number.ty()) };
-        let is_flipped = flip_y && index == 1 && field.port.link == Link::Builtin(Builtin::Position);
+        let value = if field.port.number == NumericType::Bool {
+            b.ne(bits, 0)
+        } else {
+            b.bitcast(bits, field.port.number.ty())
+        };
+        let is_flipped = flip_y && index == 1 && field.port.link == IoBinding::Builtin(Builtin::Position);
         if is_flipped { b.unary(Unary::FNeg, value) } else { value }
     };
     let operands: Values = (0..field.port.components).map(component).chain([copy]).collect();
@@ -109,12 +112,14 @@ pub fn expand(b: &mut Builder, call: &Call, name: &str, context: &Context) -> Re
     let mesh = context.mesh.as_ref().ok_or_else(|| call.unknown())?;
     let find =
         |test: &dyn Fn(&Field) -> bool| mesh.fields.iter().find(|field| test(field)).ok_or_else(|| call.unknown());
-    let builtin = |builtin| find(&|field| field.port.link == Link::Builtin(builtin));
+    let builtin = |builtin| find(&|field| field.port.link == IoBinding::Builtin(builtin));
     let (first, zero) = (call.word(b, 1), b.u32(0));
     // The field, the vertex or primitive, the first word within that, and the operand that holds the values.
     let (field, copy, skipped, values_at) = match name {
-        "set_primitive_count_mesh" => return set_words(b, call, 1, mesh.counts, Number::Unsigned, 1),
-        "set_threadgroups_per_grid_mesh_properties" => return set_words(b, call, 1, mesh.counts, Number::Unsigned, 3),
+        "set_primitive_count_mesh" => return set_words(b, call, 1, mesh.counts, NumericType::Unsigned, 1),
+        "set_threadgroups_per_grid_mesh_properties" => {
+            return set_words(b, call, 1, mesh.counts, NumericType::Unsigned, 3);
+        }
         "set_position_mesh" => (builtin(Builtin::Position)?, first?, zero, 2),
         "set_point_size_mesh" => (builtin(Builtin::PointSize)?, first?, zero, 2),
         "set_clip_distance_mesh" => (builtin(Builtin::ClipDistance)?, call.word(b, 2)?, first?, 3),
@@ -124,7 +129,8 @@ pub fn expand(b: &mut Builder, call: &Call, name: &str, context: &Context) -> Re
         "set_primitive_culled_mesh" => (builtin(Builtin::CullPrimitive)?, first?, zero, 2),
         "set_index_mesh" | "set_indices_mesh" => (mesh.fields.last().ok_or_else(|| call.unknown())?, zero, first?, 2),
         "set_vertex_data_mesh" | "set_primitive_data_mesh" => {
-            let (index, per_primitive) = (b.bits(first?).ok_or_else(|| call.unknown())?, name.contains("primitive"));
+            let (index, per_primitive) =
+                (b.as_constant(first?).ok_or_else(|| call.unknown())?, name.contains("primitive"));
             let is_it = |field: &Field| {
                 field.data_index == Some(index as u32) && field.port.qualifiers.per_primitive == per_primitive
             };
@@ -138,16 +144,23 @@ pub fn expand(b: &mut Builder, call: &Call, name: &str, context: &Context) -> Re
 }
 
 /// Stores operand `index`, of at most `most` elements, as words from `start` on.
-fn set_words(b: &mut Builder, call: &Call, index: usize, start: Value, number: Number, most: usize) -> Result<Values> {
+fn set_words(
+    b: &mut Builder,
+    call: &Call,
+    index: usize,
+    start: Value,
+    number: NumericType,
+    most: usize,
+) -> Result<Values> {
     let operand = call.argument(index)?;
-    if operand.scalar.ty().is_float() != (number == Number::Float)
+    if operand.scalar.ty().is_float() != (number == NumericType::Float)
         || operand.scalar.bits() > 32
         || operand.values.len() > most
     {
         return Err(call.unknown());
     }
     let (wide, signed) =
-        (if number == Number::Float { Scalar::Float } else { Scalar::Int(32) }, number == Number::Signed);
+        (if number == NumericType::Float { Scalar::Float } else { Scalar::Int(32) }, number == NumericType::Signed);
     for (&value, position) in operand.values.iter().zip(0..) {
         let (word, value) =
             (b.offset_by(start, 4 * position), convert(b, value, (operand.scalar, signed), (wide, signed)));

@@ -61,12 +61,12 @@ pub fn expand(b: &mut Builder, call: &Call, context: &mut Context) -> Result<Val
     let base = rest.split('.').next().unwrap_or_default();
     let values = match base {
         "is_function_constant_defined" => {
-            let place = b.constant_place(call.typed(0, Type::Pointer)?).ok_or_else(|| call.unknown())?;
+            let place = b.constant_address(call.typed(0, Type::Pointer)?).ok_or_else(|| call.unknown())?;
             smallvec![b.bool(context.defined_constants.contains(&place.0))]
         }
         "normalize_function_constant_predicate" => {
             let holds = b.ne(call.integer(0)?, 0);
-            smallvec![b.resize(holds, call.results.first().ok_or_else(|| call.unknown())?.ty(), false)]
+            smallvec![b.resize_unsigned(holds, call.results.first().ok_or_else(|| call.unknown())?.ty())]
         }
         "atomic" if !rest.starts_with("atomic.fence") => atomic::expand(b, call, context)?,
         "atomic" | "wg" | "simdgroup" | "wait_simdgroup_events" => barrier::expand(b, call, rest, context)?,

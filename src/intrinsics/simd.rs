@@ -22,7 +22,7 @@ pub fn expand(b: &mut Builder, call: &Call, name: &str, context: &Context) -> Re
     };
     if let Some(answer) = group.query(b, call, name)? {
         let ty = call.results.first().map(|scalar| scalar.ty()).filter(|ty| ty.is_int() || *ty == Type::Bool);
-        return Ok(Some(smallvec![b.resize(answer, ty.ok_or_else(|| call.unknown())?, false)]));
+        return Ok(Some(smallvec![b.resize_unsigned(answer, ty.ok_or_else(|| call.unknown())?)]));
     }
     if name.starts_with("shuffle") || name.starts_with("broadcast") {
         return group.shuffle(b, call, name).map(Some);
@@ -46,14 +46,14 @@ fn as_words(b: &mut Builder, x: Value, scalar: Scalar, mut shuffle: impl FnMut(&
     }
     let bits = b.bits_of(x, scalar);
     let moved = if b.ty(bits) == Type::I64 {
-        let [low, high] = b.halves(bits).map(|word| shuffle(b, word));
+        let [low, high] = b.split_halves(bits).map(|word| shuffle(b, word));
         b.join(low, high)
     } else {
-        let word = b.resize(bits, Type::I32, false);
+        let word = b.resize_unsigned(bits, Type::I32);
         let word = shuffle(b, word);
-        b.resize(word, b.ty(bits), false)
+        b.resize_unsigned(word, b.ty(bits))
     };
-    b.with_bits(moved, scalar)
+    b.reinterpret(moved, scalar)
 }
 
 fn simd(b: &mut Builder, op: Simd, args: &[Value]) -> Value {
@@ -77,9 +77,9 @@ impl Group {
         if self.is_quad {
             let (own, all) = (self.lane(b), [0, 1, 2, 3].map(|flip| self.neighbour(b, x, flip)));
             let flip = b.xor(own, lane);
-            return b.pick(flip, &all);
+            return b.select_by_index(flip, &all);
         }
-        match b.bits(lane) {
+        match b.as_constant(lane) {
             Some(lane) => simd(b, Simd::Permute { keep: 0, flip: lane as u8, all_active: false }, &[x]),
             None => simd(b, Simd::Shuffle, &[x, lane]),
         }
@@ -89,7 +89,7 @@ impl Group {
     fn rotated(self, b: &mut Builder, x: Value, distance: Value, modulo: Value) -> Value {
         let last = b.sub(modulo, 1);
         let distance = b.and(distance, last);
-        if !self.is_quad && b.bits(modulo) == Some(self.size.into()) {
+        if !self.is_quad && b.as_constant(modulo) == Some(self.size.into()) {
             return simd(b, Simd::Rotate, &[x, distance]);
         }
         let (lane, high) = (self.lane(b), b.not(last));
@@ -119,7 +119,7 @@ impl Group {
             let rotate = |b: &mut Builder, x, distance| {
                 as_words(b, x, *scalar, |b, word| self.rotated(b, word, distance, modulo))
             };
-            Ok(match (name, b.bits(amount)) {
+            Ok(match (name, b.as_constant(amount)) {
                 ("shuffle" | "broadcast" | "broadcast_first", _) => read(b, amount),
                 ("shuffle_xor", Some(flip)) => {
                     as_words(b, x, *scalar, |b, word| self.neighbour(b, word, flip as u32 % self.size))
@@ -208,7 +208,7 @@ impl Group {
         if !self.is_quad {
             return b.append(Op::Simd(Simd::Ballot), Type::I32, &[condition]);
         }
-        let (bit, lane) = (b.resize(condition, Type::I32, false), self.lane(b));
+        let (bit, lane) = (b.resize_unsigned(condition, Type::I32), self.lane(b));
         let placed = b.shl(bit, lane);
         self.combined(b, Binary::Or, placed, false)
     }

@@ -59,7 +59,7 @@ impl Builder {
     pub(super) fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         match op {
             Op::Offset { .. } | Op::InSpace(_) | Op::Load { .. } => self.fold_pointer(op, ty, args),
-            Op::Extract(index) if self[args[0]].op == Op::Bundle => Some(self[args[0]].args[usize::from(index)]),
+            Op::Extract(index) if self[args[0]].op == Op::MakeTuple => Some(self[args[0]].args[usize::from(index)]),
             _ => fold::fold(self, op, ty, args),
         }
     }
@@ -101,7 +101,7 @@ impl Builder {
 
     /// A variable that carries a value across one join, or around one loop.
     pub fn variable(&mut self, ty: Type) -> Variable {
-        self.declare(VariableInfo { ty, lasting: false })
+        self.declare(VariableInfo { ty, is_memory: false })
     }
 
     pub fn declare(&mut self, info: VariableInfo) -> Variable {
@@ -130,7 +130,7 @@ impl Builder {
     }
 
     /// Collects the new form of `code`, which `build` emits.
-    pub fn rebuilt<T>(&mut self, code: Code, build: impl FnOnce(&mut Self, Code) -> T) -> (Code, T) {
+    pub fn rebuild<T>(&mut self, code: Code, build: impl FnOnce(&mut Self, Code) -> T) -> (Code, T) {
         // Most passes add a little, and growing a list costs more than the spare room.
         let outer = self.swap_code(Code::with_capacity(if code.is_empty() { 0 } else { code.len() * 3 / 2 + 4 }));
         let result = build(self, code);
@@ -143,7 +143,7 @@ impl Builder {
 
     /// Appends a branch, or only the side that a constant condition takes.
     pub fn push_if(&mut self, condition: Value, then: Code, otherwise: Code) {
-        match self.bits(condition) {
+        match self.as_constant(condition) {
             Some(0) => self.extend(otherwise),
             Some(_) => self.extend(then),
             None if then.is_empty() && otherwise.is_empty() => {}
@@ -153,7 +153,7 @@ impl Builder {
 
     /// Appends a loop, or only its body if it never repeats.
     pub fn push_loop(&mut self, body: Code, repeat: Value) {
-        match self.bits(repeat) {
+        match self.as_constant(repeat) {
             Some(0) => self.extend(body),
             _ => self.body.code.push(Stmt::Loop(Box::new(Loop { body, repeat, unroll: false }))),
         }
@@ -166,7 +166,7 @@ impl Builder {
 
     /// The results of `then` where `condition` holds, and `otherwise` elsewhere. Only those threads run `then`.
     pub fn if_else(&mut self, condition: Value, then: impl FnOnce(&mut Self) -> Values, otherwise: &[Value]) -> Values {
-        match self.bits(condition) {
+        match self.as_constant(condition) {
             Some(0) => return otherwise.into(),
             Some(_) => return then(self),
             None => {}
@@ -188,7 +188,7 @@ impl Builder {
     }
 
     /// Runs `body` with each `I32` from `start` up to `end`, `step` apart.
-    pub fn count(&mut self, [start, end, step]: [Value; 3], body: impl FnOnce(&mut Self, Value)) {
+    pub fn for_range(&mut self, start: Value, end: Value, step: Value, body: impl FnOnce(&mut Self, Value)) {
         let any = self.ult(start, end);
         self.if_then(any, |b| {
             let counter = b.variable_from(start);

@@ -1,6 +1,6 @@
 //! Textures, and the operations on them.
 
-use super::{Atomic, Builder, Number, Op, Type, Value, Values};
+use super::{Atomic, Builder, NumericType, Op, Type, Value, Values};
 use smallvec::{SmallVec, smallvec};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,7 +44,7 @@ impl Shape {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TextureType {
     pub shape: Shape,
-    pub texel: Number,
+    pub texel: NumericType,
     /// Declared `write` or `read_write`.
     pub storage: bool,
 }
@@ -139,7 +139,7 @@ impl Builder {
     }
 
     /// A `Tuple` that exists only until its `Extract`s have folded.
-    pub fn bundle(&mut self, members: &[Value]) -> Value {
-        self.append(Op::Bundle, Type::Tuple, members)
+    pub fn make_tuple(&mut self, members: &[Value]) -> Value {
+        self.append(Op::MakeTuple, Type::Tuple, members)
     }
 }

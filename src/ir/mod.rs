@@ -27,7 +27,7 @@ pub use port::*;
 pub use rewrite::{Rewriter, Visitor};
 pub use scopes::{ScopeId, Scopes};
 pub use shorthand::Operand;
-pub use types::{Scalar, Type};
+pub use types::{Scalar, Signedness, Type};
 
 use smallvec::SmallVec;
 use std::ops::Index;
@@ -56,7 +56,7 @@ impl Variable {
 pub struct VariableInfo {
     pub ty: Type,
     /// It stands for memory, so it may be read long after it was set. Other variables only carry values across a join.
-    pub lasting: bool,
+    pub is_memory: bool,
 }
 
 pub type Values = SmallVec<[Value; 4]>;
@@ -122,7 +122,7 @@ impl Index<Value> for Body {
 
 impl Body {
     /// The bits of `value`, if it is a known constant.
-    pub fn bits(&self, value: Value) -> Option<u64> {
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
         match self[value].op {
             Op::Const(bits) => Some(bits),
             _ => None,
@@ -154,15 +154,15 @@ impl Body {
 }
 
 /// Calls `visit` with each instruction of `code`, in order.
-pub fn each_inst(code: &[Stmt], visit: &mut impl FnMut(Value)) {
+pub fn for_each_inst(code: &[Stmt], visit: &mut impl FnMut(Value)) {
     for stmt in code {
         match stmt {
             Stmt::Inst(value) => visit(*value),
             Stmt::If(branch) => {
-                each_inst(&branch.then, visit);
-                each_inst(&branch.otherwise, visit);
+                for_each_inst(&branch.then, visit);
+                for_each_inst(&branch.otherwise, visit);
             }
-            Stmt::Loop(repeated) => each_inst(&repeated.body, visit),
+            Stmt::Loop(repeated) => for_each_inst(&repeated.body, visit),
         }
     }
 }

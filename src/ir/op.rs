@@ -23,11 +23,11 @@ pub enum Op {
     Get(Variable),
     Set(Variable),
     /// `(members..)`: a `Tuple` of them.
-    Bundle,
+    MakeTuple,
     /// One result of a `Tuple`.
     Extract(u8),
     /// An `I32` that stays a specialization constant in SPIR-V, with its default.
-    Specialized {
+    SpecConstant {
         id: u32,
         default: u32,
     },
@@ -53,11 +53,11 @@ pub enum Op {
     Atomic(Atomic),
 
     // Memory as arrays of the accessed type. The first operand is an `I32` index, or an `I64` device address.
-    Read(Place),
+    LoadElement(Memory),
     /// `(index, value)`
-    Write(Place),
+    StoreElement(Memory),
     /// `(index, operands..)`
-    Update(Place, Atomic),
+    AtomicElement(Memory, Atomic),
     /// `(index)`: one texture or sampler of an object.
     Handle(ObjectId),
 
@@ -68,8 +68,8 @@ pub enum Op {
     /// One of Metal's thread built-ins along an axis. `passes::threads` replaces it.
     Thread(Thread, u8),
     /// Threads that have returned or lie outside the grid take part again from here on.
-    Rejoin,
-    Barrier(Scope, MemoryKinds),
+    Reactivate,
+    Barrier(BarrierScope, MemoryKinds),
     /// Among the lanes of Metal's SIMD-group. `passes::simd` replaces it.
     Simd(Simd),
     /// Among the invocations of the device's subgroup.
@@ -90,7 +90,7 @@ pub enum Op {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum Memory {
     Object(ObjectId),
     DeviceAddress,
 }
@@ -121,7 +121,7 @@ pub enum Thread {
 
 /// Who waits at a barrier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Scope {
+pub enum BarrierScope {
     /// Nobody: it only orders memory accesses, for the whole device.
     Fence,
     /// Nobody: it only orders memory accesses, for the subgroup.
@@ -277,14 +277,14 @@ pub enum Cast {
 impl Op {
     /// Whether the value exists everywhere, without being computed.
     pub fn is_constant(self) -> bool {
-        matches!(self, Op::Const(_) | Op::Poison | Op::Address(_) | Op::Specialized { .. })
+        matches!(self, Op::Const(_) | Op::Poison | Op::Address(_) | Op::SpecConstant { .. })
     }
 
     /// Whether it matters even if nothing reads its result or its variable.
     pub fn has_effect(self) -> bool {
         match self {
-            Op::Store { .. } | Op::Atomic(_) | Op::Write(_) | Op::Update(..) | Op::Output(..) => true,
-            Op::Rejoin | Op::Barrier(..) | Op::Demote | Op::BeginInterlock | Op::EndInterlock => true,
+            Op::Store { .. } | Op::Atomic(_) | Op::StoreElement(_) | Op::AtomicElement(..) | Op::Output(..) => true,
+            Op::Reactivate | Op::Barrier(..) | Op::Demote | Op::BeginInterlock | Op::EndInterlock => true,
             Op::SetMeshCounts | Op::LaunchMeshes => true,
             Op::Image(op) => op.action.writes(),
             _ => false,
@@ -294,13 +294,15 @@ impl Op {
     /// The object that it reads or writes, once pointers are resolved.
     pub fn object(self) -> Option<ObjectId> {
         match self {
-            Op::Read(Place::Object(id)) | Op::Write(Place::Object(id)) | Op::Update(Place::Object(id), _) => Some(id),
+            Op::LoadElement(Memory::Object(id))
+            | Op::StoreElement(Memory::Object(id))
+            | Op::AtomicElement(Memory::Object(id), _) => Some(id),
             _ => None,
         }
     }
 
     pub fn is_simd_barrier(self) -> bool {
-        matches!(self, Op::Barrier(Scope::Simd, kinds) if kinds.0 != 0)
+        matches!(self, Op::Barrier(BarrierScope::Simd, kinds) if kinds.0 != 0)
     }
 
     /// Whether the result follows from the operands alone.

@@ -8,14 +8,14 @@ impl Body {
         let inst = &self[pointer];
         match inst.op {
             Op::Offset { stride: 1 } if self[inst.args[1]].ty == Type::I64 => {
-                self.bits(inst.args[1]).map_or((pointer, 0), |bytes| (inst.args[0], bytes))
+                self.as_constant(inst.args[1]).map_or((pointer, 0), |bytes| (inst.args[0], bytes))
             }
             _ => (pointer, 0),
         }
     }
 
     /// The object and the offset that `pointer` has, if both are constant.
-    pub fn constant_place(&self, pointer: Value) -> Option<(ObjectId, u64)> {
+    pub fn constant_address(&self, pointer: Value) -> Option<(ObjectId, u64)> {
         let (base, offset) = self.split_pointer(pointer);
         match self[base].op {
             Op::Address(object) => Some((object, offset)),
@@ -62,7 +62,7 @@ impl Builder {
         let pointer = args[0];
         match op {
             Op::Offset { stride } => {
-                let index = if stride == 0 { 0 } else { self.ty(args[1]).signed(self.bits(args[1])?) };
+                let index = if stride == 0 { 0 } else { self.ty(args[1]).signed(self.as_constant(args[1])?) };
                 let (base, known) = self.split_pointer(pointer);
                 let bytes = (index as u64).wrapping_mul(stride).wrapping_add(known);
                 let is_folded = base == pointer && stride == 1 && bytes != 0 && self.ty(args[1]) == Type::I64;
@@ -73,7 +73,7 @@ impl Builder {
                 _ => Some(pointer),
             },
             _ => {
-                let (object, offset) = self.constant_place(pointer)?;
+                let (object, offset) = self.constant_address(pointer)?;
                 let ObjectKind::Table { bytes, ready: true } = &self[object].kind else { return None };
                 let bits = read_bytes(bytes, offset, ty.bytes()).unwrap_or(0);
                 if ty != Type::Pointer || bits == 0 {

@@ -8,19 +8,19 @@ pub struct PortId(pub u32);
 
 /// How the world outside a shader reads 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Number {
+pub enum NumericType {
     Float,
     Signed,
     Unsigned,
     Bool,
 }
 
-impl Number {
+impl NumericType {
     pub fn ty(self) -> Type {
         match self {
-            Number::Float => Type::F32,
-            Number::Signed | Number::Unsigned => Type::I32,
-            Number::Bool => Type::Bool,
+            NumericType::Float => Type::F32,
+            NumericType::Signed | NumericType::Unsigned => Type::I32,
+            NumericType::Bool => Type::Bool,
         }
     }
 }
@@ -61,7 +61,7 @@ pub enum Builtin {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Link {
+pub enum IoBinding {
     Builtin(Builtin),
     /// `source` is 1 for the second colour of dual-source blending.
     Location {
@@ -82,9 +82,9 @@ pub struct Qualifiers {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Port {
-    pub link: Link,
+    pub link: IoBinding,
     pub is_output: bool,
-    pub number: Number,
+    pub number: NumericType,
     pub components: u32,
     /// For the outputs of a mesh function: how many vertices or primitives have one.
     pub copies: Option<u32>,
@@ -96,19 +96,19 @@ impl Port {
     pub fn builtin(builtin: Builtin) -> Self {
         use Builtin::*;
         let (number, components) = match builtin {
-            WorkgroupId | WorkgroupCount | LocalId | TriangleIndices => (Number::Unsigned, 3),
-            LineIndices => (Number::Unsigned, 2),
-            Position | FragCoord => (Number::Float, 4),
-            Barycentric | BarycentricNoPerspective => (Number::Float, 3),
-            PointCoord => (Number::Float, 2),
-            PointSize | ClipDistance | FragDepth => (Number::Float, 1),
-            FrontFacing | HelperInvocation | CullPrimitive => (Number::Bool, 1),
-            _ => (Number::Unsigned, 1),
+            WorkgroupId | WorkgroupCount | LocalId | TriangleIndices => (NumericType::Unsigned, 3),
+            LineIndices => (NumericType::Unsigned, 2),
+            Position | FragCoord => (NumericType::Float, 4),
+            Barycentric | BarycentricNoPerspective => (NumericType::Float, 3),
+            PointCoord => (NumericType::Float, 2),
+            PointSize | ClipDistance | FragDepth => (NumericType::Float, 1),
+            FrontFacing | HelperInvocation | CullPrimitive => (NumericType::Bool, 1),
+            _ => (NumericType::Unsigned, 1),
         };
-        Self::input(Link::Builtin(builtin), number, components)
+        Self::input(IoBinding::Builtin(builtin), number, components)
     }
 
-    pub fn input(link: Link, number: Number, components: u32) -> Self {
+    pub fn input(link: IoBinding, number: NumericType, components: u32) -> Self {
         Self { link, is_output: false, number, components, copies: None, qualifiers: Qualifiers::default() }
     }
 }

@@ -1,6 +1,6 @@
 //! The walk that most passes share: replace instructions one by one, and fold what follows from that.
 
-use super::{Builder, Code, If, Loop, Stmt, Type, Value, each_inst};
+use super::{Builder, Code, If, Loop, Stmt, Type, Value, for_each_inst};
 use crate::error::Result;
 use crate::limits;
 
@@ -57,7 +57,7 @@ impl Rewriter {
 
     /// The new form of `code`.
     pub fn nested(&mut self, visitor: &mut impl Visitor, b: &mut Builder, code: Code) -> Result<Code> {
-        let (code, result) = b.rebuilt(code, |b, code| self.append(visitor, b, code));
+        let (code, result) = b.rebuild(code, |b, code| self.append(visitor, b, code));
         result.map(|()| code)
     }
 
@@ -73,7 +73,7 @@ impl Rewriter {
                 Stmt::Inst(value) => self.inst(visitor, b, value)?,
                 Stmt::If(mut branch) => {
                     branch.condition = self.replacement(branch.condition);
-                    let (taken, dropped) = match b.bits(branch.condition) {
+                    let (taken, dropped) = match b.as_constant(branch.condition) {
                         Some(0) => (branch.otherwise, branch.then),
                         Some(_) => (branch.then, branch.otherwise),
                         None => {
@@ -82,7 +82,7 @@ impl Rewriter {
                         }
                     };
                     // Later code that is just as dead, though not plainly so, may still name these values.
-                    each_inst(&dropped, &mut |value| match b.ty(value) {
+                    for_each_inst(&dropped, &mut |value| match b.ty(value) {
                         Type::Void | Type::Tuple => {}
                         ty => self.replacements[value.index()] = b.poison(ty),
                     });

@@ -1,6 +1,8 @@
 //! One short method for each common operation. Operands may be values, or numbers that take the first operand's type.
 
-use super::{Binary, Builder, Cast, Compare, MemoryKinds, Op, Scalar, Scope, Simd, Type, Unary, Value};
+use super::{
+    BarrierScope, Binary, Builder, Cast, Compare, MemoryKinds, Op, Scalar, Signedness, Simd, Type, Unary, Value,
+};
 use crate::fold;
 
 /// A value, or a number that can become a constant of any type.
@@ -96,7 +98,8 @@ impl Builder {
     }
 
     /// Truncates or extends an integer. A `Bool` counts as an integer of one bit, on either side.
-    pub fn resize(&mut self, x: Value, to: Type, signed: bool) -> Value {
+    pub fn resize(&mut self, x: Value, to: Type, signedness: Signedness) -> Value {
+        let signed = signedness.is_signed();
         match (self.ty(x), to) {
             (from, to) if from == to => x,
             (Type::Bool, _) => {
@@ -112,8 +115,18 @@ impl Builder {
         }
     }
 
+    /// Truncates an integer, or extends it with zeros.
+    pub fn resize_unsigned(&mut self, x: Value, to: Type) -> Value {
+        self.resize(x, to, Signedness::Unsigned)
+    }
+
+    /// Truncates an integer, or extends its sign.
+    pub fn resize_signed(&mut self, x: Value, to: Type) -> Value {
+        self.resize(x, to, Signedness::Signed)
+    }
+
     /// The lower and the upper half of an integer of 16 bits or more.
-    pub fn halves(&mut self, x: Value) -> [Value; 2] {
+    pub fn split_halves(&mut self, x: Value) -> [Value; 2] {
         let half = Type::int(self.ty(x).bits() / 2);
         [self.cast(Cast::Unsigned, x, half), self.cast(Cast::High, x, half)]
     }
@@ -124,7 +137,7 @@ impl Builder {
     }
 
     pub fn threadgroup_barrier(&mut self) {
-        self.effect(Op::Barrier(Scope::Threadgroup, MemoryKinds::THREADGROUP), &[]);
+        self.effect(Op::Barrier(BarrierScope::Threadgroup, MemoryKinds::THREADGROUP), &[]);
     }
 
     pub fn join(&mut self, low: Value, high: Value) -> Value {
@@ -146,8 +159,8 @@ impl Builder {
     }
 
     /// `choices[index]`, or the first choice for an index past the end.
-    pub fn pick(&mut self, index: Value, choices: &[Value]) -> Value {
-        if let Some(index) = self.bits(index) {
+    pub fn select_by_index(&mut self, index: Value, choices: &[Value]) -> Value {
+        if let Some(index) = self.as_constant(index) {
             return *choices.get(index as usize).unwrap_or(&choices[0]);
         }
         choices.iter().zip(0u32..).skip(1).fold(choices[0], |picked, (&choice, number)| {
@@ -169,7 +182,7 @@ impl Builder {
     }
 
     /// Undoes [`Self::bits_of`].
-    pub fn with_bits(&mut self, mut bits: Value, scalar: Scalar) -> Value {
+    pub fn reinterpret(&mut self, mut bits: Value, scalar: Scalar) -> Value {
         if scalar == Scalar::BFloat {
             let low = self.constant(Type::I16, 0);
             bits = self.join(low, bits);

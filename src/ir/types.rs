@@ -69,6 +69,23 @@ impl Type {
     }
 }
 
+/// How an operation reads the bits of an integer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signedness {
+    Signed,
+    Unsigned,
+}
+
+impl Signedness {
+    pub fn from_signed(is_signed: bool) -> Self {
+        if is_signed { Self::Signed } else { Self::Unsigned }
+    }
+
+    pub fn is_signed(self) -> bool {
+        self == Self::Signed
+    }
+}
+
 /// A scalar type as LLVM has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {

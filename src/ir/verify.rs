@@ -1,6 +1,6 @@
 //! Checks that a [`Body`] is well typed and defines each value once. Debug builds run it after every pass.
 
-use super::{Binary, Body, Cast, Compare, Op, Simd, Stmt, Type, Unary, Value, each_inst};
+use super::{Binary, Body, Cast, Compare, Op, Simd, Stmt, Type, Unary, Value, for_each_inst};
 use crate::error::{Cause, Result};
 
 impl Body {
@@ -11,7 +11,7 @@ impl Body {
     /// Refuses input that uses a value ahead of its definition. Passes could make such a value its own operand.
     pub fn check_order(&self) -> Result<()> {
         let (mut is_used, mut is_early) = (vec![false; self.insts.len()], false);
-        each_inst(&self.code, &mut |value| {
+        for_each_inst(&self.code, &mut |value| {
             self[value].args.iter().for_each(|arg| is_used[arg.index()] = true);
             is_early |= is_used[value.index()];
         });
@@ -56,13 +56,15 @@ impl Body {
             (Op::Join, &[low, high]) => low == high && low.is_int() && ty.bits() == 2 * low.bits(),
             (Op::Get(variable), []) => ty == self.variables[variable.index()].ty,
             (Op::Set(variable), &[x]) => x == self.variables[variable.index()].ty,
-            (Op::Extract(_), [Tuple]) | (Op::Bundle, _) => true,
+            (Op::Extract(_), [Tuple]) | (Op::MakeTuple, _) => true,
             (Op::Offset { .. }, &[Pointer, index]) => index.is_int() && ty == Pointer,
             (Op::InSpace(_), [Pointer]) => ty == Pointer,
             (Op::Load { .. }, [Pointer]) => ty.bits() >= 8,
             (Op::Store { .. }, &[Pointer, x]) => x.bits() >= 8 && ty == Void,
             (Op::Atomic(_), [Pointer, operands @ ..]) => operands.iter().all(|&x| x == ty || ty == Void),
-            (Op::Read(_) | Op::Write(_) | Op::Update(..) | Op::Handle(_), [index, ..]) => index.is_int(),
+            (Op::LoadElement(_) | Op::StoreElement(_) | Op::AtomicElement(..) | Op::Handle(_), [index, ..]) => {
+                index.is_int()
+            }
             (Op::Simd(Simd::Shuffle | Simd::Rotate), &[x, I32]) => x == ty && matches!(ty, I32 | F32),
             (Op::Simd(Simd::Shuffle | Simd::Rotate), _) => false,
             (Op::Input(port, _), []) => ty == self[port].number.ty(),

@@ -7,7 +7,8 @@
 use super::escapes;
 use super::uniformity::{Spread, Uniformity};
 use crate::ir::{
-    Builder, Code, If, Loop, ObjectKind, Op, Place, Scope, Scopes, Stmt, Type, Value, Variable, VariableInfo, each_inst,
+    BarrierScope, Builder, Code, If, Loop, Memory, ObjectKind, Op, Scopes, Stmt, Type, Value, Variable, VariableInfo,
+    for_each_inst,
 };
 use std::slice;
 
@@ -23,11 +24,11 @@ pub fn run(b: &mut Builder, spare_memory: u32) {
     let borrowed = if spare_memory < BALLOT_BOX_SIZE { any_threadgroup_array(b) } else { None };
     let mut gather = Gather { uniformity, borrowed, ballot_box: None };
     let code = b.swap_code(Code::new());
-    let (code, ()) = b.rebuilt(code, |b, code| gather.together(b, code));
+    let (code, ()) = b.rebuild(code, |b, code| gather.together(b, code));
     if let Some((slots, round)) = gather.ballot_box {
         let zero = b.u32(0);
         for slot in [zero, b.u32(1)] {
-            b.effect(Op::Write(slots), &[slot, zero]);
+            b.effect(Op::StoreElement(slots), &[slot, zero]);
         }
         b.set(round, zero);
         b.threadgroup_barrier();
@@ -36,17 +37,17 @@ pub fn run(b: &mut Builder, spare_memory: u32) {
 }
 
 fn has_barrier(b: &Builder, stmt: &Stmt) -> bool {
-    b.any_op(slice::from_ref(stmt), &|op| matches!(op, Op::Barrier(Scope::Threadgroup, _)))
+    b.any_op(slice::from_ref(stmt), &|op| matches!(op, Op::Barrier(BarrierScope::Threadgroup, _)))
 }
 
 /// A threadgroup object that the code uses, and the type of its elements.
-fn any_threadgroup_array(b: &Builder) -> Option<(Place, Type)> {
+fn any_threadgroup_array(b: &Builder) -> Option<(Memory, Type)> {
     let mut found = None;
-    each_inst(&b.code, &mut |value| {
+    for_each_inst(&b.code, &mut |value| {
         let inst = &b[value];
         if b.accesses_threadgroup(inst.op) {
             let element = b.accessed_type(inst);
-            found = inst.op.object().map(|object| (Place::Object(object), element));
+            found = inst.op.object().map(|object| (Memory::Object(object), element));
         }
     });
     found
@@ -55,9 +56,9 @@ fn any_threadgroup_array(b: &Builder) -> Option<(Place, Type)> {
 struct Gather {
     uniformity: Uniformity,
     /// Where to vote, if there is no room for a ballot box.
-    borrowed: Option<(Place, Type)>,
+    borrowed: Option<(Memory, Type)>,
     /// Two words, and the number of votes so far.
-    ballot_box: Option<(Place, Variable)>,
+    ballot_box: Option<(Memory, Variable)>,
 }
 
 impl Gather {
@@ -68,12 +69,12 @@ impl Gather {
             match stmt {
                 Stmt::If(branch) if has_barrier && self.uniformity.of(branch.condition) == Spread::Threadgroup => {
                     let [then, otherwise] =
-                        [branch.then, branch.otherwise].map(|side| b.rebuilt(side, |b, side| self.together(b, side)).0);
+                        [branch.then, branch.otherwise].map(|side| b.rebuild(side, |b, side| self.together(b, side)).0);
                     b.push_if(branch.condition, then, otherwise);
                 }
                 Stmt::Loop(repeated) if has_barrier && self.uniformity.of(repeated.repeat) == Spread::Threadgroup => {
                     let Loop { body, repeat, .. } = *repeated;
-                    let (body, ()) = b.rebuilt(body, |b, body| self.together(b, body));
+                    let (body, ()) = b.rebuild(body, |b, body| self.together(b, body));
                     b.push_loop(body, repeat);
                 }
                 _ if has_barrier => {
@@ -130,32 +131,32 @@ impl Gather {
         }
         let (slots, round) = *self.ballot_box.get_or_insert_with(|| {
             let slots = b.add_object("", ObjectKind::Threadgroup { size: BALLOT_BOX_SIZE });
-            (Place::Object(slots), b.declare(VariableInfo { ty: Type::I32, lasting: true }))
+            (Memory::Object(slots), b.declare(VariableInfo { ty: Type::I32, is_memory: true }))
         });
         // Votes take turns between the slots, so that one barrier is enough: nobody can be two votes ahead.
         let previous = b.get(round);
         let number = b.add(previous, 1);
         b.set(round, number);
         let slot = b.and(number, 1);
-        b.if_then(wish, |b| _ = b.effect(Op::Write(slots), &[slot, number]));
+        b.if_then(wish, |b| _ = b.effect(Op::StoreElement(slots), &[slot, number]));
         b.threadgroup_barrier();
-        let mark = b.append(Op::Read(slots), Type::I32, &[slot]);
+        let mark = b.append(Op::LoadElement(slots), Type::I32, &[slot]);
         b.eq(mark, number)
     }
 }
 
 /// Votes in the first element of `array`, and then puts its content back.
-fn vote_in_borrowed_element(b: &mut Builder, array: Place, element: Type, wish: Value) -> Value {
+fn vote_in_borrowed_element(b: &mut Builder, array: Memory, element: Type, wish: Value) -> Value {
     let first = b.u32(0);
     b.threadgroup_barrier();
-    let content = b.append(Op::Read(array), element, &[first]);
+    let content = b.append(Op::LoadElement(array), element, &[first]);
     b.threadgroup_barrier();
     let other = b.not(content);
-    b.if_then(wish, |b| _ = b.effect(Op::Write(array), &[first, other]));
+    b.if_then(wish, |b| _ = b.effect(Op::StoreElement(array), &[first, other]));
     b.threadgroup_barrier();
-    let mark = b.append(Op::Read(array), element, &[first]);
+    let mark = b.append(Op::LoadElement(array), element, &[first]);
     b.threadgroup_barrier();
-    b.effect(Op::Write(array), &[first, content]);
+    b.effect(Op::StoreElement(array), &[first, content]);
     b.threadgroup_barrier();
     b.ne(mark, content)
 }

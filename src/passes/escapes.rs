@@ -80,12 +80,12 @@ impl Router {
                 Stmt::If(branch) => {
                     branch.condition = self.reach(b, branch.condition);
                     for side in [&mut branch.then, &mut branch.otherwise] {
-                        *side = b.rebuilt(std::mem::take(side), |b, code| self.append(b, code, None)).0;
+                        *side = b.rebuild(std::mem::take(side), |b, code| self.append(b, code, None)).0;
                     }
                 }
                 Stmt::Loop(repeated) => {
                     let (code, repeat) = (std::mem::take(&mut repeated.body), Some(repeated.repeat));
-                    let (body, repeat) = b.rebuilt(code, |b, code| self.append(b, code, repeat));
+                    let (body, repeat) = b.rebuild(code, |b, code| self.append(b, code, repeat));
                     (repeated.body, repeated.repeat) = (body, repeat.unwrap_or(repeated.repeat));
                 }
             }

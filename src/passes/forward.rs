@@ -1,7 +1,7 @@
 //! Replaces each read of a variable by the value that it is known to hold, and folds what follows from that.
 
 use crate::error::Result;
-use crate::ir::{Builder, Code, If, Loop, Op, Rewriter, Type, Value, Variable, Visitor, each_inst};
+use crate::ir::{Builder, Code, If, Loop, Op, Rewriter, Type, Value, Variable, Visitor, for_each_inst};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Content {
@@ -84,7 +84,7 @@ impl Visitor for Forwarder {
 
     fn repeated(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: Loop) -> Result<()> {
         let mut carried = Vec::new();
-        each_inst(&repeated.body, &mut |value| {
+        for_each_inst(&repeated.body, &mut |value| {
             if let Op::Set(variable) = b[value].op {
                 carried.push(variable);
             }

@@ -11,7 +11,6 @@ mod needs;
 mod pointers;
 mod promote;
 mod simd;
-pub mod structurize;
 mod threads;
 mod uniformity;
 mod unroll;

@@ -3,7 +3,7 @@
 
 use super::graph::Edges;
 use crate::error::Result;
-use crate::ir::{Binary, Body, Builder, Cast, Inst, Op, Type, Value, Values, Variable, each_inst};
+use crate::ir::{Binary, Body, Builder, Cast, Inst, Op, Type, Value, Values, Variable, for_each_inst};
 
 pub fn run(b: &mut Builder) -> Result<()> {
     let first_variable = b.insts.len();
@@ -26,13 +26,13 @@ pub fn run(b: &mut Builder) -> Result<()> {
             return Ok(None);
         }
         let Inst { op, args, .. } = inst.clone();
-        let low = |&arg: &Value| if b.ty(arg) == Type::I64 { b.resize(arg, Type::I32, false) } else { arg };
+        let low = |&arg: &Value| if b.ty(arg) == Type::I64 { b.resize_unsigned(arg, Type::I32) } else { arg };
         let args: Values = args.iter().map(low).collect();
         if let Op::Set(_) = op {
             return Ok(Some(b.effect(op, &args)));
         }
         let result = b.emit(op, Type::I32, &args);
-        Ok(Some(b.resize(result, Type::I64, false)))
+        Ok(Some(b.resize_unsigned(result, Type::I64)))
     })
 }
 
@@ -42,7 +42,7 @@ fn keeps_low_bits(body: &Body, inst: &Inst) -> bool {
     inst.ty == Type::I64
         && match inst.op {
             Op::Binary(Add | Sub | Mul | And | Or | Xor) | Op::Select => true,
-            Op::Binary(Shl) => body.bits(inst.args[1]).is_some_and(|count| count < 32),
+            Op::Binary(Shl) => body.as_constant(inst.args[1]).is_some_and(|count| count < 32),
             _ => false,
         }
 }
@@ -52,7 +52,7 @@ fn needed_whole(body: &Body) -> Vec<bool> {
     let first_variable = body.insts.len();
     let mut wide = vec![false; first_variable + body.variables.len()];
     let (mut edges, mut sources) = (Edges::new(wide.len()), Vec::new());
-    each_inst(&body.code, &mut |value| {
+    for_each_inst(&body.code, &mut |value| {
         let inst = &body[value];
         let user = match inst.op {
             Op::Get(variable) => return edges.add(value.index(), first_variable + variable.index()),

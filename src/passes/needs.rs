@@ -1,7 +1,7 @@
 //! What the code takes of a device: memory, and lanes that work together.
 
 use crate::error::{Cause, Result};
-use crate::ir::{Body, ObjectKind, Op, Simd, each_inst};
+use crate::ir::{Body, ObjectKind, Op, Simd, for_each_inst};
 use crate::{Stage, Target};
 
 /// Sizes are in bytes, and count only the objects that the code uses.
@@ -19,7 +19,7 @@ pub struct Needs {
 impl Needs {
     pub fn of(body: &Body, stage: Stage) -> Self {
         let (mut needs, mut used) = (Self::default(), vec![false; body.objects.len()]);
-        each_inst(&body.code, &mut |value| match body[value].op {
+        for_each_inst(&body.code, &mut |value| match body[value].op {
             // These follow from the thread's index in its threadgroup.
             Op::Simd(Simd::Lane | Simd::Group) if stage.has_threadgroups() => {}
             Op::Simd(_) => needs.lanes = true,

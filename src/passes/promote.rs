@@ -1,7 +1,7 @@
 //! Splits private objects that are only reached at constant offsets into variables.
 
 use crate::error::Result;
-use crate::ir::{Builder, ObjectId, ObjectKind, Op, Type, Value, Variable, VariableInfo, each_inst};
+use crate::ir::{Builder, ObjectId, ObjectKind, Op, Type, Value, Variable, VariableInfo, for_each_inst};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -15,15 +15,15 @@ pub fn run(b: &mut Builder) -> Result<bool> {
         return Ok(false);
     }
     let mut accesses = Vec::new();
-    each_inst(&b.code, &mut |value| {
+    for_each_inst(&b.code, &mut |value| {
         let inst = &b[value];
         for (position, &arg) in inst.args.iter().enumerate() {
-            let Some((object, offset)) = b.constant_place(arg) else { continue };
+            let Some((object, offset)) = b.constant_address(arg) else { continue };
             match (inst.op, position) {
                 _ if offset > u32::MAX.into() => stays[object.index()] = true,
                 (Op::Load { .. }, 0) => accesses.push(((object, offset), inst.ty)),
                 (Op::Store { .. }, 0) => accesses.push(((object, offset), b.ty(inst.args[1]))),
-                (Op::Offset { .. }, 0) if b.constant_place(value).is_some() => {}
+                (Op::Offset { .. }, 0) if b.constant_address(value).is_some() => {}
                 _ => stays[object.index()] = true,
             }
         }
@@ -39,7 +39,7 @@ pub fn run(b: &mut Builder) -> Result<bool> {
         if !matches!(op, Op::Load { .. } | Op::Store { .. }) {
             return Ok(None);
         }
-        let place = b.constant_place(b[value].args[0]).filter(|place| !stays[place.0.index()]);
+        let place = b.constant_address(b[value].args[0]).filter(|place| !stays[place.0.index()]);
         Ok(place.map(|place| match b[value].args.get(1) {
             Some(&stored) => {
                 slices.write(b, place, stored);
@@ -82,7 +82,7 @@ impl Slices {
         }
         let mut slices = FxHashMap::default();
         for (start, ty) in accesses {
-            slices.entry(start).or_insert_with(|| b.declare(VariableInfo { ty, lasting: true }));
+            slices.entry(start).or_insert_with(|| b.declare(VariableInfo { ty, is_memory: true }));
         }
         Self(slices)
     }
@@ -111,7 +111,7 @@ impl Slices {
             return b.set(variable, value);
         }
         let bits = b.bitcast(value, ty.as_int());
-        let [low, high] = b.halves(bits);
+        let [low, high] = b.split_halves(bits);
         self.write(b, start, low);
         self.write(b, (start.0, start.1 + u64::from(ty.bytes() / 2)), high);
     }

@@ -4,7 +4,7 @@
 use crate::Target;
 use crate::contract::THREADGROUP_SIZE;
 use crate::error::{Cause, Result};
-use crate::ir::{Builder, Builtin, Code, ObjectKind, Op, Place, Simd, Stmt, Thread, Type, Value};
+use crate::ir::{Builder, Builtin, Code, Memory, ObjectKind, Op, Simd, Stmt, Thread, Type, Value};
 
 /// How the application launches a function.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +24,7 @@ impl Launch {
     pub fn extent(&self, b: &mut Builder, axis: usize) -> Value {
         match self.size[axis] {
             Some(size) => b.u32(size),
-            None => b.emit(Op::Specialized { id: THREADGROUP_SIZE + axis as u32, default: 1 }, Type::I32, &[]),
+            None => b.emit(Op::SpecConstant { id: THREADGROUP_SIZE + axis as u32, default: 1 }, Type::I32, &[]),
         }
     }
 }
@@ -94,10 +94,10 @@ impl Grid {
             let threads = [0, 1, 2].map(|axis| b.mul(groups[axis], size[axis]));
             return Self { group, groups, threads, size, own_size: size };
         }
-        let constants = Place::Object(b.add_object("", ObjectKind::PushConstants));
+        let constants = Memory::Object(b.add_object("", ObjectKind::PushConstants));
         let threads = [0, 1, 2].map(|axis| {
             let index = b.u32(axis);
-            b.append(Op::Read(constants), Type::I32, &[index])
+            b.append(Op::LoadElement(constants), Type::I32, &[index])
         });
         let groups = [0, 1, 2].map(|axis| {
             let last = b.sub(threads[axis], 1);
@@ -159,7 +159,7 @@ impl Seat {
         };
 
         let [width, height] = [0, 1].map(|axis| b.umax(grid.own_size[axis], 1));
-        let row = match (launch.size, group, b.bits(width)) {
+        let row = match (launch.size, group, b.as_constant(width)) {
             ([_, Some(1), Some(1)], ..) => b.u32(0),
             // Dividing the SIMD-group's number shows that all its lanes are in one row.
             (_, Some((group, lanes)), Some(width)) if width % u64::from(lanes) == 0 => {
@@ -195,7 +195,7 @@ pub fn run(b: &mut Builder, launch: &Launch, workgroup: Workgroup, simd_width: u
     })?;
 
     let mut code = b.swap_code(prologue);
-    let rejoin = code.iter().position(|stmt| matches!(stmt, &Stmt::Inst(value) if b[value].op == Op::Rejoin));
+    let rejoin = code.iter().position(|stmt| matches!(stmt, &Stmt::Inst(value) if b[value].op == Op::Reactivate));
     let epilogue = rejoin.map_or_else(Code::new, |at| code.drain(at..).skip(1).collect());
     b.push_if(seat.is_inside, code, Code::new());
     b.extend(epilogue);

@@ -1,7 +1,7 @@
 //! Finds which values are the same in all the active threads of a threadgroup, or of a SIMD-group.
 
 use super::graph::Edges;
-use crate::ir::{Body, Builtin, Link, ObjectKind, Op, Place, ScopeId, Scopes, Simd, Value, Variable};
+use crate::ir::{Body, Builtin, IoBinding, Memory, ObjectKind, Op, ScopeId, Scopes, Simd, Value, Variable};
 
 /// How widely a value is shared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,16 +79,16 @@ fn partings(scopes: &Scopes, scope: ScopeId, home: ScopeId) -> impl Iterator<Ite
 fn own_spread<'a>(body: &Body, op: Op, args: &'a [Value]) -> (Spread, &'a [Value]) {
     match op {
         Op::Input(port, _) => match body[port].link {
-            Link::Builtin(Builtin::WorkgroupId | Builtin::WorkgroupCount) => (Spread::Threadgroup, args),
+            IoBinding::Builtin(Builtin::WorkgroupId | Builtin::WorkgroupCount) => (Spread::Threadgroup, args),
             _ => (Spread::Lane, args),
         },
         Op::Simd(Simd::Group | Simd::Reduce(_) | Simd::Ballot | Simd::Permute { keep: 0, .. }) => {
             (Spread::SimdGroup, &[])
         }
         Op::Simd(Simd::Shuffle) => (Spread::SimdGroup, &args[1..]),
-        Op::Simd(_) | Op::Update(..) => (Spread::Lane, args),
+        Op::Simd(_) | Op::AtomicElement(..) => (Spread::Lane, args),
         Op::Image(image) if image.action.writes() => (Spread::Lane, args),
-        Op::Read(Place::Object(object)) | Op::Write(Place::Object(object))
+        Op::LoadElement(Memory::Object(object)) | Op::StoreElement(Memory::Object(object))
             if matches!(body[object].kind, ObjectKind::Private { .. }) =>
         {
             (Spread::Lane, args)
@@ -111,7 +111,7 @@ fn homes(body: &Body, scopes: &Scopes) -> Vec<ScopeId> {
         }
     }
     let home = |index: usize| match readers[index] {
-        Some(_) if body.variables[index].lasting => None,
+        Some(_) if body.variables[index].is_memory => None,
         // What is set after it is read has to survive until the loop comes round.
         Some(scope) if is_carried[index] => scopes.outward(scope).find(|&outer| scopes[outer].is_loop),
         scope => scope,

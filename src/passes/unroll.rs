@@ -5,7 +5,7 @@
 //! ladder of branches.
 
 use crate::fold::integer;
-use crate::ir::{Body, ObjectKind, Op, Stmt, Value, Variable, each_inst};
+use crate::ir::{Body, ObjectKind, Op, Stmt, Value, Variable, for_each_inst};
 
 const MOST_ROUNDS: usize = 64;
 const MOST_UNROLLED_OPERATIONS: usize = 1 << 14;
@@ -14,10 +14,10 @@ const MOST_DEPTH: u32 = 3;
 
 pub fn run(body: &mut Body) {
     let (mut counters, mut indices) = (vec![Counter::default(); body.variables.len()], Vec::new());
-    each_inst(&body.code, &mut |value| {
+    for_each_inst(&body.code, &mut |value| {
         let inst = &body[value];
         match (inst.op, inst.args.first()) {
-            (Op::Set(variable), Some(&new)) => match body.bits(new) {
+            (Op::Set(variable), Some(&new)) => match body.as_constant(new) {
                 Some(bits) => counters[variable.index()].start = Some(bits),
                 None => counters[variable.index()].next = Some(new),
             },

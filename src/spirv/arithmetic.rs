@@ -111,7 +111,7 @@ impl Emitter<'_> {
                 args[1] = self.w.compute(Code::IMul, ty, &[quotient, args[1]]);
                 Core(Code::ISub)
             }
-            Op::Binary(Binary::Xor) if inst.ty == Type::Bool && self.body.bits(inst.args[1]) == Some(1) => {
+            Op::Binary(Binary::Xor) if inst.ty == Type::Bool && self.body.as_constant(inst.args[1]) == Some(1) => {
                 args.pop();
                 Core(Code::LogicalNot)
             }
@@ -123,7 +123,7 @@ impl Emitter<'_> {
             Op::Join => {
                 let (count, high) = (self.w.u32(operand_type.bits()), self.w.compute(Code::UConvert, ty, &args[1..]));
                 args[1] = self.w.compute(Code::ShiftLeftLogical, ty, &[high, count]);
-                if self.body.bits(inst.args[0]) == Some(0) {
+                if self.body.as_constant(inst.args[0]) == Some(0) {
                     return Ok(args[1]);
                 }
                 args[0] = self.w.compute(Code::UConvert, ty, &args[..1]);

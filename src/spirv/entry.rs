@@ -4,7 +4,7 @@ use super::Emitter;
 use super::writer::{Id, Section, V1_4, words_of};
 use crate::contract::THREADGROUP_SIZE;
 use crate::error::{Cause, Result};
-use crate::ir::{Builtin, Link, Type};
+use crate::ir::{Builtin, IoBinding, Type};
 use crate::passes::Workgroup;
 use crate::stage::DepthChange;
 use crate::{Feature, Stage};
@@ -84,7 +84,7 @@ impl Emitter<'_> {
                 DepthChange::Less => modes.add(Mode::DepthLess, &[]),
             }
         }
-        if self.body.ports.iter().any(|port| port.link == Link::Builtin(Builtin::StencilReference)) {
+        if self.body.ports.iter().any(|port| port.link == IoBinding::Builtin(Builtin::StencilReference)) {
             modes.add(Mode::StencilRefReplacingEXT, &[]);
         }
         if interface.interlocked {

@@ -6,7 +6,7 @@ use crate::Feature;
 use crate::contract::{FIRST_CONSTEXPR_SAMPLER_BINDING, FIRST_INPUT_ATTACHMENT_BINDING};
 use crate::error::{Cause, Result};
 use crate::ir::{
-    Dimension, ImageAction, ImageOp, Inst, Level, Number, ObjectId, ObjectKind, Op, TextureType, Type, Value,
+    Dimension, ImageAction, ImageOp, Inst, Level, NumericType, ObjectId, ObjectKind, Op, TextureType, Type, Value,
 };
 use rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, ImageOperands, Op as Code, Scope, StorageClass};
 
@@ -61,7 +61,7 @@ impl Emitter<'_> {
         }
         // Atomics need a declared format, and Metal allows them on no other.
         let format = match ty.texel {
-            Number::Signed if is_atomic => ImageFormat::R32i,
+            NumericType::Signed if is_atomic => ImageFormat::R32i,
             _ if is_atomic => ImageFormat::R32ui,
             _ => ImageFormat::Unknown,
         };
@@ -110,7 +110,7 @@ impl Emitter<'_> {
             return Ok(Handle { pointer: variable, ty, varies: false });
         }
         let index = self.body[handle].args[0];
-        let known = self.body.bits(index);
+        let known = self.body.as_constant(index);
         let index = known.map(|index| self.w.u32((index as u32).min(count - 1))).unwrap_or_else(|| self.id(index));
         let pointer = self.w.chain(StorageClass::UniformConstant, ty, &[variable, index]);
         if known.is_none() {
@@ -153,7 +153,8 @@ impl Emitter<'_> {
     }
 
     fn take_offset(&mut self, args: &mut &[Value], count: usize, extras: &mut Extras, gathers: bool) -> Result<()> {
-        let Some(known) = args[..count].iter().map(|&part| self.body.bits(part)).collect::<Option<Vec<_>>>() else {
+        let Some(known) = args[..count].iter().map(|&part| self.body.as_constant(part)).collect::<Option<Vec<_>>>()
+        else {
             if !gathers {
                 return Err(Cause::unsupported("a sampling offset that is not constant"));
             }
@@ -162,7 +163,7 @@ impl Emitter<'_> {
             return Ok(());
         };
         *args = &args[count..];
-        let signed = self.w.number_type(Number::Signed);
+        let signed = self.w.number_type(NumericType::Signed);
         let mut operands = vec![self.w.vector_type(signed, count)];
         operands.extend(known.iter().map(|&bits| self.w.constant_of(Code::Constant, &[signed, bits as u32])));
         extras.add(
@@ -178,7 +179,8 @@ impl Emitter<'_> {
             return Err(Cause::Internal("a texture is none".into()));
         };
         let names_level = matches!(op.action, ImageAction::Size | ImageAction::Read) && op.shape.has_levels();
-        let is_base_level = !names_level || inst.args.last().is_some_and(|&level| self.body.bits(level) == Some(0));
+        let is_base_level =
+            !names_level || inst.args.last().is_some_and(|&level| self.body.as_constant(level) == Some(0));
         if texture.storage && (!is_base_level || op.action == ImageAction::LevelCount || op.shape.multisampled) {
             return Err(Cause::unsupported("mip levels or samples of a writable texture"));
         }

@@ -6,13 +6,13 @@ use super::writer::{Id, V1_5};
 use crate::Feature;
 use crate::error::Result;
 use crate::intrinsics::Coherence;
-use crate::ir::{ObjectKind, Place, Type, Value};
+use crate::ir::{Memory, ObjectKind, Type, Value};
 use rspirv::spirv::{Capability, MemoryAccess, Op as Code, StorageClass};
 
 impl Emitter<'_> {
-    pub(super) fn element_pointer(&mut self, place: Place, element: Type, index: Value) -> Result<Id> {
+    pub(super) fn element_pointer(&mut self, place: Memory, element: Type, index: Value) -> Result<Id> {
         let ty = self.w.ty(element);
-        let Place::Object(object) = place else {
+        let Memory::Object(object) = place else {
             self.require_storage(element);
             self.w.require(Capability::PhysicalStorageBufferAddresses, Feature::DeviceAddress);
             self.w.extension_before(V1_5, "SPV_KHR_physical_storage_buffer");
@@ -24,7 +24,7 @@ impl Emitter<'_> {
         // Such an access is never run, but drivers and validators may reject it on sight.
         let is_outside = self
             .body
-            .bits(index)
+            .as_constant(index)
             .zip(kind.size())
             .is_some_and(|(index, size)| index >= size.div_ceil(element.bytes()).into());
         let index = if is_outside { self.w.u32(0) } else { self.id(index) };
@@ -47,21 +47,21 @@ impl Emitter<'_> {
     }
 
     /// What follows the operands of a load or a store.
-    fn access_operands(&self, place: Place, element: Type) -> Option<[u32; 2]> {
+    fn access_operands(&self, place: Memory, element: Type) -> Option<[u32; 2]> {
         // Addresses cannot be declared coherent.
         let volatile =
             if self.program.coherence == Coherence::None { MemoryAccess::NONE } else { MemoryAccess::VOLATILE };
-        (place == Place::DeviceAddress).then_some([(MemoryAccess::ALIGNED | volatile).bits(), element.bytes()])
+        (place == Memory::DeviceAddress).then_some([(MemoryAccess::ALIGNED | volatile).bits(), element.bytes()])
     }
 
-    pub(super) fn read(&mut self, place: Place, element: Type, index: Value) -> Result<Id> {
+    pub(super) fn read(&mut self, place: Memory, element: Type, index: Value) -> Result<Id> {
         let (ty, pointer, id) = (self.w.ty(element), self.element_pointer(place, element, index)?, self.w.id());
         let access = self.access_operands(place, element);
         self.w.code.put_parts(Code::Load, &[ty, id, pointer], access.as_slice().as_flattened());
         Ok(id)
     }
 
-    pub(super) fn write(&mut self, place: Place, index: Value, value: Value) -> Result<()> {
+    pub(super) fn write(&mut self, place: Memory, index: Value, value: Value) -> Result<()> {
         let element = self.body[value].ty;
         let (operands, access) =
             ([self.element_pointer(place, element, index)?, self.id(value)], self.access_operands(place, element));

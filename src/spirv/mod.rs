@@ -14,7 +14,7 @@ mod writer;
 
 use crate::error::{Cause, Result};
 use crate::intrinsics::Coherence;
-use crate::ir::{Body, ObjectId, Op, Type, Value, Variable, each_inst};
+use crate::ir::{Body, ObjectId, Op, Type, Value, Variable, for_each_inst};
 use crate::passes::{Launch, Workgroup};
 use crate::stage::Interface;
 use crate::{Feature, Features, Options, Stage};
@@ -91,7 +91,7 @@ pub fn emit(program: Program) -> Result<Emitted> {
         has_ended: false,
         is_eager: false,
     };
-    each_inst(&body.code, &mut |value| emitter.note_usage(value));
+    for_each_inst(&body.code, &mut |value| emitter.note_usage(value));
     emitter.code(&body.code)?;
     if !emitter.has_ended {
         emitter.w.code.put(Code::Return, &[]);
@@ -116,7 +116,7 @@ impl Emitter<'_> {
         if self.values[value.index()] == 0 {
             let inst = &self.body[value];
             self.values[value.index()] = match inst.op {
-                Op::Specialized { id, default } => self.w.specialized(id, default),
+                Op::SpecConstant { id, default } => self.w.specialized(id, default),
                 Op::Const(bits) => self.w.constant(inst.ty, bits),
                 _ => self.w.constant(inst.ty, 0),
             };
@@ -155,9 +155,9 @@ impl Emitter<'_> {
                 self.w.code.put(Code::Store, &operands);
             }
             Op::Extract(index) => return Ok(self.extract(args[0], index, ty)),
-            Op::Read(place) => return self.read(place, ty, args[0]),
-            Op::Write(place) => self.write(place, args[0], args[1])?,
-            Op::Update(place, op) => return self.update(place, op, inst),
+            Op::LoadElement(place) => return self.read(place, ty, args[0]),
+            Op::StoreElement(place) => self.write(place, args[0], args[1])?,
+            Op::AtomicElement(place, op) => return self.update(place, op, inst),
             // The image operation that uses it loads it.
             Op::Handle(_) => {}
             Op::Image(op) => return self.image(op, inst),

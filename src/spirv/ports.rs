@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::writer::{Id, V1_5};
 use crate::error::{Cause, Result};
-use crate::ir::{Builtin, Link, Number, Port, PortId, Value};
+use crate::ir::{Builtin, IoBinding, NumericType, Port, PortId, Value};
 use crate::{Feature, Stage};
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Op as Code, StorageClass};
 
@@ -44,7 +44,7 @@ fn spirv_builtin(builtin: Builtin) -> BuiltIn {
 
 /// Whether its components make an array, not a vector.
 fn is_array(port: &Port) -> bool {
-    matches!(port.link, Link::Builtin(Builtin::ClipDistance | Builtin::SampleMask))
+    matches!(port.link, IoBinding::Builtin(Builtin::ClipDistance | Builtin::SampleMask))
 }
 
 impl Emitter<'_> {
@@ -122,15 +122,15 @@ impl Emitter<'_> {
     fn decorate_port(&mut self, variable: Id, port: &Port) {
         let mut qualifiers = port.qualifiers;
         match port.link {
-            Link::Builtin(builtin) => {
+            IoBinding::Builtin(builtin) => {
                 self.require_builtin(builtin);
                 self.w.decorate(variable, Decoration::BuiltIn, &[spirv_builtin(builtin) as u32]);
                 qualifiers.flat =
-                    self.program.stage == Stage::Fragment && !port.is_output && port.number == Number::Unsigned;
+                    self.program.stage == Stage::Fragment && !port.is_output && port.number == NumericType::Unsigned;
                 qualifiers.per_primitive &=
                     !matches!(builtin, Builtin::PointIndices | Builtin::LineIndices | Builtin::TriangleIndices);
             }
-            Link::Location { location, source } => {
+            IoBinding::Location { location, source } => {
                 self.w.decorate(variable, Decoration::Location, &[location]);
                 if source != 0 {
                     self.w.features.insert(Feature::DualSourceBlend);

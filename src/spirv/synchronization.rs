@@ -4,11 +4,11 @@ use super::Emitter;
 use super::writer::Id;
 use crate::Feature;
 use crate::error::{Cause, Result};
-use crate::ir::{Atomic, Binary, Inst, MemoryKinds, ObjectKind, Place, Scope, Type};
+use crate::ir::{Atomic, BarrierScope, Binary, Inst, Memory, MemoryKinds, ObjectKind, Type};
 use rspirv::spirv::{self, Capability, MemorySemantics, Op as Code};
 
 impl Emitter<'_> {
-    pub(super) fn update(&mut self, place: Place, op: Atomic, inst: &Inst) -> Result<Id> {
+    pub(super) fn update(&mut self, place: Memory, op: Atomic, inst: &Inst) -> Result<Id> {
         let element = self.body.accessed_type(inst);
         let is_shared = self.body.accesses_threadgroup(inst.op);
         if matches!(self.body.accessed(inst.op), Some(ObjectKind::Table { .. })) {
@@ -62,7 +62,7 @@ impl Emitter<'_> {
         Ok(self.w.compute(code, ty, &all))
     }
 
-    pub(super) fn barrier(&mut self, scope: Scope, kinds: MemoryKinds) {
+    pub(super) fn barrier(&mut self, scope: BarrierScope, kinds: MemoryKinds) {
         let has_threadgroups = self.program.stage.has_threadgroups();
         let mut semantics = MemorySemantics::empty();
         semantics.set(MemorySemantics::UNIFORM_MEMORY, kinds.has(MemoryKinds::DEVICE));
@@ -70,17 +70,17 @@ impl Emitter<'_> {
         // On Apple GPUs every barrier orders threadgroup memory, whatever its flags say.
         semantics.set(
             MemorySemantics::WORKGROUP_MEMORY,
-            has_threadgroups && (kinds.has(MemoryKinds::THREADGROUP) || scope == Scope::Threadgroup),
+            has_threadgroups && (kinds.has(MemoryKinds::THREADGROUP) || scope == BarrierScope::Threadgroup),
         );
         if semantics.is_empty() {
             return;
         }
         let (reach, waits) = match scope {
-            Scope::Fence => (spirv::Scope::Device, false),
-            Scope::Threadgroup => (spirv::Scope::Workgroup, true),
-            Scope::Simd | Scope::SubgroupFence => {
+            BarrierScope::Fence => (spirv::Scope::Device, false),
+            BarrierScope::Threadgroup => (spirv::Scope::Workgroup, true),
+            BarrierScope::Simd | BarrierScope::SubgroupFence => {
                 self.w.capability(Capability::GroupNonUniform);
-                (spirv::Scope::Subgroup, scope == Scope::Simd && has_threadgroups)
+                (spirv::Scope::Subgroup, scope == BarrierScope::Simd && has_threadgroups)
             }
         };
         let (reach, semantics) =

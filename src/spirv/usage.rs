@@ -1,7 +1,7 @@
 //! What the code does with each object, which its declaration and reflection have to say.
 
 use super::Emitter;
-use crate::ir::{ImageAction, Number, ObjectKind, Op, Value};
+use crate::ir::{ImageAction, NumericType, ObjectKind, Op, Value};
 use crate::{Feature, Stage};
 
 #[derive(Clone, Copy, Default)]
@@ -25,8 +25,7 @@ impl Emitter<'_> {
             Op::Image(op) => {
                 let texture = self.handle_object(inst.args[0]);
                 if op.action.takes_sampler() {
-                    let integers =
-                        matches!(self.body[texture].kind, ObjectKind::Texture { ty, .. } if ty.texel != Number::Float);
+                    let integers = matches!(self.body[texture].kind, ObjectKind::Texture { ty, .. } if ty.texel != NumericType::Float);
                     let sampler = self.handle_object(inst.args[1]);
                     let usage = &mut self.usages[sampler.index()];
                     usage.used = true;
@@ -38,8 +37,8 @@ impl Emitter<'_> {
                 }
                 (Some(texture), op.action == ImageAction::Read, matches!(op.action, ImageAction::Update(_)))
             }
-            Op::Read(_) | Op::Write(_) | Op::Update(..) => {
-                (inst.op.object(), matches!(inst.op, Op::Read(_)), matches!(inst.op, Op::Update(..)))
+            Op::LoadElement(_) | Op::StoreElement(_) | Op::AtomicElement(..) => {
+                (inst.op.object(), matches!(inst.op, Op::LoadElement(_)), matches!(inst.op, Op::AtomicElement(..)))
             }
             _ => return,
         };

@@ -1,6 +1,6 @@
 //! The words of a SPIR-V module, section by section, with types and constants written once each.
 
-use crate::ir::{Number, Type};
+use crate::ir::{NumericType, Type};
 use crate::{Feature, Features};
 use rspirv::spirv::{self, Capability, Decoration, Op, StorageClass};
 use rustc_hash::FxHashMap;
@@ -157,8 +157,8 @@ impl Writer {
     }
 
     /// The type of `number`. Only here is an integer ever signed.
-    pub fn number_type(&mut self, number: Number) -> Id {
-        if number == Number::Signed { self.declared(Op::TypeInt, &[32, 1]) } else { self.ty(number.ty()) }
+    pub fn number_type(&mut self, number: NumericType) -> Id {
+        if number == NumericType::Signed { self.declared(Op::TypeInt, &[32, 1]) } else { self.ty(number.ty()) }
     }
 
     /// A vector, or for a `length` of 1 the element itself.

@@ -5,7 +5,7 @@ use crate::Stage;
 use crate::air::Slot;
 use crate::bitcode::Type as Source;
 use crate::error::Result;
-use crate::ir::{Builder, Builtin, Number, Op, Port, QUAD, Simd, Thread, Type, Value, Values};
+use crate::ir::{Builder, Builtin, NumericType, Op, Port, QUAD, Simd, Thread, Type, Value, Values};
 use smallvec::smallvec;
 
 fn thread(b: &mut Builder, which: Thread) -> Values {
@@ -91,6 +91,6 @@ impl Wrapper<'_, '_> {
         let (b, width) = (&mut self.importer.b, self.importer.options.target.simd_width);
         let values = lane_builtin(b, kind, width)
             .or_else(|| self.stage.has_threadgroups().then(|| thread_builtin(b, kind, width))?);
-        values.map(|values| self.as_argument(slot, &values, Number::Unsigned, ty)).transpose()
+        values.map(|values| self.as_argument(slot, &values, NumericType::Unsigned, ty)).transpose()
     }
 }

@@ -8,33 +8,41 @@ use crate::contract::FIRST_INPUT_ATTACHMENT_BINDING;
 use crate::error::{Cause, Result};
 use crate::intrinsics::arithmetic::convert;
 use crate::ir::{
-    Builtin, Dimension, ImageAction, ImageOp, Link, Number, ObjectKind, Op, Port, Scalar, Shape, TextureType, Type,
-    Value, Values,
+    Builtin, Dimension, ImageAction, ImageOp, IoBinding, NumericType, ObjectKind, Op, Port, Scalar, Shape, TextureType,
+    Type, Value, Values,
 };
 
 /// Metal has as many colour attachments and vertex attributes, and Vulkan devices as many varyings, at most.
 pub const COLOUR_COUNT: u32 = 8;
 pub const LOCATION_COUNT: u32 = 32;
 
-impl Number {
+impl NumericType {
     /// The 32-bit scalar that holds it, and whether that is signed.
     pub(super) fn scalar(self) -> (Scalar, bool) {
         match self {
-            Number::Float => (Scalar::Float, true),
-            Number::Bool => (Scalar::Int(1), false),
-            _ => (Scalar::Int(32), self == Number::Signed),
+            NumericType::Float => (Scalar::Float, true),
+            NumericType::Bool => (Scalar::Int(1), false),
+            _ => (Scalar::Int(32), self == NumericType::Signed),
         }
     }
 
     /// Whether `scalars` differ from it in width alone.
     pub(super) fn converts_to(self, scalars: &[Scalar]) -> bool {
-        scalars.iter().all(|&scalar| scalar != Scalar::Pointer && scalar.ty().is_float() == (self == Number::Float))
+        scalars
+            .iter()
+            .all(|&scalar| scalar != Scalar::Pointer && scalar.ty().is_float() == (self == NumericType::Float))
     }
 }
 
 impl Wrapper<'_, '_> {
     /// The first of `values`, converted to the scalars of `ty`.
-    pub(super) fn as_argument(&mut self, slot: &Slot, values: &[Value], number: Number, ty: Source) -> Result<Values> {
+    pub(super) fn as_argument(
+        &mut self,
+        slot: &Slot,
+        values: &[Value],
+        number: NumericType,
+        ty: Source,
+    ) -> Result<Values> {
         let scalars = self.importer.scalars_of(ty)?;
         if scalars.len() > values.len() || !number.converts_to(&scalars) {
             return Err(mistyped(slot));
@@ -64,12 +72,12 @@ impl Wrapper<'_, '_> {
         let (components, scalar) =
             (self.importer.module.types.scalar_count(ty), ty.scalar().map_err(|_| mistyped(slot))?);
         let number = if scalar.ty().is_float() {
-            Some(Number::Float)
+            Some(NumericType::Float)
         } else {
-            number_of(slot.type_name()).filter(|&n| n != Number::Float)
+            number_of(slot.type_name()).filter(|&n| n != NumericType::Float)
         };
         let number = number.filter(|_| components <= 4 && scalar.bits() <= 32).ok_or_else(|| mistyped(slot))?;
-        Ok(Port::input(Link::Location { location, source: 0 }, number, components as u32))
+        Ok(Port::input(IoBinding::Location { location, source: 0 }, number, components as u32))
     }
 
     pub(super) fn attribute(&mut self, slot: &Slot, ty: Source) -> Result<Values> {

@@ -8,7 +8,7 @@ use crate::air::{Slot, number_of};
 use crate::bitcode::{Item, Type as Source};
 use crate::error::{Cause, Result};
 use crate::intrinsics::mesh::{Field, Mesh};
-use crate::ir::{Builtin, Number, ObjectKind, Port, Scalar, Type, Value};
+use crate::ir::{Builtin, NumericType, ObjectKind, Port, Scalar, Type, Value};
 
 /// Metal allows no more vertices, and Vulkan promises no more primitives.
 const MOST_OUTPUTS: u32 = 256;
@@ -110,7 +110,7 @@ fn mesh_builtin(slot: &Slot, copies: u32, per_primitive: bool) -> Result<Port> {
 
 /// No LLVM type stands for a mesh's varying, so its Metal name has to tell.
 fn varying_type(slot: &Slot) -> Result<Source> {
-    let scalar = if number_of(slot.type_name()).ok_or_else(|| mistyped(slot))? == Number::Float {
+    let scalar = if number_of(slot.type_name()).ok_or_else(|| mistyped(slot))? == NumericType::Float {
         Scalar::Float
     } else {
         Scalar::Int(32)

@@ -8,7 +8,7 @@ use crate::air::Slot;
 use crate::bitcode::Type as Source;
 use crate::error::{Cause, Result};
 use crate::intrinsics::arithmetic::convert;
-use crate::ir::{Builtin, Link, Op, Port, Type, Unary, Value, Values};
+use crate::ir::{Builtin, IoBinding, Op, Port, Type, Unary, Value, Values};
 
 const MOST_CLIP_DISTANCES: usize = 8;
 
@@ -53,15 +53,15 @@ impl Wrapper<'_, '_> {
             let mut components: Values =
                 scalars.iter().zip(&values[first..]).map(|(&scalar, &x)| convert(b, x, (scalar, to.1), to)).collect();
             match port.link {
-                Link::Builtin(Builtin::ClipDistance) => {
+                IoBinding::Builtin(Builtin::ClipDistance) => {
                     clip_distances.extend(components);
                     continue;
                 }
                 _ if components.len() != port.components as usize => return Err(mistyped(slot)),
-                Link::Builtin(Builtin::Position) if self.importer.options.flip_y => {
+                IoBinding::Builtin(Builtin::Position) if self.importer.options.flip_y => {
                     components[1] = b.unary(Unary::FNeg, components[1])
                 }
-                Link::Builtin(Builtin::PointSize) => has_point_size = true,
+                IoBinding::Builtin(Builtin::PointSize) => has_point_size = true,
                 _ => {}
             }
             self.write(port, &components);
@@ -95,7 +95,7 @@ impl Wrapper<'_, '_> {
                 let location = self.number(slot, "air.render_target", 0)?;
                 let source = self.number(slot, "air.render_target", 1).unwrap_or(0).min(1);
                 let port = self.located_port(slot, ty, location, COLOUR_COUNT)?;
-                return Ok(Port { link: Link::Location { location, source }, is_output: true, ..port });
+                return Ok(Port { link: IoBinding::Location { location, source }, is_output: true, ..port });
             }
             (Stage::Fragment, "air.depth") => {
                 let changes = [("air.greater", DepthChange::Greater), ("air.less", DepthChange::Less)];

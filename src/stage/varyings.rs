@@ -6,7 +6,7 @@ use super::inputs::LOCATION_COUNT;
 use crate::air::Slot;
 use crate::bitcode::Type;
 use crate::error::Result;
-use crate::ir::{Link, Number, Port, Qualifiers, Values};
+use crate::ir::{IoBinding, NumericType, Port, Qualifiers, Values};
 use crate::{Producer, Varying};
 
 fn fixed_location(slot: &Slot) -> Option<u32> {
@@ -89,7 +89,7 @@ impl Wrapper<'_, '_> {
         let mut port =
             self.located_port(slot, ty, linked.as_ref().map_or(0, |varying| varying.location), LOCATION_COUNT)?;
         let per_primitive = linked.as_ref().is_ok_and(|varying| varying.per_primitive);
-        let flat = slot.has("air.flat") || port.number != Number::Float;
+        let flat = slot.has("air.flat") || port.number != NumericType::Float;
         let [no_perspective, centroid, per_sample] =
             ["air.no_perspective", "air.centroid", "air.sample"].map(|key| slot.has(key) && !flat);
         port.qualifiers = Qualifiers { flat, no_perspective, centroid, per_sample, per_primitive, invariant: false };
@@ -97,7 +97,7 @@ impl Wrapper<'_, '_> {
             Ok(varying) => self.interface.varyings.push((self.importer.b.port(port), varying)),
             Err(problem) => {
                 port.link =
-                    Link::Location { location: LOCATION_COUNT + self.interface.unlinked.len() as u32, source: 0 };
+                    IoBinding::Location { location: LOCATION_COUNT + self.interface.unlinked.len() as u32, source: 0 };
                 self.interface.unlinked.push((self.importer.b.port(port), problem));
             }
         }

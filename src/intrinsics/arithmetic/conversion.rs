@@ -25,7 +25,7 @@ pub fn convert(b: &mut Builder, x: Value, from: (Scalar, bool), to: (Scalar, boo
         (_, Scalar::Int(1)) => b.exactly(|b| b.fne(x, 0.0)),
         (Scalar::Int(bits), Scalar::Int(_)) => {
             let x = if from_signed { b.spread_sign(x, bits.into()) } else { x };
-            let resized = b.resize(x, to.ty(), from_signed);
+            let resized = b.resize(x, to.ty(), crate::ir::Signedness::from_signed(from_signed));
             b.and(resized, ones(to.bits()))
         }
         (Scalar::Int(1), _) => {
@@ -77,7 +77,7 @@ fn round_again(b: &mut Builder, nearest: Value, exact: Value, rounded: Value, to
     let dropped = b.and(bits, 0xfff);
     let tie = b.eq(dropped, 0);
     let (above, below) = (b.ult(rounded, exact), b.ult(exact, rounded));
-    let up = b.resize(above, Type::I32, false);
+    let up = b.resize_unsigned(above, Type::I32);
     let step = b.except(up, below, -1);
     let step = b.select(tie, step, 0);
     let nudged = b.decode(bits + step);
@@ -106,7 +106,7 @@ pub fn float_to_integer(b: &mut Builder, x: Value, bits: u32, signed: bool) -> V
         let nan = b.holds_nan(x);
         integer = b.except(integer, nan, 0);
     }
-    let integer = b.resize(integer, Scalar::Int(bits as u8).ty(), false);
+    let integer = b.resize_unsigned(integer, Scalar::Int(bits as u8).ty());
     b.and(integer, ones(bits))
 }
 
@@ -146,7 +146,7 @@ fn is_bfloat(b: &Builder, x: Value, depth: u32) -> bool {
     let args = &b[x].args;
     match b[x].op {
         Op::Const(bits) => bits & 0xffff == 0,
-        Op::Cast(Cast::Bits) => b[args[0]].op == Op::Join && b.bits(b[args[0]].args[0]) == Some(0),
+        Op::Cast(Cast::Bits) => b[args[0]].op == Op::Join && b.as_constant(b[args[0]].args[0]) == Some(0),
         Op::Cast(Cast::SignedToFloat | Cast::UnsignedToFloat) => b.ty(args[0]) == Type::I8,
         Op::Unary(Unary::FNeg | Unary::FAbs) | Op::Binary(Binary::FMin | Binary::FMax) => all(args),
         Op::Select => all(&args[1..]),

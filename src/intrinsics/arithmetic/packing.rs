@@ -60,12 +60,12 @@ pub fn expand(b: &mut Builder, packing: Packing, lanes: Lanes) -> Option<Values>
     });
     Some(b.exactly(|b| {
         if packing.unpacks {
-            let word = b.resize(operand.values[0], wide, false);
+            let word = b.resize_unsigned(operand.values[0], wide);
             return fields.map(|field| field.unpack(b, word, element)).collect();
         }
         let empty = b.constant(wide, 0);
         let packed = fields.zip(&operand.values).fold(empty, |packed, (field, &x)| field.pack(b, packed, x));
-        smallvec![b.resize(packed, word.ty(), false)]
+        smallvec![b.resize_unsigned(packed, word.ty())]
     }))
 }
 
@@ -97,13 +97,13 @@ impl Field {
         let rounded = b.apply(Unary::RoundEven, unit * self.one());
         let integer = b.whole(rounded);
         let bits = if self.signed { b.and(integer, ones(self.width)) } else { integer };
-        let bits = b.resize(bits, b.ty(word), false);
+        let bits = b.resize_unsigned(bits, b.ty(word));
         b.eval(word | (bits << self.offset))
     }
 
     fn unpack(&self, b: &mut Builder, word: Value, to: Scalar) -> Value {
         let bits = b.eval((word >> self.offset) & ones(self.width));
-        let bits = b.resize(bits, Type::I32, false);
+        let bits = b.resize_unsigned(bits, Type::I32);
         let integer = if self.signed { b.spread_sign(bits, self.width) } else { bits };
         let number = b.cast_to_float(Cast::SignedToFloat, integer);
         let mut unit = self.divide_by_one(b, number);

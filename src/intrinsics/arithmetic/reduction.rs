@@ -55,12 +55,12 @@ pub fn expand(b: &mut Builder, reduction: Reduction, lanes: Lanes) -> Option<Val
         (Reduction::Integers(op), Scalar::Int(bits)) => {
             let (ty, bits) = (scalar.ty().max(Type::I8), u32::from(bits));
             let extend = |x| {
-                let x = b.resize(x, ty, false);
+                let x = b.resize_unsigned(x, ty);
                 if matches!(op, Binary::SMin | Binary::SMax) { b.spread_sign(x, bits) } else { x }
             };
             let total = elements.map(extend).collect::<Values>().into_iter().reduce(|x, y| b.binary(op, x, y))?;
             let total = b.and(total, ones(bits));
-            b.resize(total, scalar.ty(), false)
+            b.resize_unsigned(total, scalar.ty())
         }
         (Reduction::Floats(combine), _) if scalar.ty().is_float() => elements.reduce(|x, y| combine(b, x, y))?,
         (Reduction::Accumulated(op), _) if scalar.ty().is_float() => {

@@ -120,9 +120,9 @@ impl Builder {
                 self.eval(x_high * y_high + (first >> 32) + (second >> 32))
             }
             _ => {
-                let [x, y] = [x, y].map(|narrow| self.resize(narrow, Type::I32, false));
+                let [x, y] = [x, y].map(|narrow| self.resize_unsigned(narrow, Type::I32));
                 let high = self.eval((x * y) >> ty.bits());
-                self.resize(high, ty, false)
+                self.resize_unsigned(high, ty)
             }
         }
     }
@@ -131,7 +131,7 @@ impl Builder {
     pub(super) fn funnel_left(&mut self, high: Value, low: Value, count: Value) -> Value {
         let last = self.ty(high).bits() - 1;
         // Two steps, because a shift by the whole width is undefined.
-        match self.bits(count) {
+        match self.as_constant(count) {
             Some(0) => high,
             Some(_) => self.eval((high << count) | (low >> (last + 1 - count))),
             None => self.eval((high << count) | (low >> 1 >> (count ^ last))),

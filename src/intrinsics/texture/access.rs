@@ -35,7 +35,7 @@ impl Texture<'_> {
     fn is_in_range(&self, b: &mut Builder, texel: &Texel, level: Value) -> Value {
         let mut bounds: Vec<_> = texel.position.iter().copied().zip(self.size(b, level)).collect();
         bounds.extend(texel.face.map(|face| (face, b.u32(6))));
-        if b.bits(level) != Some(0) {
+        if b.as_constant(level) != Some(0) {
             bounds.push((level, self.query(b, ImageAction::LevelCount, Type::I32, &[])));
         }
         bounds.into_iter().fold(b.bool(true), |so_far, (index, bound)| {
@@ -107,7 +107,7 @@ impl Texture<'_> {
             [minus_s, s, t, minus_t, far, minus_far],
         ];
         let mut operands: Values = smallvec![sampler];
-        operands.extend(by_face.map(|choices| b.pick(face, &choices)));
+        operands.extend(by_face.map(|choices| b.select_by_index(face, &choices)));
         operands.extend(position[2..].iter().chain([&level]).map(|&x| float(b, x)));
         let action = ImageAction::Sample { compare: false, level: Level::Explicit, offset: false, clamp: false };
         self.apply(b, action, Some(ty), Type::Tuple, &operands)

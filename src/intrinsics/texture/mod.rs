@@ -8,7 +8,7 @@ use super::arithmetic::convert;
 use super::{Call, Context, Scalar, barrier};
 use crate::air::shape_of;
 use crate::error::Result;
-use crate::ir::{Builder, ImageAction, ImageOp, MemoryKinds, Op, Scope, Shape, Type, Value, Values};
+use crate::ir::{BarrierScope, Builder, ImageAction, ImageOp, MemoryKinds, Op, Shape, Type, Value, Values};
 use smallvec::smallvec;
 
 pub fn expand(b: &mut Builder, call: &Call, name: &str, context: &mut Context) -> Result<Values> {
@@ -31,7 +31,7 @@ pub fn expand(b: &mut Builder, call: &Call, name: &str, context: &mut Context) -
         "write" => return texture.write(b),
         "is_null" => return Ok(smallvec![b.eq(texture.handle, 0)]),
         "fence" => {
-            barrier::order(b, Scope::Fence, MemoryKinds::TEXTURE, context);
+            barrier::order(b, BarrierScope::Fence, MemoryKinds::TEXTURE, context);
             return Ok(Values::new());
         }
         "get_width" | "get_height" | "get_depth" | "get_array_size" => {
@@ -49,7 +49,7 @@ pub fn expand(b: &mut Builder, call: &Call, name: &str, context: &mut Context) -
         }
     };
     let ty = call.results.first().map(|scalar| scalar.ty()).filter(|ty| ty.is_int()).ok_or_else(|| call.unknown())?;
-    Ok(smallvec![b.resize(number, ty, false)])
+    Ok(smallvec![b.resize_unsigned(number, ty)])
 }
 
 /// One call on a texture, and how far its operands have been read.
@@ -88,7 +88,11 @@ impl Texture<'_> {
     }
 
     fn words(&mut self, b: &mut Builder, count: usize, signed: bool) -> Result<Values> {
-        Ok(self.take(count, Type::is_int)?.into_iter().map(|x| b.resize(x, Type::I32, signed)).collect())
+        Ok(self
+            .take(count, Type::is_int)?
+            .into_iter()
+            .map(|x| b.resize(x, Type::I32, crate::ir::Signedness::from_signed(signed)))
+            .collect())
     }
 
     fn word(&mut self, b: &mut Builder) -> Result<Value> {

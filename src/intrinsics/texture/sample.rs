@@ -43,13 +43,13 @@ impl Texture<'_> {
         }
         let (is_given, offset) = (self.one(Type::Bool)?, self.words(b, self.shape.axes(), true)?);
         let offset: Values = offset.into_iter().map(|x| b.select(is_given, x, 0)).collect();
-        Ok(if offset.iter().all(|&x| b.bits(x) == Some(0)) { Values::new() } else { offset })
+        Ok(if offset.iter().all(|&x| b.as_constant(x) == Some(0)) { Values::new() } else { offset })
     }
 
     /// The least level, unless it is zero.
     fn clamp(&mut self, b: &Builder) -> Result<Option<Value>> {
         let least = self.is_next(Type::is_float).then(|| self.one(Type::F32)).transpose()?;
-        Ok(least.filter(|&least| b.bits(least) != Some(0)))
+        Ok(least.filter(|&least| b.as_constant(least) != Some(0)))
     }
 
     pub(super) fn sample(
@@ -67,8 +67,10 @@ impl Texture<'_> {
             (Level::Gradients, self.offset(b)?, clamp)
         } else {
             let (offset, is_explicit, amount) = (self.offset(b)?, self.one(Type::Bool)?, self.one(Type::F32)?);
-            match (b.bits(is_explicit).ok_or_else(|| self.call.unknown())?, self.clamp(b)?) {
-                (0, clamp) if stage == Stage::Fragment && b.bits(amount) == Some(0) => (Level::Implicit, offset, clamp),
+            match (b.as_constant(is_explicit).ok_or_else(|| self.call.unknown())?, self.clamp(b)?) {
+                (0, clamp) if stage == Stage::Fragment && b.as_constant(amount) == Some(0) => {
+                    (Level::Implicit, offset, clamp)
+                }
                 (0, clamp) if stage == Stage::Fragment => {
                     operands.push(amount);
                     (Level::Bias, offset, clamp)
@@ -93,7 +95,7 @@ impl Texture<'_> {
         let component = if self.is_depth { b.u32(0) } else { self.word(b)? };
         self.finish()?;
         if !matches!(self.shape.dimension, Dimension::Two | Dimension::Cube)
-            || b.bits(component).is_none_or(|index| index > 3)
+            || b.as_constant(component).is_none_or(|index| index > 3)
         {
             return Err(self.call.unknown());
         }

@@ -99,7 +99,7 @@ impl Lowering {
         // The index may be that of another choice, and a device need not survive one that is out of range.
         let index = if count > 1 { self.number(b, pointer, Some(object)) } else { b.u32(0) };
         let index = b.umin(index, count - 1);
-        if b.bits(index).is_some() || indexing.is_some_and(|feature| self.features.contains(feature)) {
+        if b.as_constant(index).is_some() || indexing.is_some_and(|feature| self.features.contains(feature)) {
             return at(b, index);
         }
         let zeros = usage.types.iter().map(|&ty| if ty == Type::Void { pointer } else { b.constant(ty, 0) }).collect();
@@ -137,6 +137,6 @@ impl Lowering {
                 Ok(apply(b, &[texture, sampler]))
             })
         })?;
-        Ok(if inst.ty == Type::Tuple { b.bundle(&results) } else { results[0] })
+        Ok(if inst.ty == Type::Tuple { b.make_tuple(&results) } else { results[0] })
     }
 }

@@ -36,7 +36,7 @@ pub fn choose(body: &Body, order: &[Value], targets: &Targets, features: Feature
             let Target::Object(object) = target else { continue };
             let usage = &mut usages[object.index()];
             let step = match inst.op {
-                Op::Offset { stride } => body.bits(inst.args[1]).unwrap_or(1).wrapping_mul(stride),
+                Op::Offset { stride } => body.as_constant(inst.args[1]).unwrap_or(1).wrapping_mul(stride),
                 Op::Load { align } | Op::Store { align } => {
                     // Picking bits out of an element is nearly free at a constant offset, unless other threads write
                     // the same element.

@@ -10,8 +10,8 @@ mod targets;
 
 use crate::error::{Cause, Result};
 use crate::ir::{
-    Binary, Body, Builder, Cast, Compare, Inst, ObjectId, ObjectKind, Op, Place, Type, Value, Values, Variable,
-    each_inst,
+    Binary, Body, Builder, Cast, Compare, Inst, Memory, ObjectId, ObjectKind, Op, Type, Value, Values, Variable,
+    for_each_inst,
 };
 use crate::{Feature, Features};
 use access::Access;
@@ -21,7 +21,7 @@ use targets::{Target, TargetSet, Targets};
 /// Returns the bound buffers in each comparison with nil or with another buffer.
 pub fn run(b: &mut Builder, features: Features) -> Result<Vec<Vec<ObjectId>>> {
     let mut order = Vec::with_capacity(b.insts.len());
-    each_inst(&b.code, &mut |value| order.push(value));
+    for_each_inst(&b.code, &mut |value| order.push(value));
     let targets = Targets::new(b, &order)?;
     refuse_leaks(b, &order, &targets)?;
     let layouts = layout::choose(b, &order, &targets, features);
@@ -146,12 +146,12 @@ impl Lowering {
         let number = known.unwrap_or_else(|| b.constant(if own.is_some() { Type::I32 } else { Type::I64 }, 0));
         match (own, object) {
             (Some(own), None) => {
-                let units = b.resize(number, Type::I64, true);
+                let units = b.resize_signed(number, Type::I64);
                 let bytes = b.shl(units, self.layouts[own.index()].unit);
                 b.add(bytes, own.address())
             }
             (None, Some(object)) => {
-                let bytes = b.resize(number, Type::I32, false);
+                let bytes = b.resize_unsigned(number, Type::I32);
                 b.lshr(bytes, self.layouts[object.index()].unit)
             }
             _ => number,
@@ -160,10 +160,10 @@ impl Lowering {
 
     fn offset(&self, b: &mut Builder, base: Value, object: Option<ObjectId>, index: Value, stride: u64) -> Value {
         let (ty, unit) = (b.ty(base), object.map_or(0, |object| self.layouts[object.index()].unit));
-        let distance = match b.bits(index) {
+        let distance = match b.as_constant(index) {
             Some(bits) => b.constant(ty, (b.ty(index).signed(bits).wrapping_mul(stride as i64) >> unit) as u64),
             None => {
-                let index = b.resize(index, ty, true);
+                let index = b.resize_signed(index, ty);
                 b.mul(index, stride >> unit)
             }
         };
@@ -212,14 +212,14 @@ impl Lowering {
         choices.dedup_by_key(|target| sole(&[*target]));
         let results = self.dispatch(b, pointer, &choices, &[ty], &|b, object| {
             let (place, layout) = match object {
-                Some(object) => (Place::Object(object), self.layouts[object.index()]),
-                None => (Place::DeviceAddress, layout::device_memory(self.features)),
+                Some(object) => (Memory::Object(object), self.layouts[object.index()]),
+                None => (Memory::DeviceAddress, layout::device_memory(self.features)),
             };
             // An address need not be a whole number of units: only the offsets of plain pointers were examined.
             let (offset, layout) = match object {
                 Some(_) if sole(self.targets.of(pointer)).is_none() => {
                     let address = self.number(b, pointer, None);
-                    (b.resize(address, Type::I32, false), Layout { unit: 0, ..layout })
+                    (b.resize_unsigned(address, Type::I32), Layout { unit: 0, ..layout })
                 }
                 _ => (self.number(b, pointer, object), layout),
             };

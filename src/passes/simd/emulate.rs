@@ -8,8 +8,8 @@ use super::exchange::{Exchange, Slots};
 use super::subgroup;
 use crate::error::Result;
 use crate::ir::{
-    Builder, Code, If, Inst, Loop, ObjectKind, Op, Place, Scopes, Stmt, Subgroup, Type, Value, Values, Variable,
-    each_inst,
+    Builder, Code, If, Inst, Loop, Memory, ObjectKind, Op, Scopes, Stmt, Subgroup, Type, Value, Values, Variable,
+    for_each_inst,
 };
 use crate::passes::uniformity::{Spread, Uniformity};
 use crate::passes::{dead_code, escapes};
@@ -41,7 +41,7 @@ struct Unroller {
     /// For each of the original values, variables and objects: its counterpart in each slot.
     values: Vec<Value>,
     variables: Vec<Option<Variable>>,
-    objects: Vec<Option<Place>>,
+    objects: Vec<Option<Memory>>,
 }
 
 impl Unroller {
@@ -66,19 +66,19 @@ impl Unroller {
             let info = b.variables[original.index()];
             *self.variables[original.index() * self.slots + slot].get_or_insert_with(|| b.declare(info))
         };
-        let mut place = |b: &mut Builder, original: Place| match original {
-            Place::Object(id) if slot > 0 && matches!(b[id].kind, ObjectKind::Private { .. }) => {
+        let mut place = |b: &mut Builder, original: Memory| match original {
+            Memory::Object(id) if slot > 0 && matches!(b[id].kind, ObjectKind::Private { .. }) => {
                 let kind = b[id].kind.clone();
                 *self.objects[id.index() * self.slots + slot]
-                    .get_or_insert_with(|| Place::Object(b.add_object("", kind)))
+                    .get_or_insert_with(|| Memory::Object(b.add_object("", kind)))
             }
             _ => original,
         };
         let op = match inst.op {
             Op::Get(original) => Op::Get(variable(b, original)),
             Op::Set(original) => Op::Set(variable(b, original)),
-            Op::Read(original) => Op::Read(place(b, original)),
-            Op::Write(original) => Op::Write(place(b, original)),
+            Op::LoadElement(original) => Op::LoadElement(place(b, original)),
+            Op::StoreElement(original) => Op::StoreElement(place(b, original)),
             op => op,
         };
         b.fast = inst.fast;
@@ -117,7 +117,7 @@ impl Unroller {
     /// each starts from what those held before the first.
     fn in_turn(&mut self, b: &mut Builder, code: &[Stmt], mask: &[Value]) {
         let mut shared = Vec::new();
-        each_inst(code, &mut |value| match b[value].op {
+        for_each_inst(code, &mut |value| match b[value].op {
             Op::Set(variable) if self.uniformity.of_variable(variable) != Spread::Lane => shared.push(variable),
             _ => {}
         });
@@ -184,12 +184,13 @@ impl Unroller {
     /// `inst` for one slot, such that it does no harm where the lane is not `active`.
     fn masked(&mut self, b: &mut Builder, value: Value, inst: &Inst, slot: usize, active: Value) -> Value {
         let (op, mut args) = self.for_slot(b, inst, slot);
-        if b.bits(active) == Some(1) {
+        if b.as_constant(active) == Some(1) {
             return b.emit(op, inst.ty, &args);
         }
         let is_private = matches!(b.accessed(op), Some(ObjectKind::Private { .. }));
         // An inactive lane may hold any index, but every array has a first element.
-        if (is_private || matches!(op, Op::Read(Place::Object(_)) | Op::Handle(_))) && self.varies(inst.args[0]) {
+        if (is_private || matches!(op, Op::LoadElement(Memory::Object(_)) | Op::Handle(_))) && self.varies(inst.args[0])
+        {
             args[0] = b.select(active, args[0], 0);
         }
         match (op, inst.op) {
@@ -200,11 +201,11 @@ impl Unroller {
                     args[0] = b.select(active, args[0], old);
                 }
             }
-            (Op::Write(place), _) if is_private => {
-                let old = b.append(Op::Read(place), b.ty(args[1]), &args[..1]);
+            (Op::StoreElement(place), _) if is_private => {
+                let old = b.append(Op::LoadElement(place), b.ty(args[1]), &args[..1]);
                 args[1] = b.select(active, args[1], old);
             }
-            _ if op.has_effect() || op == Op::Read(Place::DeviceAddress) => {
+            _ if op.has_effect() || op == Op::LoadElement(Memory::DeviceAddress) => {
                 let otherwise: Values = (inst.ty != Type::Void).then(|| b.constant(inst.ty, 0)).into_iter().collect();
                 let results = b.if_else(active, |b| smallvec![b.append(op, inst.ty, &args)], &otherwise);
                 return results.first().copied().unwrap_or(value);
@@ -248,7 +249,7 @@ fn lanes_interact(b: &Builder, stmt: &Stmt) -> bool {
     let shared_writes = std::cell::Cell::new(0);
     b.any_op(std::slice::from_ref(stmt), &|op| {
         shared_writes.set(shared_writes.get() + u32::from(op.has_effect() && b.accesses_threadgroup(op)));
-        let is_atomic = matches!(op, Op::Update(..)) && matches!(stmt, Stmt::Loop(_));
+        let is_atomic = matches!(op, Op::AtomicElement(..)) && matches!(stmt, Stmt::Loop(_));
         matches!(op, Op::Simd(_) | Op::Barrier(..))
             || is_atomic
             || shared_writes.get() > u32::from(matches!(stmt, Stmt::If(_)))

@@ -66,14 +66,14 @@ impl Exchange<'_> {
 
     fn broadcast(&self, b: &mut Builder, offered: &[Value], lane: Value) -> Value {
         let (slot, invocation) = self.split(b, lane);
-        let picked = b.pick(slot, offered);
+        let picked = b.select_by_index(slot, offered);
         subgroup(b, Subgroup::Shuffle, &[picked, invocation])
     }
 
     fn gather(&self, b: &mut Builder, offered: &[Value], lane: Value) -> Value {
         let (slot, invocation) = self.split(b, lane);
         let moved: Slots = offered.iter().map(|&x| subgroup(b, Subgroup::Shuffle, &[x, invocation])).collect();
-        b.pick(slot, &moved)
+        b.select_by_index(slot, &moved)
     }
 
     fn rotate(&self, b: &mut Builder, offered: &[Value], distance: Value) -> Slots {
@@ -83,10 +83,10 @@ impl Exchange<'_> {
             .map(|slot| {
                 let above = b.add(whole, slot);
                 let source = b.urem(above, count as u32);
-                b.pick(source, offered)
+                b.select_by_index(source, offered)
             })
             .collect();
-        if b.bits(part) == Some(0) {
+        if b.as_constant(part) == Some(0) {
             return turned;
         }
         let own = b.builtin(Builtin::SubgroupInvocation, 0);

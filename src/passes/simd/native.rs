@@ -79,7 +79,7 @@ impl Cluster {
         let yes = b.bool(true);
         let active = self.ballot(b, yes);
         let bits = b.lshr(active, lane);
-        let is_active = b.resize(bits, Type::Bool, false);
+        let is_active = b.resize_unsigned(bits, Type::Bool);
         b.select(is_active, moved, 0)
     }
 
@@ -98,7 +98,7 @@ impl Cluster {
         let (words, number) = (ballot_words::<4>(b, condition), self.number(b));
         let first = b.mul(number, self.width);
         let (index, shift) = (b.udiv(first, 32), b.urem(first, 32));
-        let word = b.pick(index, &words[..(self.count * self.width).div_ceil(32) as usize]);
+        let word = b.select_by_index(index, &words[..(self.count * self.width).div_ceil(32) as usize]);
         let bits = b.lshr(word, shift);
         b.and(bits, u32::MAX >> (32 - self.width))
     }

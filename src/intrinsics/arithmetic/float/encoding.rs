@@ -63,14 +63,14 @@ fn is_ordinary(b: &mut Builder, magnitude: Value) -> Value {
 pub fn frexp(b: &mut Builder, x: Value) -> [Value; 2] {
     let magnitude = b.magnitude(x);
     let ([fraction, exponent], ordinary) = (normalize(b, magnitude, 0.5, 1), is_ordinary(b, magnitude));
-    let (fraction, exponent) = (b.times_sign_of(fraction, x), b.resize(exponent, Type::I32, true));
+    let (fraction, exponent) = (b.times_sign_of(fraction, x), b.resize_signed(exponent, Type::I32));
     [b.select(ordinary, fraction, x), b.select(ordinary, exponent, 0)]
 }
 
 pub fn ilogb(b: &mut Builder, x: Value) -> Value {
     let magnitude = b.magnitude(x);
     let ([_, exponent], ordinary) = (normalize(b, magnitude, 1.0, 1), is_ordinary(b, magnitude));
-    let (exponent, infinite) = (b.resize(exponent, Type::I32, true), b.feq(magnitude, f64::INFINITY));
+    let (exponent, infinite) = (b.resize_signed(exponent, Type::I32), b.feq(magnitude, f64::INFINITY));
     let exponent = b.select(ordinary, exponent, i32::MIN);
     b.except(exponent, infinite, i32::MAX)
 }
@@ -84,7 +84,7 @@ pub fn ldexp(b: &mut Builder, x: Value, exponent: Value) -> Value {
         let raised = b.smax(rest, lowest);
         let step = b.smin(raised, highest);
         rest = b.sub(rest, step);
-        b.resize(step, ty.as_int(), true)
+        b.resize_signed(step, ty.as_int())
     });
     steps.into_iter().rev().fold(x, |x, step| {
         let factor = two_to_the(b, ty, step);
@@ -95,7 +95,7 @@ pub fn ldexp(b: &mut Builder, x: Value, exponent: Value) -> Value {
 /// LLVM's `frem`, which is C's `fmod`. It is exact: a long division of the significands.
 pub fn remainder(b: &mut Builder, x: Value, y: Value) -> Value {
     let ty = b.ty(x);
-    if let Some(bits) = b.bits(x).zip(b.bits(y)).and_then(|(x, y)| fold::remainder(ty, x, y)) {
+    if let Some(bits) = b.as_constant(x).zip(b.as_constant(y)).and_then(|(x, y)| fold::remainder(ty, x, y)) {
         return b.constant(ty, bits);
     }
     b.exactly(|b| {

@@ -124,7 +124,7 @@ impl Elements<'_> {
             Shape::Class(Some(classes)) => lanes.map([scalar], bool, |[x]| encoding::is_in_class(b, x, classes)),
             Shape::Class(None) => {
                 let (lanes, classes) = lanes.split_last()?;
-                let classes = b.bits(*classes.values.first()?)? as u32;
+                let classes = b.as_constant(*classes.values.first()?)? as u32;
                 Self { lanes, ..self }.expand(b, Shape::Class(Some(classes)))
             }
             Shape::SignBit => lanes.map([scalar], bool, |[x]| b.has_sign(x)),

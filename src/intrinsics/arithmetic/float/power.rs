@@ -23,7 +23,7 @@ fn of_magnitude(b: &mut Builder, base: Value, y: Value) -> Value {
 
 /// `x`, hidden from folding if it is zero and `negative_power` is known to hold.
 fn unfolded_at_pole(b: &mut Builder, x: Value, negative_power: bool) -> Value {
-    let zero = b.bits(x).is_some_and(|bits| bits << (65 - b.ty(x).bits()) == 0);
+    let zero = b.as_constant(x).is_some_and(|bits| bits << (65 - b.ty(x).bits()) == 0);
     if zero && negative_power { b.unary(Unary::Opaque, x) } else { x }
 }
 
@@ -69,14 +69,14 @@ pub fn powr(b: &mut Builder, x: Value, y: Value) -> Value {
 /// By repeated squaring, as LLVM has it. A constant exponent unrolls the same products.
 pub fn powi(b: &mut Builder, x: Value, exponent: Value) -> Value {
     let (negative, count) = (b.has_sign(exponent), b.absolute(exponent));
-    let (x, one) = (unfolded_at_pole(b, x, b.bits(negative) == Some(1)), b.like(x, 1.0));
+    let (x, one) = (unfolded_at_pole(b, x, b.as_constant(negative) == Some(1)), b.like(x, 1.0));
     let step = |b: &mut Builder, [product, square, count]: [Value; 3]| {
         let odd = b.nonzero(count & 1);
         [b.except(product, odd, product * square), b.fmul(square, square), b.lshr(count, 1)]
     };
     let mut state = [one, x, count];
-    if b.bits(count).is_some() {
-        while b.bits(state[2]) != Some(0) {
+    if b.as_constant(count).is_some() {
+        while b.as_constant(state[2]) != Some(0) {
             state = step(b, state);
         }
     } else {

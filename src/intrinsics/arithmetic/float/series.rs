@@ -101,7 +101,7 @@ pub fn quotient(b: &mut Builder, x: impl Operand, y: impl Typed) -> Value {
 
 pub fn is_negative_constant(b: &Builder, x: Value) -> bool {
     let ty = b.ty(x);
-    b.bits(x).is_some_and(|bits| bits > sign_bit(ty) && bits <= sign_bit(ty) + infinity_bits(ty))
+    b.as_constant(x).is_some_and(|bits| bits > sign_bit(ty) && bits <= sign_bit(ty) + infinity_bits(ty))
 }
 
 /// `x`, hidden from folding if it is negative: a logarithm or root of it is then left to the device.

@@ -77,7 +77,7 @@ fn reduce_huge(b: &mut Builder, x: Value) -> Values {
     let (into_low, into_high) = (b.high_product(significand, third), b.high_product(significand, second));
     let low = b.eval(significand * second + into_low);
     let carried = b.ult(low, into_low);
-    let carry = b.resize(carried, ty.as_int(), false);
+    let carry = b.resize_unsigned(carried, ty.as_int());
     let high = b.eval(significand * first + into_high + carry);
 
     // Read as signed, the fraction is the distance to the nearest quarter turn.

@@ -6,7 +6,7 @@ pub fn count_ones(b: &mut Builder, x: Value, _width: u32) -> Value {
     if b.ty(x) == Type::I32 {
         return b.unary(Unary::BitCount, x);
     }
-    let [low, high] = b.halves(x).map(|half| b.unary(Unary::BitCount, half));
+    let [low, high] = b.split_halves(x).map(|half| b.unary(Unary::BitCount, half));
     b.add(low, high)
 }
 
@@ -16,7 +16,7 @@ pub fn leading_zeros(b: &mut Builder, x: Value, width: u32) -> Value {
     let highest = if b.ty(x) == Type::I32 {
         b.unary(Unary::FindMsb, x)
     } else {
-        let [low, high] = b.halves(x).map(|half| b.unary(Unary::FindMsb, half));
+        let [low, high] = b.split_halves(x).map(|half| b.unary(Unary::FindMsb, half));
         b.smax(low, high | 32)
     };
     b.eval((width - 1) - highest)
@@ -26,7 +26,7 @@ pub fn trailing_zeros(b: &mut Builder, x: Value, width: u32) -> Value {
     let lowest = if b.ty(x) == Type::I32 {
         b.unary(Unary::FindLsb, x)
     } else {
-        let [low, high] = b.halves(x).map(|half| b.unary(Unary::FindLsb, half));
+        let [low, high] = b.split_halves(x).map(|half| b.unary(Unary::FindLsb, half));
         b.umin(low, high | 32)
     };
     b.umin(lowest, width)
@@ -36,7 +36,7 @@ pub fn reverse(b: &mut Builder, x: Value, width: u32) -> Value {
     let reversed = if b.ty(x) == Type::I32 {
         b.unary(Unary::BitReverse, x)
     } else {
-        let [low, high] = b.halves(x).map(|half| b.unary(Unary::BitReverse, half));
+        let [low, high] = b.split_halves(x).map(|half| b.unary(Unary::BitReverse, half));
         b.join(high, low)
     };
     b.lshr(reversed, b.ty(x).bits() - width)
@@ -48,7 +48,7 @@ pub fn swap_bytes(b: &mut Builder, x: Value) -> Value {
         Type::I16 => b.eval((x << 8) | (x >> 8)),
         Type::I32 => b.eval((x << 24) | ((x & 0xff00) << 8) | ((x >> 8) & 0xff00) | (x >> 24)),
         _ => {
-            let [low, high] = b.halves(x).map(|half| swap_bytes(b, half));
+            let [low, high] = b.split_halves(x).map(|half| swap_bytes(b, half));
             b.join(high, low)
         }
     }
@@ -71,7 +71,7 @@ fn field(b: &mut Builder, ty: Type, offset: Value, count: Value) -> [Value; 3] {
     let (spare, empty) = (b.eval(ty.bits() - count), b.eq(count, 0));
     let [offset, spare] = [offset, spare].map(|shift| {
         let shift = b.and(shift, ty.bits() - 1);
-        b.resize(shift, ty, false)
+        b.resize_unsigned(shift, ty)
     });
     [offset, spare, empty]
 }

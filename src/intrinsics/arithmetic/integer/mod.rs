@@ -107,9 +107,9 @@ pub fn expand(b: &mut Builder, function: Function, lanes: Lanes) -> Option<Value
             [holder.lower(b, wrapped), overflowed]
         }),
         Shape::Bits(function) => unflagged.map([scalar], scalar, |[x]| {
-            let wide = b.resize(x, holder.ty.max(Type::I32), false);
+            let wide = b.resize_unsigned(x, holder.ty.max(Type::I32));
             let result = function(b, wide, width.into());
-            b.resize(result, scalar.ty(), false)
+            b.resize_unsigned(result, scalar.ty())
         }),
         Shape::Extract => {
             lanes.map([scalar, position, position], scalar, |operands| bits::extract(b, operands, signed))
@@ -135,13 +135,13 @@ impl Holder {
     }
 
     fn raise(self, b: &mut Builder, x: Value) -> Value {
-        let held = b.resize(x, self.ty, false);
+        let held = b.resize_unsigned(x, self.ty);
         b.shl(held, self.spare())
     }
 
     fn lower(self, b: &mut Builder, x: Value) -> Value {
         let held = b.lshr(x, self.spare());
-        b.resize(held, self.scalar.ty(), false)
+        b.resize_unsigned(held, self.scalar.ty())
     }
 
     fn map<const N: usize>(self, b: &mut Builder, lanes: Lanes, function: Of<N>, signed: bool) -> Option<Values> {

@@ -8,7 +8,7 @@ fn less(b: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
 
 pub fn order(b: &mut Builder, [x, y]: [Value; 2], signed: bool, result: Type) -> Value {
     let (smaller, larger) = (less(b, x, y, signed), less(b, y, x, signed));
-    let positive = b.resize(larger, result, false);
+    let positive = b.resize_unsigned(larger, result);
     b.except(positive, smaller, -1)
 }
 
@@ -140,7 +140,7 @@ pub fn shl_sat(b: &mut Builder, [x, count]: [Value; 2], signed: bool) -> Value {
 pub fn mad_sat(b: &mut Builder, [x, y, z]: [Value; 3], signed: bool) -> Value {
     let product = b.mul(x, y);
     let [low, carried] = checked_add(b, [product, z], false);
-    let (carry, high) = (b.resize(carried, b.ty(x), false), mul_hi(b, [x, y], signed));
+    let (carry, high) = (b.resize_unsigned(carried, b.ty(x)), mul_hi(b, [x, y], signed));
     let extension = if signed { sign_mask(b, z) } else { b.like(z, 0) };
     let high = b.eval(high + carry + extension);
     let overflowed = needs_two_words(b, low, high, signed);

@@ -14,7 +14,7 @@ pub struct SloppyDevice<'a> {
 
 impl<'a> SloppyDevice<'a> {
     pub fn new(body: &'a Body) -> Self {
-        let values = (0..body.insts.len()).map(|i| body.bits(Value(i as u32)).unwrap_or(0)).collect();
+        let values = (0..body.insts.len()).map(|i| body.as_constant(Value(i as u32)).unwrap_or(0)).collect();
         Self { body, values, variables: vec![0; body.variables.len()], rng: Rng::with_seed(0) }
     }
 

@@ -44,7 +44,7 @@ fn fold_vectors(name: &str, operands: &[(Scalar, &[u64])], results: &[Scalar]) -
     let args: Vec<Argument> = operands.iter().map(|&(scalar, elements)| constants(&mut b, scalar, elements)).collect();
     let values = call(&mut b, name, &args, results, true).unwrap().expect(name);
     assert!(values.iter().map(|&value| b.ty(value)).eq(results.iter().map(|result| result.ty())), "{name}");
-    values.iter().zip(results).map(|(&value, &result)| Some(b.bits(value)? >> padding(result))).collect()
+    values.iter().zip(results).map(|(&value, &result)| Some(b.as_constant(value)? >> padding(result))).collect()
 }
 
 fn fold(name: &str, scalar: Scalar, operands: &[u64], result: Scalar) -> Option<u64> {

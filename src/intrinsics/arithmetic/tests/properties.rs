@@ -214,7 +214,7 @@ fn division_is_rounded_correctly_on_a_device_that_fuses() {
             let mut b = Builder::default();
             let operands = constants(&mut b, scalar_of(format), x).values;
             let quotient = divide(&mut b, operands[0], operands[1], &Target::default());
-            b.bits(quotient).unwrap()
+            b.as_constant(quotient).unwrap()
         };
         for x in format.tuples(2, 20_000, 1) {
             let divisor = format.decode(x[1]);
