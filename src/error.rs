@@ -105,6 +105,8 @@ pub enum ErrorKind {
     NoPipelineBinary,
     /// A chained Vulkan structure has to be copied, and its size is unknown.
     UnknownStructure,
+    /// The [`Pass`](crate::Pass) whose result was asked for does not run for this function and these options.
+    PassNotRun,
     /// A [`Cause::Mismatch`] that was made without a kind.
     OtherMismatch,
 }

@@ -51,6 +51,7 @@ pub use bitcode::bitstream;
 pub use container::{Format, Function, Library};
 pub use error::{Cause, Error, ErrorKind};
 pub use options::{Constants, Options, Producer};
+pub use passes::{Pass, UnknownPass};
 pub use reflection::*;
 pub use shader::Shader;
 pub use target::{Feature, Features, Target};

@@ -57,7 +57,7 @@ pub fn reflection(
         static_threadgroup_memory: lowered.static_threadgroup_memory,
         max_threads_per_threadgroup: lowered
             .workgroup
-            .map(|workgroup| workgroup.most_threads(&options.target).min(most_threads)),
+            .map(|workgroup| workgroup.max_threads(&options.target).min(most_threads)),
         push_constant_size: if reads_grid { GRID_PUSH_CONSTANT_SIZE } else { 0 },
         subgroup_size: lowered.needs_lanes.then_some(options.target.subgroup_size),
         full_subgroups: lowered.workgroup.is_some_and(Workgroup::is_padded),

@@ -3,11 +3,11 @@
 use crate::air::{self, EntryPoint};
 use crate::bitcode::Module;
 use crate::contract::{EXACT_GRID, THREADGROUP_SIZE};
-use crate::error::{Cause, Error, Result};
+use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::import::Importer;
 use crate::intrinsics::Context;
 use crate::ir::ObjectKind;
-use crate::passes::{self, Launch};
+use crate::passes::{self, Launch, Observer, Pass};
 use crate::spirv::{self, Program};
 use crate::{Function, FunctionConstant, Options, Shader, Stage, Target, limits, reflect, stage};
 
@@ -32,7 +32,31 @@ pub(crate) fn entry_points(bitcode: &[u8]) -> Result<Vec<(String, Stage)>> {
 impl Function<'_> {
     /// Translates the function. The result depends on nothing but the function and `options`.
     pub fn translate(&self, options: &Options) -> Result<Shader, Error> {
-        self.blame(stacker::maybe_grow(STACK_SIZE / 4, STACK_SIZE, || translate(self, options)))
+        self.translate_observed(options, &mut |_, _| {})
+    }
+
+    /// The function's IR as text, after the last run of the pass `after`. The text is for people, and may differ
+    /// between versions. It is given even if a later step refuses the function.
+    ///
+    /// If the pass does not run for this function and these options, the error's kind is [`ErrorKind::PassNotRun`].
+    pub fn print_ir(&self, options: &Options, after: Pass) -> Result<String, Error> {
+        let mut text = None;
+        let translated = self.translate_observed(options, &mut |pass, body| {
+            if pass == after {
+                text = Some(body.to_string());
+            }
+        });
+        if let Some(text) = text {
+            return Ok(text);
+        }
+        translated?;
+        let message = format!("the pass {after} does not run for it with these options; name another pass");
+        Err(Error::mismatch(ErrorKind::PassNotRun, message).with_function(self.name()))
+    }
+
+    fn translate_observed(&self, options: &Options, observer: Observer) -> Result<Shader, Error> {
+        let translated = stacker::maybe_grow(STACK_SIZE / 4, STACK_SIZE, || translate(self, options, observer));
+        translated.map_err(|error| error.with_function(self.name()))
     }
 
     /// The function constants that the function declares.
@@ -53,7 +77,7 @@ impl Function<'_> {
     }
 }
 
-fn translate(function: &Function, options: &Options) -> Result<Shader> {
+fn translate(function: &Function, options: &Options, observer: Observer) -> Result<Shader, Error> {
     let (name, stage, target) = (function.name(), function.stage(), &options.target);
     check_target(target)?;
     stage::refuse_stage(stage)?;
@@ -67,7 +91,7 @@ fn translate(function: &Function, options: &Options) -> Result<Shader> {
     let mut importer = Importer::new(&module, options, Context::new(stage, target));
     let interface = stage::build(&mut importer, &entry)?;
     let (mut b, context) = (importer.b, importer.context);
-    let lowered = passes::run(&mut b, stage, &launch, target)?;
+    let lowered = passes::run(&mut b, stage, &launch, target, observer)?;
     let body = b.finish();
 
     let arguments =

@@ -32,7 +32,7 @@ pub enum Op {
         default: u32,
     },
 
-    // Memory through pointers. `passes::pointers` replaces these.
+    // Memory through pointers. `passes::resolve_pointers` replaces these.
     /// A pointer to the start of an object.
     Address(ObjectId),
     /// `(pointer, index)`: moves by `stride` bytes for each unit of the signed index.
@@ -65,7 +65,7 @@ pub enum Op {
     Input(PortId, u8),
     /// `(components..)`, and in a mesh function then the number of the vertex or primitive.
     Output(PortId),
-    /// One of Metal's thread built-ins along an axis. `passes::threads` replaces it.
+    /// One of Metal's thread built-ins along an axis. `passes::lower_threads` replaces it.
     Thread(Thread, u8),
     /// Threads that have returned or lie outside the grid take part again from here on.
     Reactivate,

@@ -12,13 +12,10 @@ use crate::ir::{
     for_each_inst,
 };
 use crate::passes::uniformity::{Spread, Uniformity};
-use crate::passes::{dead_code, escapes};
 use crate::{Target, limits};
 use smallvec::{SmallVec, smallvec};
 
 pub fn run(b: &mut Builder, target: &Target) -> Result<()> {
-    dead_code::run(b);
-    escapes::run(b);
     let (scopes, slots) = (Scopes::new(b), (target.simd_width / target.subgroup_size) as usize);
     let mut unroller = Unroller {
         uniformity: Uniformity::new(b, &scopes),

@@ -8,21 +8,11 @@
 //!
 //! Stages without threadgroups cannot regroup their invocations, so there the upper lanes stay inactive.
 
-mod emulate;
+pub mod emulate;
 mod exchange;
-mod native;
+pub mod native;
 
-use crate::error::Result;
 use crate::ir::{Builder, Op, Subgroup, Type, Value};
-use crate::{Stage, Target};
-
-pub fn run(b: &mut Builder, stage: Stage, target: &Target) -> Result<()> {
-    if stage.has_threadgroups() && target.subgroup_size < target.simd_width {
-        emulate::run(b, target)
-    } else {
-        native::run(b, stage, target)
-    }
-}
 
 fn subgroup(b: &mut Builder, op: Subgroup, args: &[Value]) -> Value {
     b.append(Op::Subgroup(op), b.ty(args[0]), args)

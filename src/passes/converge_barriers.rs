@@ -4,11 +4,10 @@
 //! all go that way, and those that should not be there skip the code between the barriers. A loop then runs until
 //! no thread wants another round, which takes a vote.
 
-use super::escapes;
 use super::uniformity::{Spread, Uniformity};
 use crate::ir::{
-    BarrierScope, Builder, Code, If, Loop, Memory, ObjectKind, Op, Scopes, Stmt, Type, Value, Variable, VariableInfo,
-    for_each_inst,
+    BarrierScope, Body, Builder, Code, If, Loop, Memory, ObjectKind, Op, Scopes, Stmt, Type, Value, Variable,
+    VariableInfo, for_each_inst,
 };
 use std::slice;
 
@@ -16,10 +15,6 @@ const BALLOT_BOX_SIZE: u32 = 8;
 
 /// `spare_memory`: the bytes of threadgroup memory that the function leaves unused.
 pub fn run(b: &mut Builder, spare_memory: u32) {
-    if !b.code.iter().any(|stmt| !matches!(stmt, Stmt::Inst(_)) && has_barrier(b, stmt)) {
-        return;
-    }
-    escapes::run(b);
     let uniformity = Uniformity::new(b, &Scopes::new(b));
     let borrowed = if spare_memory < BALLOT_BOX_SIZE { any_threadgroup_array(b) } else { None };
     let mut gather = Gather { uniformity, borrowed, ballot_box: None };
@@ -36,7 +31,11 @@ pub fn run(b: &mut Builder, spare_memory: u32) {
     b.extend(code);
 }
 
-fn has_barrier(b: &Builder, stmt: &Stmt) -> bool {
+pub fn is_needed(b: &Body) -> bool {
+    b.code.iter().any(|stmt| !matches!(stmt, Stmt::Inst(_)) && has_barrier(b, stmt))
+}
+
+fn has_barrier(b: &Body, stmt: &Stmt) -> bool {
     b.any_op(slice::from_ref(stmt), &|op| matches!(op, Op::Barrier(BarrierScope::Threadgroup, _)))
 }
 

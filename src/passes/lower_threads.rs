@@ -48,7 +48,7 @@ impl Workgroup {
             None if needs_lanes && subgroup < simd => Self::Flat { threads: simd, invocations: subgroup },
             _ => Self::Flat { threads: 1, invocations: 1 },
         };
-        let most = workgroup.most_threads(target);
+        let most = workgroup.max_threads(target);
         if launch.thread_count().is_some_and(|count| count > most) {
             return Err(Cause::Limit {
                 what: "the number of threads in a threadgroup on this device",
@@ -58,7 +58,7 @@ impl Workgroup {
         Ok(workgroup)
     }
 
-    pub fn most_threads(self, target: &Target) -> u32 {
+    pub fn max_threads(self, target: &Target) -> u32 {
         match self {
             Self::Shaped => target.max_workgroup_invocations,
             Self::Flat { threads, invocations } => (target.max_workgroup_invocations.min(target.max_workgroup_size[0])

@@ -8,7 +8,7 @@ mod handles;
 mod layout;
 mod targets;
 
-use crate::error::{Cause, Result};
+use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::ir::{
     Binary, Body, Builder, Cast, Compare, Inst, Memory, ObjectId, ObjectKind, Op, Type, Value, Values, Variable,
     for_each_inst,
@@ -19,7 +19,7 @@ use layout::Layout;
 use targets::{Target, TargetSet, Targets};
 
 /// Returns the bound buffers in each comparison with nil or with another buffer.
-pub fn run(b: &mut Builder, features: Features) -> Result<Vec<Vec<ObjectId>>> {
+pub fn run(b: &mut Builder, features: Features) -> Result<Vec<Vec<ObjectId>>, Error> {
     let mut order = Vec::with_capacity(b.insts.len());
     for_each_inst(&b.code, &mut |value| order.push(value));
     let targets = Targets::new(b, &order)?;
@@ -55,7 +55,7 @@ fn sole(targets: &[Target]) -> Option<ObjectId> {
 }
 
 /// A made-up address means nothing outside this shader.
-fn refuse_leaks(body: &Body, order: &[Value], targets: &Targets) -> Result<()> {
+fn refuse_leaks(body: &Body, order: &[Value], targets: &Targets) -> Result<(), Error> {
     let mut made_up = vec![false; body.insts.len()];
     for &value in order {
         let inst = &body[value];
@@ -69,7 +69,7 @@ fn refuse_leaks(body: &Body, order: &[Value], targets: &Targets) -> Result<()> {
                     && targets.of(inst.args[0]).iter().any(|&t| targets::is_external(body, t)) =>
             {
                 let advice = "it stores the address of a buffer or variable that has none; pass that buffer by address";
-                return Err(Cause::Mismatch(advice.into()));
+                return Err(Error::mismatch(ErrorKind::AddressEscapes, advice));
             }
             _ => {}
         }

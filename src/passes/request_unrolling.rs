@@ -4,6 +4,7 @@
 //! arrays in loops. A Vulkan driver unrolls only small bodies unasked, and reaches the other arrays through memory or a
 //! ladder of branches.
 
+use crate::Target;
 use crate::fold::integer;
 use crate::ir::{Body, ObjectKind, Op, Stmt, Value, Variable, for_each_inst};
 
@@ -12,7 +13,10 @@ const MOST_UNROLLED_OPERATIONS: usize = 1 << 14;
 /// A loop's test or step is a few operations on its counter.
 const MOST_DEPTH: u32 = 3;
 
-pub fn run(body: &mut Body) {
+pub fn run(body: &mut Body, target: &Target) {
+    if target.slow_compiler {
+        return;
+    }
     let (mut counters, mut indices) = (vec![Counter::default(); body.variables.len()], Vec::new());
     for_each_inst(&body.code, &mut |value| {
         let inst = &body[value];

@@ -1,0 +1,100 @@
+//! The names of the passes, for callers that want to see the IR after one.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// A step of translation, after which [`Function::print_ir`](crate::Function::print_ir) can show the IR.
+///
+/// The passes and the IR are an aid to debugging, and may differ between versions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pass {
+    /// Reads the function's bitcode, inlining calls and folding constants.
+    Import,
+    /// Turns private memory that is only reached at constant offsets into variables.
+    PromoteMemory,
+    /// Replaces each read of a variable by the value that it is known to hold.
+    ForwardVariables,
+    /// Removes what no effect depends on.
+    RemoveDeadCode,
+    /// Replaces pointers by integers, and accesses through them by accesses to arrays.
+    ResolvePointers,
+    /// Computes in 32 bits the 64-bit integers whose upper half nothing reads.
+    NarrowIntegers,
+    /// Lays the threadgroup out on the workgroup. It runs in stages that have threadgroups.
+    LowerThreads,
+    /// Orders a SIMD-group's accesses to threadgroup memory. It runs where lanes work together.
+    InsertSimdBarriers,
+    /// Brings all threads to every threadgroup barrier. It runs where one is inside a branch or a loop.
+    ConvergeBarriers,
+    /// Maps SIMD-groups to subgroups, or to clusters of them. It runs where lanes work together and are not emulated.
+    LowerSimd,
+    /// Gives each invocation several lanes. It runs in stages that have threadgroups, where lanes work together and
+    /// subgroups are narrower than SIMD-groups.
+    EmulateSimd,
+    /// Makes each definition dominate its uses.
+    RepairSsa,
+    /// Asks the driver to unroll short loops over private arrays.
+    RequestUnrolling,
+}
+
+impl Pass {
+    /// Every pass, in the order of translation. Some run more than once.
+    pub const ALL: &[Pass] = &[
+        Pass::Import,
+        Pass::PromoteMemory,
+        Pass::ForwardVariables,
+        Pass::RemoveDeadCode,
+        Pass::ResolvePointers,
+        Pass::NarrowIntegers,
+        Pass::LowerThreads,
+        Pass::InsertSimdBarriers,
+        Pass::ConvergeBarriers,
+        Pass::LowerSimd,
+        Pass::EmulateSimd,
+        Pass::RepairSsa,
+        Pass::RequestUnrolling,
+    ];
+
+    /// The pass whose result is emitted. It runs for every function.
+    pub const LAST: Pass = Pass::ALL[Pass::ALL.len() - 1];
+
+    /// The name that [`FromStr`] and the command's `--after` take, such as `resolve_pointers`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Pass::Import => "import",
+            Pass::PromoteMemory => "promote_memory",
+            Pass::ForwardVariables => "forward_variables",
+            Pass::RemoveDeadCode => "remove_dead_code",
+            Pass::ResolvePointers => "resolve_pointers",
+            Pass::NarrowIntegers => "narrow_integers",
+            Pass::LowerThreads => "lower_threads",
+            Pass::InsertSimdBarriers => "insert_simd_barriers",
+            Pass::ConvergeBarriers => "converge_barriers",
+            Pass::LowerSimd => "lower_simd",
+            Pass::EmulateSimd => "emulate_simd",
+            Pass::RepairSsa => "repair_ssa",
+            Pass::RequestUnrolling => "request_unrolling",
+        }
+    }
+}
+
+impl fmt::Display for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Pass {
+    type Err = UnknownPass;
+
+    fn from_str(name: &str) -> Result<Self, UnknownPass> {
+        let found = Pass::ALL.iter().find(|pass| pass.name() == name);
+        found.copied().ok_or_else(|| UnknownPass(name.to_owned()))
+    }
+}
+
+/// A name that no [`Pass`] has.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("no pass is named {0:?}; take a name from `Pass::ALL`")]
+pub struct UnknownPass(String);
