@@ -1,6 +1,6 @@
 """Derives the constants of the math functions. Needs mpmath.
 
-python3 scripts/coefficients.py | rustfmt --edition 2024 > src/intrinsics/arithmetic/float/coefficients.rs
+python3 scripts/coefficients.py | rustfmt --edition 2024 > src/math/float/coefficients.rs
 """
 
 # mypy: disable-error-code="import-untyped"

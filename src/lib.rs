@@ -35,6 +35,7 @@ mod import;
 mod intrinsics;
 mod ir;
 pub mod limits;
+mod math;
 mod options;
 mod passes;
 mod reflect;

@@ -107,7 +107,9 @@ fn translate(function: &Function, options: &Options, observer: Observer) -> Resu
         launch: &launch,
         workgroup: lowered.workgroup,
         coherence: context.coherence,
-        mesh_limits: context.mesh.map_or([0; 3], |mesh| [mesh.max_vertices, mesh.max_primitives, mesh.corners]),
+        mesh_limits: context.mesh.map_or([0; 3], |mesh| {
+            [mesh.limits.max_vertices, mesh.limits.max_primitives, mesh.limits.vertices_per_primitive]
+        }),
         default_threadgroup_length: (share & !15).max(32) - 16,
     };
     let emitted = spirv::emit(program)?;

@@ -11,8 +11,8 @@ pub mod tests;
 
 pub use float::{float_bits, from_integer, remainder};
 
-use crate::intrinsics::arithmetic::approximate;
 use crate::ir::{Binary, Builder, Cast, Compare, Op, Type, Unary, Value};
+use crate::math::approximate;
 
 /// A simpler value for `op` on `args`, if there is one.
 pub fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value> {

@@ -4,8 +4,9 @@ use super::mistyped;
 use super::operators::{sign_extended, wrapped};
 use crate::bitcode::Type as Source;
 use crate::error::{Cause, Result};
-use crate::intrinsics::arithmetic::convert;
+use crate::ir::Signedness;
 use crate::ir::{Builder, Op, Scalar, Type, Value, Values};
+use crate::math::{Number, convert};
 
 pub fn cast(b: &mut Builder, code: u8, from: Source, to: Source, values: Values) -> Result<Values> {
     const BITCAST: u8 = 11;
@@ -22,10 +23,14 @@ pub fn cast(b: &mut Builder, code: u8, from: Source, to: Source, values: Values)
                 wrapped(b, resized, result.bits() as u8)
             }
             (3 | 4, ..) if is_float(source) && matches!(result, Scalar::Int(_)) => {
-                convert(b, x, (source, true), (result, code == 4))
+                convert(b, x, Number::float(source), Number::new(result, Signedness::from_signed(code == 4)))
             }
-            (5 | 6, Scalar::Int(_), _) if is_float(result) => convert(b, x, (source, code == 6), (result, true)),
-            (7 | 8, ..) if is_float(source) && is_float(result) => convert(b, x, (source, true), (result, true)),
+            (5 | 6, Scalar::Int(_), _) if is_float(result) => {
+                convert(b, x, Number::new(source, Signedness::from_signed(code == 6)), Number::float(result))
+            }
+            (7 | 8, ..) if is_float(source) && is_float(result) => {
+                convert(b, x, Number::float(source), Number::float(result))
+            }
             (9, Scalar::Pointer, Source::Number(Scalar::Int(width))) => {
                 let address = b.bitcast(x, Type::I64);
                 let resized = b.resize_unsigned(address, result.ty());

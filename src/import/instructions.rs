@@ -13,8 +13,8 @@ impl Importer<'_> {
     pub(super) fn instruction(&mut self, frame: &Frame, opcode: Opcode, ty: Type, operands: &[u32]) -> Result<Values> {
         let values = match opcode {
             Opcode::Binary(code) => {
-                let (scalar, target) = (ty.scalar()?, &self.options.target);
-                self.pairwise(frame, ty, operands, |b, x, y| operators::binary(b, code, scalar, [x, y], target))?
+                let scalar = ty.scalar()?;
+                self.pairwise(frame, ty, operands, |b, x, y| operators::binary(b, code, scalar, [x, y]))?
             }
             Opcode::Compare(predicate) => {
                 let compared = self.type_of(frame, operands[0])?;

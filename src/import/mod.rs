@@ -55,10 +55,12 @@ struct Frame {
 
 impl<'m> Importer<'m> {
     pub fn new(module: &'m Module, options: &'m Options, context: Context<'m>) -> Self {
+        let mut b = Builder::with_capacity(USUAL_INSTRUCTIONS);
+        b.fuses = context.target.fused_multiply_add;
         Self {
             module,
             options,
-            b: Builder::with_capacity(USUAL_INSTRUCTIONS),
+            b,
             context,
             bodies: vec![None; module.functions.len()],
             globals: vec![None; module.globals.len()],

@@ -1,10 +1,9 @@
 //! LLVM's binary operators and comparisons, on one scalar of any type.
 
 use super::mistyped;
-use crate::Target;
 use crate::error::Result;
-use crate::intrinsics::arithmetic::{divide, remainder, round_to_bfloat};
 use crate::ir::{Binary, Builder, Compare, Scalar, Type, Value};
+use crate::math::{divide, remainder, round_to_bfloat};
 
 /// An integer of `width` bits with its sign spread over the type that holds it.
 pub fn sign_extended(b: &mut Builder, x: Value, width: u8) -> Value {
@@ -21,7 +20,7 @@ pub fn wrapped(b: &mut Builder, x: Value, width: u8) -> Value {
     if b.ty(x).bits() == u32::from(width) { x } else { b.and(x, (1u64 << width) - 1) }
 }
 
-pub fn binary(b: &mut Builder, code: u8, scalar: Scalar, [x, y]: [Value; 2], target: &Target) -> Result<Value> {
+pub fn binary(b: &mut Builder, code: u8, scalar: Scalar, [x, y]: [Value; 2]) -> Result<Value> {
     use Binary::*;
     const INTEGER: [Binary; 13] = [Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor];
     let result = match (scalar, code) {
@@ -32,7 +31,7 @@ pub fn binary(b: &mut Builder, code: u8, scalar: Scalar, [x, y]: [Value; 2], tar
         (_, 0) => b.fadd(x, y),
         (_, 1) => b.fsub(x, y),
         (_, 2) => b.fmul(x, y),
-        (_, 4) => divide(b, x, y, target),
+        (_, 4) => divide(b, x, y),
         (_, 6) => remainder(b, x, y),
         _ => return Err(mistyped()),
     };

@@ -1,10 +1,10 @@
 //! What only fragment functions have: derivatives, discarding and helper threads.
 
-use super::arithmetic::convert;
 use super::{Call, Scalar};
 use crate::Stage;
 use crate::error::{Cause, Result};
 use crate::ir::{Builder, Builtin, Op, Type, Unary, Value, Values};
+use crate::math::{Number, convert};
 use smallvec::smallvec;
 
 pub fn expand(b: &mut Builder, call: &Call, name: &str, stage: Stage) -> Result<Values> {
@@ -28,7 +28,7 @@ pub fn expand(b: &mut Builder, call: &Call, name: &str, stage: Stage) -> Result<
 
 /// Vulkan differentiates only floats.
 fn derivative(b: &mut Builder, name: &str, x: Value, scalar: Scalar) -> Value {
-    let x = convert(b, x, (scalar, true), (Scalar::Float, true));
+    let x = convert(b, x, Number::float(scalar), Number::float(Scalar::Float));
     let [across, down] = [0, 1].map(|axis| b.append(Op::Derivative(axis), Type::F32, &[x]));
     let result = match name {
         "dfdx" => across,
@@ -38,5 +38,5 @@ fn derivative(b: &mut Builder, name: &str, x: Value, scalar: Scalar) -> Value {
             b.fadd(across, down)
         }
     };
-    convert(b, result, (Scalar::Float, true), (scalar, true))
+    convert(b, result, Number::float(Scalar::Float), Number::float(scalar))
 }

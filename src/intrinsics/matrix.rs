@@ -1,11 +1,11 @@
 //! 8x8 SIMD-group matrices, in Apple's layout: each lane holds two neighbouring elements of one row. Bits 4, 2 and 1
 //! of the lane's number give the row, and bits 3 and 0 the pair of columns.
 
-use super::arithmetic::convert;
 use super::{Call, Scalar};
 use crate::Target;
 use crate::error::{Cause, Result};
 use crate::ir::{Builder, Op, Simd, Type, Value, Values};
+use crate::math::{Number, convert};
 
 const ROW_BITS: u8 = 0b10110;
 const COLUMN_BITS: u8 = 0b01001;
@@ -50,7 +50,7 @@ pub fn expand(b: &mut Builder, call: &Call, name: &str, target: &Target) -> Resu
             let sums = if name.ends_with("accumulate") { floats(b, call, 2)? } else { [b.float(Type::F32, 0.0); 2] };
             multiply(b, left, right, sums)
                 .into_iter()
-                .map(|sum| convert(b, sum, (Scalar::Float, true), (scalar, true)))
+                .map(|sum| convert(b, sum, Number::float(Scalar::Float), Number::float(scalar)))
                 .collect()
         }
         _ => return Err(call.unknown()),
@@ -64,7 +64,7 @@ fn pair(call: &Call, index: usize) -> Result<[Value; 2]> {
 fn floats(b: &mut Builder, call: &Call, index: usize) -> Result<[Value; 2]> {
     let scalar =
         Some(call.argument(index)?.scalar).filter(|scalar| scalar.ty().is_float()).ok_or_else(|| call.unknown())?;
-    Ok(pair(call, index)?.map(|x| convert(b, x, (scalar, true), (Scalar::Float, true))))
+    Ok(pair(call, index)?.map(|x| convert(b, x, Number::float(scalar), Number::float(Scalar::Float))))
 }
 
 /// This lane's row and first column.

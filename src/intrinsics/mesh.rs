@@ -3,10 +3,11 @@
 //! Metal lets any thread set any output at any time, while Vulkan wants the counts first and from all threads at once.
 //! So the outputs gather in threadgroup memory, and [`Mesh::publish`] copies them out at the end.
 
-use super::arithmetic::convert;
 use super::{Call, Context, Scalar};
 use crate::error::Result;
+use crate::ir::Signedness;
 use crate::ir::{Builder, Builtin, IoBinding, NumericType, ObjectKind, Op, Port, Thread, Type, Unary, Value, Values};
+use crate::math::{Number, convert};
 
 /// One output of every vertex or of every primitive.
 pub struct Field {
@@ -29,26 +30,31 @@ impl Field {
     }
 }
 
-pub struct Mesh {
-    pub fields: Vec<Field>,
+/// What a mesh function declares that it makes. All zero for an object function.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MeshLimits {
     pub max_vertices: u32,
     pub max_primitives: u32,
-    /// Vertices in a primitive.
-    pub corners: u32,
+    pub vertices_per_primitive: u32,
+}
+
+pub struct Mesh {
+    pub fields: Vec<Field>,
+    pub limits: MeshLimits,
     /// The number of primitives, or for an object function the three numbers of mesh threadgroups.
     counts: Value,
 }
 
 impl Mesh {
     /// Appends the start of the function. An object function has no fields, vertices or primitives.
-    pub fn new(b: &mut Builder, fields: Vec<Field>, [max_vertices, max_primitives, corners]: [u32; 3]) -> Self {
+    pub fn new(b: &mut Builder, fields: Vec<Field>, limits: MeshLimits) -> Self {
         let (counts, zero) = (b.allocate(ObjectKind::Threadgroup { size: 12 }), b.u32(0));
         for offset in [0, 4, 8] {
             let count = b.offset_by(counts, offset);
             b.store(count, zero);
         }
         b.threadgroup_barrier();
-        Self { fields, max_vertices, max_primitives, corners, counts }
+        Self { fields, limits, counts }
     }
 
     /// Appends the end of the function.
@@ -63,7 +69,7 @@ impl Mesh {
             b.effect(Op::LaunchMeshes, &counts);
             return;
         }
-        let (vertices, primitives) = (b.u32(self.max_vertices), b.umin(counts[0], self.max_primitives));
+        let (vertices, primitives) = (b.u32(self.limits.max_vertices), b.umin(counts[0], self.limits.max_primitives));
         b.effect(Op::SetMeshCounts, &[vertices, primitives]);
         let own = b.append(Op::Thread(Thread::IndexInThreadgroup, 0), Type::I32, &[]);
         let threads = (0..3).fold(b.u32(1), |product, axis| {
@@ -83,8 +89,9 @@ impl Mesh {
 
     /// Vulkan leaves the size of a point undefined unless it is written.
     fn default_point_size(&self, b: &mut Builder, vertex: Value) {
-        let port = Port { is_output: true, copies: Some(self.max_vertices), ..Port::builtin(Builtin::PointSize) };
-        if self.corners == 1 && self.fields.iter().all(|field| field.port.link != port.link) {
+        let port =
+            Port { is_output: true, copies: Some(self.limits.max_vertices), ..Port::builtin(Builtin::PointSize) };
+        if self.limits.vertices_per_primitive == 1 && self.fields.iter().all(|field| field.port.link != port.link) {
             let (port, one) = (b.port(port), b.float(Type::F32, 1.0));
             b.effect(Op::Output(port), &[one, vertex]);
         }
@@ -162,8 +169,15 @@ fn set_words(
     let (wide, signed) =
         (if number == NumericType::Float { Scalar::Float } else { Scalar::Int(32) }, number == NumericType::Signed);
     for (&value, position) in operand.values.iter().zip(0..) {
-        let (word, value) =
-            (b.offset_by(start, 4 * position), convert(b, value, (operand.scalar, signed), (wide, signed)));
+        let (word, value) = (
+            b.offset_by(start, 4 * position),
+            convert(
+                b,
+                value,
+                Number::new(operand.scalar, Signedness::from_signed(signed)),
+                Number::new(wide, Signedness::from_signed(signed)),
+            ),
+        );
         b.store(word, value);
     }
     Ok(Values::new())

@@ -1,6 +1,6 @@
 //! Metal's standard library and LLVM's intrinsics, expanded into IR. One file holds one family.
 
-pub mod arithmetic;
+mod arithmetic;
 mod async_copy;
 mod atomic;
 mod barrier;

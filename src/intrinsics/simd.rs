@@ -1,11 +1,12 @@
 //! The `simd_*` and `quad_*` functions, for every type, on the few 32-bit operations of [`Simd`].
 
-use super::arithmetic::convert;
 use super::atomic::combination;
 use super::{Argument, Call, Context, Scalar};
 use crate::Stage;
 use crate::error::Result;
+use crate::ir::Signedness;
 use crate::ir::{Binary, Builder, Op, QUAD, Simd, Type, Unary, Value, Values};
+use crate::math::{Number, convert};
 use smallvec::smallvec;
 
 pub fn expand(b: &mut Builder, call: &Call, name: &str, context: &Context) -> Result<Option<Values>> {
@@ -196,10 +197,20 @@ impl Group {
             name => combination(name, wide.ty(), signed).ok_or_else(|| call.unknown())?,
         };
         let each = |&x: &Value| {
-            let x = convert(b, x, (*scalar, signed), (wide, signed));
+            let x = convert(
+                b,
+                x,
+                Number::new(*scalar, Signedness::from_signed(signed)),
+                Number::new(wide, Signedness::from_signed(signed)),
+            );
             let others = self.combined(b, combine, x, inclusive.or(exclusive).is_some());
             let result = if inclusive.is_some() { b.binary(combine, others, x) } else { others };
-            convert(b, result, (wide, signed), (*scalar, signed))
+            convert(
+                b,
+                result,
+                Number::new(wide, Signedness::from_signed(signed)),
+                Number::new(*scalar, Signedness::from_signed(signed)),
+            )
         };
         Ok(values.iter().map(each).collect())
     }

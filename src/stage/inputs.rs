@@ -6,11 +6,12 @@ use crate::air::{Slot, number_of};
 use crate::bitcode::Type as Source;
 use crate::contract::FIRST_INPUT_ATTACHMENT_BINDING;
 use crate::error::{Cause, Result};
-use crate::intrinsics::arithmetic::convert;
+use crate::ir::Signedness;
 use crate::ir::{
     Builtin, Dimension, ImageAction, ImageOp, IoBinding, NumericType, ObjectKind, Op, Port, Scalar, Shape, TextureType,
     Type, Value, Values,
 };
+use crate::math::{Number, convert};
 
 /// Metal has as many colour attachments and vertex attributes, and Vulkan devices as many varyings, at most.
 pub const COLOUR_COUNT: u32 = 8;
@@ -47,11 +48,18 @@ impl Wrapper<'_, '_> {
         if scalars.len() > values.len() || !number.converts_to(&scalars) {
             return Err(mistyped(slot));
         }
-        let from = number.scalar();
+        let (held, is_signed) = number.scalar();
         Ok(scalars
             .iter()
             .zip(values)
-            .map(|(&scalar, &x)| convert(&mut self.importer.b, x, from, (scalar, from.1)))
+            .map(|(&scalar, &x)| {
+                convert(
+                    &mut self.importer.b,
+                    x,
+                    Number::new(held, Signedness::from_signed(is_signed)),
+                    Number::new(scalar, Signedness::from_signed(is_signed)),
+                )
+            })
             .collect())
     }
 

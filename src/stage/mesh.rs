@@ -7,7 +7,7 @@ use crate::Stage;
 use crate::air::{Slot, number_of};
 use crate::bitcode::{Item, Type as Source};
 use crate::error::{Cause, Result};
-use crate::intrinsics::mesh::{Field, Mesh};
+use crate::intrinsics::mesh::{Field, Mesh, MeshLimits};
 use crate::ir::{Builtin, NumericType, ObjectKind, Port, Scalar, Type, Value};
 
 /// Metal allows no more vertices, and Vulkan promises no more primitives.
@@ -18,7 +18,7 @@ impl Wrapper<'_, '_> {
     /// An object function must launch its meshes, even if that is none.
     pub(super) fn begin_object_function(&mut self) {
         if self.stage == Stage::Object {
-            self.importer.context.mesh = Some(Mesh::new(&mut self.importer.b, Vec::new(), [0; 3]));
+            self.importer.context.mesh = Some(Mesh::new(&mut self.importer.b, Vec::new(), MeshLimits::default()));
         }
     }
 
@@ -82,7 +82,9 @@ impl Wrapper<'_, '_> {
         }
         let port = per_copy(indices, primitives, true);
         fields.push(Field::new(&mut self.importer.b, port, None));
-        Ok(Mesh::new(&mut self.importer.b, fields, [vertices, primitives, port.components]))
+        let limits =
+            MeshLimits { max_vertices: vertices, max_primitives: primitives, vertices_per_primitive: port.components };
+        Ok(Mesh::new(&mut self.importer.b, fields, limits))
     }
 }
 

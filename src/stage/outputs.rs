@@ -7,8 +7,9 @@ use crate::Stage;
 use crate::air::Slot;
 use crate::bitcode::Type as Source;
 use crate::error::{Cause, Result};
-use crate::intrinsics::arithmetic::convert;
+use crate::ir::Signedness;
 use crate::ir::{Builtin, IoBinding, Op, Port, Type, Unary, Value, Values};
+use crate::math::{Number, convert};
 
 const MOST_CLIP_DISTANCES: usize = 8;
 
@@ -49,9 +50,20 @@ impl Wrapper<'_, '_> {
             if !port.number.converts_to(&scalars) {
                 return Err(mistyped(slot));
             }
-            let (b, to) = (&mut self.importer.b, port.number.scalar());
-            let mut components: Values =
-                scalars.iter().zip(&values[first..]).map(|(&scalar, &x)| convert(b, x, (scalar, to.1), to)).collect();
+            let b = &mut self.importer.b;
+            let (held, is_signed) = port.number.scalar();
+            let mut components: Values = scalars
+                .iter()
+                .zip(&values[first..])
+                .map(|(&scalar, &x)| {
+                    convert(
+                        b,
+                        x,
+                        Number::new(scalar, Signedness::from_signed(is_signed)),
+                        Number::new(held, Signedness::from_signed(is_signed)),
+                    )
+                })
+                .collect();
             match port.link {
                 IoBinding::Builtin(Builtin::ClipDistance) => {
                     clip_distances.extend(components);

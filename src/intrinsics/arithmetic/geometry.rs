@@ -1,9 +1,9 @@
 //! Metal's geometric functions. They work in `float` at least, and round once at the end.
 
-use super::conversion::narrow;
-use super::float;
 use super::lanes::Lanes;
 use crate::ir::{Builder, Unary, Value, Values};
+use crate::math::conversion::narrow;
+use crate::math::float;
 use smallvec::{SmallVec, smallvec};
 
 #[derive(Clone, Copy)]

@@ -5,19 +5,14 @@
 
 mod conversion;
 mod float;
-mod formula;
 mod geometry;
 mod integer;
 mod lanes;
 mod name;
 mod packing;
 mod reduction;
-mod shorthand;
 #[cfg(test)]
 mod tests;
-
-pub use conversion::{convert, round_to_bfloat};
-pub use float::{approximate, divide, remainder};
 
 use super::{Call, Scalar};
 use crate::Target;

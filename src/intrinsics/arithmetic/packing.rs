@@ -1,11 +1,11 @@
 //! Normalized integers, packed into one word with the first element lowest.
 
-use super::conversion::narrow;
-use super::float;
 use super::lanes::Lanes;
-use super::shorthand::ones;
 use crate::intrinsics::Scalar;
 use crate::ir::{Builder, Cast, Type, Unary, Value, Values};
+use crate::math::conversion::narrow;
+use crate::math::float;
+use crate::math::shorthand::ones;
 use smallvec::smallvec;
 
 #[derive(Clone, Copy)]
@@ -91,7 +91,7 @@ impl Field {
         } else if self.srgb {
             let exponent = b.like(x, 5.0);
             let exponent = b.eval(exponent / 12.0);
-            let (curve, dark) = (float::fast_powr(b, unit, exponent), b.below(unit, 0.003_130_8));
+            let (curve, dark) = (float::fast::powr(b, unit, exponent), b.below(unit, 0.003_130_8));
             unit = b.except(curve * 1.055 - 0.055, dark, unit * 12.92);
         }
         let rounded = b.apply(Unary::RoundEven, unit * self.one());
@@ -111,7 +111,7 @@ impl Field {
             unit = b.fmax(unit, -1.0);
         } else if self.srgb {
             let (base, exponent) = (b.eval((unit + 0.055) / 1.055), b.like(unit, 2.4));
-            let (curve, dark) = (float::fast_powr(b, base, exponent), b.below(unit, 0.040_45));
+            let (curve, dark) = (float::fast::powr(b, base, exponent), b.below(unit, 0.040_45));
             let white = b.feq(unit, 1.0);
             let linear = b.except(curve, dark, unit / 12.92);
             unit = b.except(linear, white, 1.0);

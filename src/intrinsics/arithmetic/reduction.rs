@@ -1,11 +1,11 @@
 //! Reductions over the elements of one vector: `any`, `all` and `llvm.vector.reduce.*`.
 
-use super::conversion::narrow;
-use super::float;
 use super::lanes::Lanes;
-use super::shorthand::ones;
 use crate::intrinsics::Scalar;
 use crate::ir::{Binary, Builder, Type, Value, Values};
+use crate::math::conversion::narrow;
+use crate::math::float;
+use crate::math::shorthand::ones;
 use smallvec::smallvec;
 
 #[derive(Clone, Copy)]
@@ -34,8 +34,8 @@ pub fn find(stem: &str) -> Option<Reduction> {
             "umin" => Integers(Binary::UMin),
             "fmax" => Floats(Builder::fmax),
             "fmin" => Floats(Builder::fmin),
-            "fmaximum" => Floats(float::maximum),
-            "fminimum" => Floats(float::minimum),
+            "fmaximum" => Floats(float::common::maximum),
+            "fminimum" => Floats(float::common::minimum),
             "fadd" => Accumulated(Binary::FAdd),
             "fmul" => Accumulated(Binary::FMul),
             _ => return None,

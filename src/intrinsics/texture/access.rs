@@ -3,9 +3,10 @@
 use super::{Texture, widened};
 use crate::air::sampler_state;
 use crate::error::Result;
-use crate::intrinsics::arithmetic::convert;
 use crate::intrinsics::atomic::{as_addition, combination};
+use crate::ir::Signedness;
 use crate::ir::{Atomic, Builder, Cast, Dimension, ImageAction, Level, ObjectKind, Type, Unary, Value, Values};
+use crate::math::{Number, convert};
 use smallvec::smallvec;
 
 /// Clamps to the edge, takes the nearest texel of the nearest level, and allows every level.
@@ -120,8 +121,14 @@ impl Texture<'_> {
         let level = self.level(b)?;
         self.finish()?;
         let (in_range, mut operands) = (self.is_in_range(b, &texel, level), texel.storage_position(b));
-        operands
-            .extend(colour.iter().cycle().take(4).map(|&x| convert(b, x, (scalar, signed), (widened(scalar), signed))));
+        operands.extend(colour.iter().cycle().take(4).map(|&x| {
+            convert(
+                b,
+                x,
+                Number::new(scalar, Signedness::from_signed(signed)),
+                Number::new(widened(scalar), Signedness::from_signed(signed)),
+            )
+        }));
         b.if_then(in_range, |b| {
             _ = self.apply(b, ImageAction::Write, Some(widened(scalar).ty()), Type::Void, &operands)
         });

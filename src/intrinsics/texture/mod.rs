@@ -4,11 +4,12 @@
 mod access;
 mod sample;
 
-use super::arithmetic::convert;
 use super::{Call, Context, Scalar, barrier};
 use crate::air::shape_of;
 use crate::error::Result;
+use crate::ir::Signedness;
 use crate::ir::{BarrierScope, Builder, ImageAction, ImageOp, MemoryKinds, Op, Shape, Type, Value, Values};
+use crate::math::{Number, convert};
 use smallvec::smallvec;
 
 pub fn expand(b: &mut Builder, call: &Call, name: &str, context: &mut Context) -> Result<Values> {
@@ -144,8 +145,18 @@ impl Texture<'_> {
     fn results(&self, b: &mut Builder, texel: &[Value]) -> Result<Values> {
         let (scalar, signed) = (self.result_scalar()?, self.call.is_signed());
         let count = self.call.results.iter().take_while(|&&result| result == scalar).count();
-        let mut results: Values =
-            texel.iter().take(count).map(|&x| convert(b, x, (widened(scalar), signed), (scalar, signed))).collect();
+        let mut results: Values = texel
+            .iter()
+            .take(count)
+            .map(|&x| {
+                convert(
+                    b,
+                    x,
+                    Number::new(widened(scalar), Signedness::from_signed(signed)),
+                    Number::new(scalar, Signedness::from_signed(signed)),
+                )
+            })
+            .collect();
         if self.call.results.get(count) == Some(&Scalar::Int(8)) {
             results.push(b.append(Op::Residency, Type::I8, &[]));
         }

@@ -4,32 +4,16 @@
 //! so they meet Metal's bounds on any device. One expansion serves `float` and `double`; narrower types go through
 //! `float`.
 
-mod coefficients;
-mod common;
-mod encoding;
-mod error_function;
-mod exponential;
-mod fast;
-mod hyperbolic;
-mod inverse;
-mod logarithm;
-mod power;
-mod root;
-mod rounding;
-mod series;
 mod table;
-mod trigonometry;
 
-pub use common::{divide, maximum, minimum};
-pub use encoding::remainder;
-pub use fast::powr as fast_powr;
 pub use table::find;
 
-use super::conversion::{float_to_integer, narrow};
 use super::lanes::Lanes;
 use crate::error::{Cause, Result};
 use crate::intrinsics::Scalar;
-use crate::ir::{Builder, Cast, Type, Unary, Value, Values};
+use crate::ir::{Builder, Cast, Type, Value, Values};
+use crate::math::conversion::{float_to_integer, narrow};
+use crate::math::float::{encoding, rounding};
 use crate::{Feature, Target};
 use smallvec::SmallVec;
 
@@ -192,25 +176,4 @@ fn fma(b: &mut Builder, scalar: Scalar, lanes: Lanes, target: &Target) -> Result
         let result = b.mul_add(x, y, z);
         narrow(b, result, scalar)
     }))
-}
-
-/// `Sqrt` or `InverseSqrt` of a `float` or a `double`: the device's if `fast`, else Metal's precise one.
-pub fn root(b: &mut Builder, op: Unary, x: Value, fast: bool) -> Value {
-    match op {
-        _ if fast && b.ty(x) == Type::F32 => b.unary(op, x),
-        Unary::Sqrt => b.exactly(|b| root::sqrt(b, x)),
-        _ => b.exactly(|b| root::rsqrt(b, x)),
-    }
-}
-
-/// What one of the device's approximations approximates, for folding it. `None` outside its domain.
-pub fn approximate(b: &mut Builder, op: Unary, x: Value) -> Option<Value> {
-    let function = match op {
-        Unary::Exp2 => exponential::exp2,
-        Unary::Log2 if !series::is_negative_constant(b, x) => logarithm::log2,
-        Unary::Sin => trigonometry::sin,
-        Unary::Cos => trigonometry::cos,
-        _ => return None,
-    };
-    Some(function(b, x))
 }

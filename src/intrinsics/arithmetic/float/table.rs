@@ -1,14 +1,15 @@
 //! The names of the float functions, in Metal's spelling and in LLVM's.
 
 use super::Shape::{Class, Converting, Fma, Fract, NextAfter, One, Pair, SignBit, Three, ToInteger, Two, WithInteger};
-use super::encoding::{FINITE, INFINITE, NAN, NORMAL};
-use super::{
-    Function, Mode, Shape, common, encoding, error_function, exponential, fast, hyperbolic, inverse, logarithm, power,
-    root, rounding, trigonometry,
-};
+use super::{Function, Mode, Shape};
 use crate::intrinsics::Scalar;
 use crate::intrinsics::arithmetic::name::Name;
 use crate::ir::{Builder, Unary};
+use crate::math::float::encoding::{FINITE, INFINITE, NAN, NORMAL};
+use crate::math::float::{
+    common, encoding, error_function, exponential, fast, hyperbolic, inverse, logarithm, power, root, rounding,
+    trigonometry,
+};
 
 pub fn find(name: &Name) -> Option<Function> {
     let (shape, mode) =

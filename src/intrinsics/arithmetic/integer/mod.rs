@@ -1,12 +1,10 @@
 //! Functions of integers, at every width.
 
-mod bits;
-mod range;
-
 use super::lanes::Lanes;
 use super::name::Name;
 use crate::intrinsics::Scalar;
 use crate::ir::{Builder, Type, Value, Values};
+use crate::math::integer::{bits, range};
 
 /// A function of `N` integers of one type, and of whether they are signed.
 type Of<const N: usize, Result = Value> = fn(&mut Builder, [Value; N], bool) -> Result;

@@ -5,10 +5,9 @@ use super::device::SloppyDevice;
 use super::formats::Format;
 use super::integers::Integer;
 use super::{constants, execute, fold, fold_vectors, functions, integers, scalar_of};
-use crate::Target;
 use crate::intrinsics::Scalar;
-use crate::intrinsics::arithmetic::divide;
 use crate::ir::Builder;
+use crate::math::divide;
 
 #[test]
 fn precise_functions_meet_their_bounds_on_the_worst_device() {
@@ -207,13 +206,15 @@ fn srgb_bytes_survive_a_round_trip() {
 fn division_is_rounded_correctly_on_a_device_that_fuses() {
     for format in [Format::Half, Format::Float] {
         let mut b = Builder::default();
+        b.fuses = true;
         let [x, y] = [(); 2].map(|()| b.variable(scalar_of(format).ty())).map(|variable| b.get(variable));
-        let quotient = divide(&mut b, x, y, &Target::default());
+        let quotient = divide(&mut b, x, y);
         let mut device = SloppyDevice::new(&b);
         let folded = |x: &[u64]| {
             let mut b = Builder::default();
+            b.fuses = true;
             let operands = constants(&mut b, scalar_of(format), x).values;
-            let quotient = divide(&mut b, operands[0], operands[1], &Target::default());
+            let quotient = divide(&mut b, operands[0], operands[1]);
             b.as_constant(quotient).unwrap()
         };
         for x in format.tuples(2, 20_000, 1) {

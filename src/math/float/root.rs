@@ -1,9 +1,9 @@
 //! Square roots. Those of `float` are correctly rounded, by checking the device's estimate in integers.
 
 use super::series::{normalize, two_to_the, unfolded_if_negative, vanishes};
-use crate::intrinsics::arithmetic::formula::Typed;
-use crate::intrinsics::arithmetic::shorthand::power_of_two;
 use crate::ir::{Builder, Cast, Type, Unary, Value};
+use crate::math::formula::Typed;
+use crate::math::shorthand::power_of_two;
 
 /// The root of `x` within about one unit. `x` is zero or in the normal range of `float`.
 pub fn close_root(b: &mut Builder, x: impl Typed) -> Value {

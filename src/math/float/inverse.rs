@@ -3,8 +3,8 @@
 use super::coefficients::{ASIN, ATAN};
 use super::root::close_root;
 use super::series::{by_type, quotient, vanishes};
-use crate::intrinsics::arithmetic::shorthand::power_of_two;
 use crate::ir::{Builder, Value};
+use crate::math::shorthand::power_of_two;
 use std::f64::consts::{FRAC_PI_2, PI};
 
 /// Whether the magnitude of `x` is past a half, and an angle: there its `acos`, and elsewhere its `asin`. That is NaN

@@ -2,9 +2,9 @@
 
 use super::series::{normalize, scale, two_to_the, vanishes};
 use crate::fold;
-use crate::intrinsics::Scalar;
-use crate::intrinsics::arithmetic::shorthand::{fraction_bits, infinity_bits, max_exponent, power_of_two, sign_bit};
+use crate::ir::Scalar;
 use crate::ir::{Builder, Cast, Type, Value};
+use crate::math::shorthand::{fraction_bits, infinity_bits, max_exponent, power_of_two, sign_bit};
 
 // Sets of the classes of `llvm.is.fpclass`. Its ten bits are signalling and quiet NaN, then -infinity to +infinity.
 pub const NAN: u32 = 0b00_0000_0011;

@@ -43,7 +43,7 @@ impl<L: Operand, R: Operand> Operand for Formula<L, R> {
 }
 
 impl Builder {
-    pub(super) fn eval(&mut self, formula: impl Typed) -> Value {
+    pub fn eval(&mut self, formula: impl Typed) -> Value {
         self.like(formula.typed(), formula)
     }
 }

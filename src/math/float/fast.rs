@@ -3,8 +3,8 @@
 
 use super::series::split;
 use super::{inverse, power};
-use crate::intrinsics::arithmetic::formula::Typed;
 use crate::ir::{Builder, Unary, Value};
+use crate::math::formula::Typed;
 use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_10, LOG2_E, LOG10_2, PI};
 
 pub fn exp(b: &mut Builder, x: Value) -> Value {

@@ -3,8 +3,8 @@
 use super::coefficients::{COS, HALF_PI_PARTS, SIN, TWO_OVER_PI};
 use super::rounding::rint;
 use super::series::{by_type, quotient, split};
-use crate::intrinsics::arithmetic::shorthand::{fraction_bits, max_exponent, ones, power_of_two};
 use crate::ir::{Builder, Cast, Type, Unary, Value, Values};
+use crate::math::shorthand::{fraction_bits, max_exponent, ones, power_of_two};
 use smallvec::{SmallVec, smallvec};
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, PI};
 

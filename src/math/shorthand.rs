@@ -36,7 +36,7 @@ pub const fn power_of_two(exponent: i32) -> f64 {
 
 impl Builder {
     /// Builds operations that the driver must keep as they are, whatever the call's fast-math flags.
-    pub(super) fn exactly<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn exactly<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
         let fast = std::mem::replace(&mut self.fast, false);
         let result = build(self);
         self.fast = fast;
@@ -44,71 +44,71 @@ impl Builder {
     }
 
     /// `number` as a value of the type of `x`.
-    pub(super) fn like(&mut self, x: Value, number: impl Operand) -> Value {
+    pub fn like(&mut self, x: Value, number: impl Operand) -> Value {
         let ty = self.ty(x);
         number.value(self, ty)
     }
 
-    pub(super) fn apply(&mut self, op: Unary, x: impl Typed) -> Value {
+    pub fn apply(&mut self, op: Unary, x: impl Typed) -> Value {
         let x = self.eval(x);
         self.unary(op, x)
     }
 
     /// `x`, but `replacement` where `condition` holds.
-    pub(super) fn except(&mut self, x: impl Typed, condition: impl Typed, replacement: impl Operand) -> Value {
+    pub fn except(&mut self, x: impl Typed, condition: impl Typed, replacement: impl Operand) -> Value {
         let (x, condition) = (self.eval(x), self.eval(condition));
         let replacement = self.like(x, replacement);
         self.select(condition, replacement, x)
     }
 
     /// `x < y`, on floats or unsigned integers.
-    pub(super) fn below(&mut self, x: impl Typed, y: impl Operand) -> Value {
+    pub fn below(&mut self, x: impl Typed, y: impl Operand) -> Value {
         let x = self.eval(x);
         if self.ty(x).is_float() { self.flt(x, y) } else { self.ult(x, y) }
     }
 
     /// `x > y`, on floats or unsigned integers.
-    pub(super) fn above(&mut self, x: Value, y: impl Operand) -> Value {
+    pub fn above(&mut self, x: Value, y: impl Operand) -> Value {
         let y = self.like(x, y);
         self.below(y, x)
     }
 
     /// `x >= y`, on floats.
-    pub(super) fn at_least(&mut self, x: Value, y: impl Operand) -> Value {
+    pub fn at_least(&mut self, x: Value, y: impl Operand) -> Value {
         let y = self.like(x, y);
         self.fle(y, x)
     }
 
-    pub(super) fn nonzero(&mut self, integer: impl Typed) -> Value {
+    pub fn nonzero(&mut self, integer: impl Typed) -> Value {
         let integer = self.eval(integer);
         self.ne(integer, 0)
     }
 
     /// Whether the top bit of an integer or a float is set.
-    pub(super) fn has_sign(&mut self, x: impl Typed) -> Value {
+    pub fn has_sign(&mut self, x: impl Typed) -> Value {
         let x = self.eval(x);
         let bits = self.encoding(x);
         self.slt(bits, 0)
     }
 
     /// An integer of `bits` bits, with its sign spread over the rest of the type that holds it.
-    pub(super) fn spread_sign(&mut self, x: Value, bits: u32) -> Value {
+    pub fn spread_sign(&mut self, x: Value, bits: u32) -> Value {
         let spare = self.ty(x).bits() - bits;
         self.shift_signed(x << spare, spare)
     }
 
-    pub(super) fn shift_signed(&mut self, x: impl Typed, right: impl Operand) -> Value {
+    pub fn shift_signed(&mut self, x: impl Typed, right: impl Operand) -> Value {
         let x = self.eval(x);
         self.ashr(x, right)
     }
 
     /// The magnitude of a signed integer, as an unsigned one.
-    pub(super) fn absolute(&mut self, x: Value) -> Value {
+    pub fn absolute(&mut self, x: Value) -> Value {
         self.smax(x, 0 - x)
     }
 
     /// The upper half of the unsigned product.
-    pub(super) fn high_product(&mut self, x: Value, y: Value) -> Value {
+    pub fn high_product(&mut self, x: Value, y: Value) -> Value {
         let ty = self.ty(x);
         match ty {
             Type::I32 => self.binary(Binary::UMulHigh, x, y),
@@ -128,7 +128,7 @@ impl Builder {
     }
 
     /// The upper word of `high:low` shifted left by `count`, which is below the width of a word.
-    pub(super) fn funnel_left(&mut self, high: Value, low: Value, count: Value) -> Value {
+    pub fn funnel_left(&mut self, high: Value, low: Value, count: Value) -> Value {
         let last = self.ty(high).bits() - 1;
         // Two steps, because a shift by the whole width is undefined.
         match self.as_constant(count) {
@@ -139,17 +139,17 @@ impl Builder {
     }
 
     /// A float's bits, as an integer.
-    pub(super) fn encoding(&mut self, x: Value) -> Value {
+    pub fn encoding(&mut self, x: Value) -> Value {
         self.bitcast(x, self.ty(x).as_int())
     }
 
     /// The float with these bits.
-    pub(super) fn decode(&mut self, bits: impl Typed) -> Value {
+    pub fn decode(&mut self, bits: impl Typed) -> Value {
         self.cast_to_float(Cast::Bits, bits)
     }
 
     /// An integer as the float of the same size.
-    pub(super) fn cast_to_float(&mut self, op: Cast, integer: impl Typed) -> Value {
+    pub fn cast_to_float(&mut self, op: Cast, integer: impl Typed) -> Value {
         let integer = self.eval(integer);
         let ty = match self.ty(integer) {
             Type::I16 => Type::F16,
@@ -160,57 +160,57 @@ impl Builder {
     }
 
     /// A float that is in range, truncated to the signed integer of the same size.
-    pub(super) fn whole(&mut self, x: Value) -> Value {
+    pub fn whole(&mut self, x: Value) -> Value {
         self.cast(Cast::FloatToSigned, x, self.ty(x).as_int())
     }
 
     /// `x` as a `float`, unless it is a `double`.
-    pub(super) fn widen(&mut self, x: Value) -> Value {
+    pub fn widen(&mut self, x: Value) -> Value {
         self.cast(Cast::Float, x, self.ty(x).max(Type::F32))
     }
 
     /// A float's bits without the sign. They order as the magnitudes do, with NaN on top.
-    pub(super) fn magnitude_bits(&mut self, x: Value) -> Value {
+    pub fn magnitude_bits(&mut self, x: Value) -> Value {
         let bits = self.encoding(x);
         self.and(bits, !sign_bit(self.ty(x)))
     }
 
-    pub(super) fn holds_nan(&mut self, x: Value) -> Value {
+    pub fn holds_nan(&mut self, x: Value) -> Value {
         self.exactly(|b| b.fne(x, x))
     }
 
     /// `result`, but NaN where `x` is.
-    pub(super) fn keep_nan(&mut self, result: impl Typed, x: Value) -> Value {
+    pub fn keep_nan(&mut self, result: impl Typed, x: Value) -> Value {
         let nan = self.holds_nan(x);
         self.except(result, nan, x)
     }
 
-    pub(super) fn magnitude(&mut self, x: impl Typed) -> Value {
+    pub fn magnitude(&mut self, x: impl Typed) -> Value {
         self.apply(Unary::FAbs, x)
     }
 
     /// `x`, with its sign flipped where the top bit of `bits` is set.
-    pub(super) fn flip_sign(&mut self, x: impl Typed, bits: impl Typed) -> Value {
+    pub fn flip_sign(&mut self, x: impl Typed, bits: impl Typed) -> Value {
         let (x, bits) = (self.eval(x), self.eval(bits));
         let (encoding, sign) = (self.encoding(x), sign_bit(self.ty(x)));
         self.decode(encoding ^ (bits & sign))
     }
 
     /// `x`, negated where the float `source` has its sign set.
-    pub(super) fn times_sign_of(&mut self, x: impl Typed, source: Value) -> Value {
+    pub fn times_sign_of(&mut self, x: impl Typed, source: Value) -> Value {
         let bits = self.encoding(source);
         self.flip_sign(x, bits)
     }
 
     /// A float limited to a range. NaN gives `low`.
-    pub(super) fn limit(&mut self, x: impl Typed, low: impl Operand, high: impl Operand) -> Value {
+    pub fn limit(&mut self, x: impl Typed, low: impl Operand, high: impl Operand) -> Value {
         let x = self.eval(x);
         let raised = self.fmax(x, low);
         self.fmin(raised, high)
     }
 
     /// `x * y + z`, rounded once or twice, whichever the target does faster.
-    pub(super) fn mul_add(&mut self, x: impl Typed, y: impl Operand, z: impl Operand) -> Value {
+    pub fn mul_add(&mut self, x: impl Typed, y: impl Operand, z: impl Operand) -> Value {
         if !self.fuses {
             let x = self.eval(x);
             return self.eval(x * y + z);

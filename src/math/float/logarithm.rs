@@ -3,8 +3,8 @@
 use super::coefficients::{ATANH, LN_2_PARTS, LOG10_2_PARTS};
 use super::common::copysign;
 use super::series::{leading_half, normalize, split, two_to_the, unfolded_if_negative, vanishes};
-use crate::intrinsics::arithmetic::formula::Typed;
 use crate::ir::{Builder, Cast, Value};
+use crate::math::formula::Typed;
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, LOG10_E};
 
 /// `f` and a whole `n`, for which `x` is `(1 + f) * 2^n` with the least logarithm of `1 + f`.

@@ -1,8 +1,7 @@
 //! Signs, ordering, division and the other functions that take a few operations.
 
-use crate::Target;
-use crate::intrinsics::arithmetic::shorthand::{power_of_two, sign_bit};
 use crate::ir::{Builder, Cast, Op, Type, Unary, Value};
+use crate::math::shorthand::{power_of_two, sign_bit};
 
 pub fn copysign(b: &mut Builder, x: Value, source: Value) -> Value {
     let (magnitude, bits, sign) = (b.magnitude_bits(x), b.encoding(source), sign_bit(b.ty(x)));
@@ -74,9 +73,9 @@ pub fn smoothstep(b: &mut Builder, start: Value, end: Value, x: Value) -> Value 
 /// LLVM's `fdiv`. Without fast-math flags Metal rounds it correctly, which GPUs do not: `6 / 3` may fall short of 2.
 /// A fused residual leaves an error below 0.500001 units, unless the quotient is so small that its correction is
 /// flushed. Drivers that do not fuse run on CPUs, and divide exactly.
-pub fn divide(b: &mut Builder, x: Value, y: Value, target: &Target) -> Value {
+pub fn divide(b: &mut Builder, x: Value, y: Value) -> Value {
     let ty = b.ty(x);
-    if b.fast || !target.fused_multiply_add || ty == Type::F64 {
+    if b.fast || !b.fuses || ty == Type::F64 {
         return b.fdiv(x, y);
     }
     let (x, y) = (b.widen(x), b.widen(y));

@@ -1,10 +1,8 @@
 //! What the precise functions are made of. All of it takes `float` or `double`.
 
-use crate::intrinsics::arithmetic::formula::Typed;
-use crate::intrinsics::arithmetic::shorthand::{
-    fraction_bits, infinity_bits, max_exponent, ones, power_of_two, sign_bit,
-};
 use crate::ir::{Builder, Operand, Type, Unary, Value};
+use crate::math::formula::Typed;
+use crate::math::shorthand::{fraction_bits, infinity_bits, max_exponent, ones, power_of_two, sign_bit};
 
 /// Constants that depend on the precision.
 pub struct Table {

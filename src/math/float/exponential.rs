@@ -3,8 +3,8 @@
 use super::coefficients::{EXP, LN_2_PARTS, LOG10_2_PARTS};
 use super::common::copysign;
 use super::series::{by_type, scale, two_to_the};
-use crate::intrinsics::arithmetic::formula::Typed;
 use crate::ir::{Builder, Unary, Value};
+use crate::math::formula::Typed;
 use std::f64::consts::{LN_2, LN_10, LOG2_10, LOG2_E};
 
 /// The number `(1 + excess) * 2^exponent`.

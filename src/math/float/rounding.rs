@@ -1,10 +1,10 @@
 //! Rounding to whole numbers.
 
 use super::common::copysign;
-use crate::intrinsics::Scalar;
-use crate::intrinsics::arithmetic::formula::Typed;
-use crate::intrinsics::arithmetic::shorthand::power_of_two;
+use crate::ir::Scalar;
 use crate::ir::{Builder, Type, Unary, Value};
+use crate::math::formula::Typed;
+use crate::math::shorthand::power_of_two;
 
 /// The device's rounding `op`, except on doubles: lavapipe takes all of those from 2^24 on for whole.
 fn to_whole(b: &mut Builder, op: Unary, x: impl Typed) -> Value {

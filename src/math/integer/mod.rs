@@ -1,0 +1,4 @@
+//! Functions of integers.
+
+pub mod bits;
+pub mod range;
