@@ -38,6 +38,8 @@ pub mod limits;
 mod math;
 mod options;
 mod passes;
+mod places;
+mod program;
 mod reflect;
 mod reflection;
 mod shader;

@@ -1,88 +1,97 @@
-//! Describes what was emitted, for the application.
+//! Describes an emitted [`Program`] to the application, as a [`Reflection`]. It lists only what the code uses.
 
-use crate::contract::{
-    ADDRESS_TABLE_BINDING, BUFFER_COUNT, FIRST_CONSTEXPR_SAMPLER_BINDING, GRID_PUSH_CONSTANT_SIZE, NIL, SAME_AS,
-};
-use crate::error::{Cause, Result};
-use crate::ir::{Dimension, Memory, Object, ObjectId, ObjectKind, Op, PortId, TextureType, for_each_inst};
-use crate::passes::{Lowered, Workgroup};
-use crate::spirv::{Emitted, Program, Usage};
-use crate::{Binding, Descriptor, FunctionConstant, Reflection, SamplerState, Stage};
+use crate::contract::{BUFFER_COUNT, GRID_PUSH_CONSTANT_SIZE, NIL, SAME_AS};
+use crate::error::{Error, ErrorKind};
+use crate::ir::{BufferSlot, Dimension, Memory, ObjectId, ObjectKind, Op, TextureType, for_each_inst};
+use crate::passes::Workgroup;
+use crate::places::Place;
+use crate::program::Program;
+use crate::spirv::Emitted;
+use crate::stage::OnPort;
+use crate::{Binding, BufferArgument, Descriptor, FunctionConstant, Reflection, SamplerState};
 
-pub fn reflection(
-    program: Program,
-    lowered: &Lowered,
+/// `max_threads` is the most that Metal allows in a threadgroup of the function.
+pub fn reflect(
+    program: &Program,
     emitted: &Emitted,
     constants: Vec<FunctionConstant>,
-    most_threads: u32,
-) -> Result<Reflection> {
-    let Program { stage, body, interface, options, .. } = program;
-    let is_used = |port: &PortId| emitted.used_ports[port.0 as usize];
-    if let Some((_, problem)) = interface.unlinked.iter().find(|input| is_used(&input.0)) {
-        return Err(Cause::Mismatch(problem.clone()));
+    max_threads: u32,
+) -> Result<Reflection, Error> {
+    let interface = &program.interface;
+    let lowered = &program.lowered;
+    let target = &program.options.target;
+    if let Some(problem) = used(&interface.unlinked, emitted).next() {
+        return Err(Error::mismatch(ErrorKind::UnlinkedVarying, problem));
     }
-    let used = || body.objects.iter().zip(&emitted.usages).filter(|(_, usage)| usage.used);
-    let mut bindings: Vec<_> = used().filter_map(|(object, usage)| binding(object, usage, stage)).collect();
-    bindings.sort_by_key(|binding| binding.binding);
-    let overlaps = |pair: &&[Binding]| pair[0].binding + pair[0].count > pair[1].binding;
-    if let Some([first, second]) = bindings.windows(2).find(overlaps) {
-        return Err(Cause::Mismatch(format!(
-            "{:?} and {:?} have the same index; turn one off with its function constant",
-            first.name, second.name
-        )));
-    }
-    let threadgroup_argument = |(object, _): (&Object, _)| match object.kind {
-        ObjectKind::ThreadgroupArgument { index, .. } => Some(index),
-        _ => None,
-    };
-    let reads_grid = used().any(|(object, _)| matches!(object.kind, ObjectKind::PushConstants));
     let buffers_by_address = buffers_by_address(program);
-    let is_read = |index| bindings.iter().any(|it| it.binding == index) || buffers_by_address.contains(&index);
-    let buffers = interface.buffer_arguments.values().filter(|buffer| is_read(buffer.index)).cloned().collect();
+    let reads_grid = used_kinds(program).any(|kind| matches!(kind, ObjectKind::Grid));
     Ok(Reflection {
         name: program.name.to_owned(),
-        stage,
-        bindings,
+        stage: program.stage,
+        bindings: program.places.iter().filter_map(|(object, place)| binding(program, object, place)).collect(),
+        buffers: buffers(program, &buffers_by_address),
         buffers_by_address,
-        buffers,
         constants,
-        attributes: interface
-            .attributes
-            .iter()
-            .filter(|entry| is_used(&entry.0))
-            .map(|entry| entry.1.clone())
-            .collect(),
-        varyings: interface.varyings.iter().filter(|entry| is_used(&entry.0)).map(|entry| entry.1.clone()).collect(),
-        threadgroup_arguments: used().filter_map(threadgroup_argument).collect(),
+        attributes: used(&interface.attributes, emitted).collect(),
+        varyings: used(&interface.varyings, emitted).collect(),
+        threadgroup_arguments: threadgroup_arguments(program),
         static_threadgroup_memory: lowered.static_threadgroup_memory,
-        max_threads_per_threadgroup: lowered
-            .workgroup
-            .map(|workgroup| workgroup.max_threads(&options.target).min(most_threads)),
+        max_threads_per_threadgroup: lowered.workgroup.map(|workgroup| workgroup.max_threads(target).min(max_threads)),
         push_constant_size: if reads_grid { GRID_PUSH_CONSTANT_SIZE } else { 0 },
-        subgroup_size: lowered.needs_lanes.then_some(options.target.subgroup_size),
+        subgroup_size: lowered.needs_lanes.then_some(target.subgroup_size),
         full_subgroups: lowered.workgroup.is_some_and(Workgroup::is_padded),
         features: emitted.features,
-        warnings: comparison_warning(program, lowered).into_iter().collect(),
+        warnings: comparison_warning(program).into_iter().collect(),
     })
 }
 
-fn binding(object: &Object, usage: &Usage, stage: Stage) -> Option<Binding> {
-    let (binding, count, descriptor, sampler) = match object.kind {
-        ObjectKind::Buffer { binding } => (binding, 1, Descriptor::StorageBuffer, None),
-        ObjectKind::Texture { binding, count, ty } => (binding, count, texture_descriptor(ty), None),
-        ObjectKind::Sampler { binding, count } => (binding, count, Descriptor::Sampler, None),
-        ObjectKind::ConstexprSampler(state) => {
-            let state = SamplerState {
-                compare: state.compare.filter(|_| usage.compares),
-                integer_border: usage.integers,
-                ..state
-            };
-            (FIRST_CONSTEXPR_SAMPLER_BINDING + usage.ordinal?, 1, Descriptor::Sampler, Some(state))
+/// The items whose ports the module declares.
+fn used<T: Clone>(items: &[OnPort<T>], emitted: &Emitted) -> impl Iterator<Item = T> {
+    items.iter().filter(|it| emitted.used_ports[it.port.index()]).map(|it| it.item.clone())
+}
+
+/// What the code uses, in the order of declaration.
+fn used_kinds<'a>(program: &'a Program) -> impl Iterator<Item = &'a ObjectKind> {
+    program.body.objects().filter(|&(id, _)| program.usages[id].used).map(|(_, object)| &object.kind)
+}
+
+fn threadgroup_arguments(program: &Program) -> Vec<u32> {
+    let mut indices = Vec::new();
+    for kind in used_kinds(program) {
+        if let ObjectKind::ThreadgroupArgument { index, .. } = *kind {
+            indices.push(index);
         }
-        _ => return None,
+    }
+    indices
+}
+
+fn binding(program: &Program, id: ObjectId, place: Place) -> Option<Binding> {
+    let object = &program.body[id];
+    let usage = program.usages[id];
+    let mut binding = Binding {
+        name: object.name.clone(),
+        set: place.set,
+        binding: place.binding,
+        descriptor: descriptor(&object.kind)?,
+        count: object.kind.descriptor_count(),
+        written: usage.written,
+        sampler: None,
     };
-    let name = if sampler.is_some() { "constexpr sampler".to_owned() } else { object.name.clone() };
-    Some(Binding { name, set: stage.descriptor_set(), binding, descriptor, count, written: usage.written, sampler })
+    if let ObjectKind::ConstexprSampler(state) = object.kind {
+        let compare = if usage.compares { state.compare } else { None };
+        binding.name = "constexpr sampler".to_owned();
+        binding.sampler = Some(SamplerState { compare, integer_border: usage.samples_integers, ..state });
+    }
+    Some(binding)
+}
+
+fn descriptor(kind: &ObjectKind) -> Option<Descriptor> {
+    match *kind {
+        ObjectKind::Buffer { .. } => Some(Descriptor::StorageBuffer),
+        ObjectKind::Texture { ty, .. } => Some(texture_descriptor(ty)),
+        ObjectKind::Sampler { .. } | ObjectKind::ConstexprSampler(_) => Some(Descriptor::Sampler),
+        _ => None,
+    }
 }
 
 fn texture_descriptor(ty: TextureType) -> Descriptor {
@@ -95,39 +104,55 @@ fn texture_descriptor(ty: TextureType) -> Descriptor {
     }
 }
 
+/// What the buffers in use are declared to hold.
+fn buffers(program: &Program, by_address: &[u32]) -> Vec<BufferArgument> {
+    let is_bound = |index| used_kinds(program).any(|kind| kind.buffer_slot() == Some(BufferSlot::Argument(index)));
+    let declared = program.interface.buffer_arguments.values();
+    declared.filter(|buffer| is_bound(buffer.index) || by_address.contains(&buffer.index)).cloned().collect()
+}
+
 /// The entries of the address table that the code reads.
-fn buffers_by_address(program: Program) -> Vec<u32> {
-    let body = program.body;
-    let is_table =
-        |object: ObjectId| matches!(body[object].kind, ObjectKind::Buffer { binding: ADDRESS_TABLE_BINDING });
+fn buffers_by_address(program: &Program) -> Vec<u32> {
+    let body = &program.body;
+    let is_table = |&object: &ObjectId| body[object].kind.buffer_slot() == Some(BufferSlot::AddressTable);
+    let Some(table) = program.usages.used.iter().copied().find(is_table) else {
+        return Vec::new();
+    };
     let mut entries = Vec::new();
-    if program.interface.buffers.iter().any(|buffer| is_table(buffer.0)) {
-        for_each_inst(&body.code, &mut |value| match body[value].op {
-            Op::LoadElement(Memory::Object(object)) if is_table(object) => {
-                entries.extend(body.as_constant(body[value].args[0]).map(|index| index as u32))
-            }
-            _ => {}
-        });
-    }
+    for_each_inst(&body.code, &mut |value| {
+        let inst = &body[value];
+        if inst.op == Op::LoadElement(Memory::Object(table))
+            && let Some(index) = body.as_constant(inst.args[0])
+        {
+            entries.push(index as u32);
+        }
+    });
     entries.sort_unstable();
     entries.dedup();
     entries
 }
 
-fn comparison_warning(program: Program, lowered: &Lowered) -> Option<String> {
-    let is_unstated = |buffer| program.interface.buffers.contains(&(buffer, false));
-    // A buffer that is declared nil cannot be told from a literal nil any more.
+/// Warns of bound buffers that the code compares, if no constant has said whether they may be nil or the same.
+fn comparison_warning(program: &Program) -> Option<String> {
     let is_nil = |index| program.options.constants.reserved(SAME_AS + index) == Ok(Some(NIL));
-    let compared =
-        lowered.compared_buffers.iter().filter(|buffers| buffers.len() > 1 || !(0..BUFFER_COUNT).any(is_nil));
-    let unstated = compared.filter(|buffers| buffers.iter().copied().all(is_unstated));
-    let mut names: Vec<_> = unstated.flatten().map(|&buffer| &program.body[buffer].name).collect();
+    let is_unstated = |&object: &ObjectId| {
+        program.interface.bound_buffers.iter().any(|buffer| buffer.object == object && !buffer.identity_is_stated)
+    };
+    let mut names = Vec::new();
+    for compared in &program.lowered.compared_buffers {
+        // A buffer that is declared nil cannot be told from a literal nil any more.
+        let may_be_declared_nil = compared.len() == 1 && (0..BUFFER_COUNT).any(is_nil);
+        if !may_be_declared_nil && compared.iter().all(is_unstated) {
+            names.extend(compared.iter().map(|&buffer| &program.body[buffer].name));
+        }
+    }
+    if names.is_empty() {
+        return None;
+    }
     names.sort();
     names.dedup();
-    (!names.is_empty()).then(|| {
-        format!(
-            "it compares the buffers {names:?} with nil or with another buffer, and takes them to differ from both; \
-             if one may be nil or bound twice, say so with specialization constant {SAME_AS:#x} + its index"
-        )
-    })
+    Some(format!(
+        "it compares the buffers {names:?} with nil or with another buffer, and takes them to differ from both; \
+         if one may be nil or bound twice, say so with specialization constant {SAME_AS:#x} + its index"
+    ))
 }

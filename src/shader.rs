@@ -1,6 +1,6 @@
 //! The result of a translation.
 
-use crate::Reflection;
+use crate::{Error, Reflection};
 
 /// A SPIR-V module with one entry point, named as the Metal function is.
 #[derive(Clone, Debug)]
@@ -10,17 +10,30 @@ pub struct Shader {
     pub spirv: Vec<u32>,
     /// What it needs from the application.
     pub reflection: Reflection,
-    /// Where in `spirv` the set and the binding number of each descriptor variable stand.
-    pub(crate) descriptor_words: Vec<[usize; 2]>,
+    pub(crate) descriptor_words: Vec<DescriptorWords>,
+}
+
+/// Where in a module the set and the binding number of one descriptor variable stand.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct DescriptorWords {
+    pub set: usize,
+    pub binding: usize,
 }
 
 impl Shader {
     /// A copy of the module in which each `(set, binding)` is replaced by what `place` returns for it.
     pub fn with_bindings(&self, place: impl Fn(u32, u32) -> (u32, u32)) -> Vec<u32> {
         let mut words = self.spirv.clone();
-        for &[set, binding] in &self.descriptor_words {
-            (words[set], words[binding]) = place(words[set], words[binding]);
+        for at in &self.descriptor_words {
+            let (set, binding) = place(words[at.set], words[at.binding]);
+            words[at.set] = set;
+            words[at.binding] = binding;
         }
         words
+    }
+
+    /// The module as text, in the notation of SPIR-V's assembler. It fails only if `spirv` has been altered.
+    pub fn disassemble(&self) -> Result<String, Error> {
+        Ok(crate::spirv::disassemble(&self.spirv)?)
     }
 }

@@ -1,5 +1,6 @@
 //! What the device that will run a shader can do.
 
+use crate::{Error, ErrorKind};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
 
@@ -108,7 +109,9 @@ impl Features {
 impl FromIterator<Feature> for Features {
     fn from_iter<I: IntoIterator<Item = Feature>>(features: I) -> Self {
         let mut set = Self::default();
-        features.into_iter().for_each(|feature| set.insert(feature));
+        for feature in features {
+            set.insert(feature);
+        }
         set
     }
 }
@@ -127,11 +130,14 @@ impl Serialize for Features {
 
 impl<'de> Deserialize<'de> for Features {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let named = |name: &String| {
-            let feature = Feature::ALL.iter().copied().find(|feature| feature.name() == name);
-            feature.ok_or_else(|| serde::de::Error::custom(format!("unknown feature {name:?}")))
-        };
-        Vec::<String>::deserialize(deserializer)?.iter().map(named).collect()
+        let mut set = Self::default();
+        for name in Vec::<String>::deserialize(deserializer)? {
+            match Feature::ALL.iter().find(|feature| feature.name() == name) {
+                Some(&feature) => set.insert(feature),
+                None => return Err(serde::de::Error::custom(format!("unknown feature {name:?}"))),
+            }
+        }
+        Ok(set)
     }
 }
 
@@ -173,6 +179,27 @@ pub struct Target {
     pub max_workgroup_memory: u32,
     /// How deeply the driver can nest branches and loops. Past its own limit, lavapipe computes wrong results.
     pub max_nesting: u32,
+}
+
+impl Target {
+    const MIN_LANES: u32 = 4;
+    const MAX_SUBGROUP_SIZE: u32 = 128;
+    const MAX_SIMD_WIDTH: u32 = 32;
+
+    /// Refuses sizes that no device has.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        check_lane_count("subgroup size", self.subgroup_size, Self::MAX_SUBGROUP_SIZE)?;
+        check_lane_count("SIMD width", self.simd_width, Self::MAX_SIMD_WIDTH)
+    }
+}
+
+fn check_lane_count(what: &str, lanes: u32, max: u32) -> Result<(), Error> {
+    let min = Target::MIN_LANES;
+    if lanes.is_power_of_two() && (min..=max).contains(&lanes) {
+        return Ok(());
+    }
+    let message = format!("a {what} of {lanes} is not a power of two from {min} to {max}");
+    Err(Error::mismatch(ErrorKind::InvalidTarget, message))
 }
 
 impl Default for Target {

@@ -1,4 +1,4 @@
-//! The path from bitcode to SPIR-V.
+//! The path from bitcode to SPIR-V: read, import, lower, place, emit and reflect.
 
 use crate::air::{self, EntryPoint};
 use crate::bitcode::Module;
@@ -6,17 +6,18 @@ use crate::contract::{EXACT_GRID, THREADGROUP_SIZE};
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::import::Importer;
 use crate::intrinsics::Context;
-use crate::ir::ObjectKind;
+use crate::ir::Usages;
 use crate::passes::{self, Launch, Observer, Pass};
-use crate::spirv::{self, Program};
-use crate::{Function, FunctionConstant, Options, Shader, Stage, Target, limits, reflect, stage};
+use crate::places::Places;
+use crate::program::Program;
+use crate::{Function, FunctionConstant, Options, Shader, Stage, limits, reflect, spirv, stage};
 
 /// The most threads in any Metal threadgroup.
-const MOST_THREADS: u32 = 1024;
-/// The most threadgroup memory that Apple GPUs have.
-const MOST_THREADGROUP_MEMORY: u32 = 32 << 10;
+const MAX_THREADS: u32 = 1024;
 /// Every recursion is bounded by [`limits`], and all of them together fit in this much stack.
 const STACK_SIZE: usize = 6 << 20;
+/// With less stack than this left, translation moves to a new one.
+const STACK_RED_ZONE: usize = STACK_SIZE / 4;
 
 /// The names and stages of the entry points in one module.
 pub(crate) fn entry_points(bitcode: &[u8]) -> Result<Vec<(String, Stage)>> {
@@ -54,101 +55,98 @@ impl Function<'_> {
         Err(Error::mismatch(ErrorKind::PassNotRun, message).with_function(self.name()))
     }
 
-    fn translate_observed(&self, options: &Options, observer: Observer) -> Result<Shader, Error> {
-        let translated = stacker::maybe_grow(STACK_SIZE / 4, STACK_SIZE, || translate(self, options, observer));
-        translated.map_err(|error| error.with_function(self.name()))
-    }
-
     /// The function constants that the function declares.
     pub fn constants(&self) -> Result<Vec<FunctionConstant>, Error> {
-        self.blame(Module::read(self.bitcode()).map(|module| air::function_constants(&module)))
+        let module = Module::read(self.bitcode()).map_err(|cause| Error::in_function(self.name(), cause))?;
+        Ok(air::function_constants(&module))
     }
 
     /// Decodes all of the function's bitcode without translating it, and counts its instructions.
     pub fn decode(&self) -> Result<usize, Error> {
-        self.blame(Module::read(self.bitcode()).and_then(|module| {
-            let defined = (0..module.functions.len()).filter(|&index| module.functions[index].is_defined());
-            defined.map(|index| Ok(module.body(index)?.instruction_count())).sum()
-        }))
+        count_instructions(self.bitcode()).map_err(|cause| Error::in_function(self.name(), cause))
     }
 
-    fn blame<T>(&self, result: Result<T>) -> Result<T, Error> {
-        result.map_err(|cause| Error::in_function(self.name(), cause))
+    fn translate_observed(&self, options: &Options, observer: Observer) -> Result<Shader, Error> {
+        let translated = stacker::maybe_grow(STACK_RED_ZONE, STACK_SIZE, || translate(self, options, observer));
+        translated.map_err(|error| error.with_function(self.name()))
     }
+}
+
+fn count_instructions(bitcode: &[u8]) -> Result<usize> {
+    let module = Module::read(bitcode)?;
+    let mut count = 0;
+    for (index, function) in module.functions.iter().enumerate() {
+        if function.is_defined() {
+            count += module.body(index)?.instruction_count();
+        }
+    }
+    Ok(count)
 }
 
 fn translate(function: &Function, options: &Options, observer: Observer) -> Result<Shader, Error> {
-    let (name, stage, target) = (function.name(), function.stage(), &options.target);
-    check_target(target)?;
-    stage::refuse_stage(stage)?;
+    let name = function.name();
+    let stage = function.stage();
+    let target = &options.target;
+    target.check()?;
+    stage::check_is_pipeline_stage(stage)?;
+
     let module = Module::read(function.bitcode())?;
     let entry = EntryPoint::find(&module, name, stage)?;
-    let declared_threads =
-        entry.hint("air.max_work_group_size").and_then(|hint| hint.literal_after("air.max_work_group_size", 0));
-    let most_threads = declared_threads.filter(|&threads| threads > 0).unwrap_or(MOST_THREADS).min(MOST_THREADS);
-    let launch = launch(options, stage, most_threads)?;
+    let max_threads = max_threads(&entry);
+    let launch = launch(options, stage, max_threads)?;
 
     let mut importer = Importer::new(&module, options, Context::new(stage, target));
     let interface = stage::build(&mut importer, &entry)?;
-    let (mut b, context) = (importer.b, importer.context);
-    let lowered = passes::run(&mut b, stage, &launch, target, observer)?;
-    let body = b.finish();
+    let coherence = importer.context.coherence;
+    let mut builder = importer.b;
+    let lowered = passes::run(&mut builder, stage, &launch, target, observer)?;
+    let body = builder.finish();
 
-    let arguments =
-        body.objects.iter().filter(|object| matches!(object.kind, ObjectKind::ThreadgroupArgument { size: None, .. }));
-    let beyond_metal = target.max_workgroup_memory.saturating_sub(MOST_THREADGROUP_MEMORY);
-    let share = lowered.spare_threadgroup_memory.saturating_sub(beyond_metal) / arguments.count().max(1) as u32;
-    let program = Program {
-        name,
-        stage,
-        body: &body,
-        interface: &interface,
-        options,
-        launch: &launch,
-        workgroup: lowered.workgroup,
-        coherence: context.coherence,
-        mesh_limits: context.mesh.map_or([0; 3], |mesh| {
-            [mesh.limits.max_vertices, mesh.limits.max_primitives, mesh.limits.vertices_per_primitive]
-        }),
-        default_threadgroup_length: (share & !15).max(32) - 16,
-    };
-    let emitted = spirv::emit(program)?;
-    let reflection = reflect::reflection(program, &lowered, &emitted, air::function_constants(&module), most_threads)?;
+    let usages = Usages::of(&body)?;
+    let places = Places::assign(&body, &usages, stage)?;
+    let program = Program { name, stage, options, launch, interface, coherence, lowered, body, usages, places };
+    let emitted = spirv::emit(&program)?;
+    let reflection = reflect::reflect(&program, &emitted, air::function_constants(&module), max_threads)?;
     Ok(Shader { spirv: emitted.words, reflection, descriptor_words: emitted.descriptor_words })
 }
 
-fn check_target(target: &Target) -> Result<()> {
-    let is_size = |size: u32, most| size.is_power_of_two() && (4..=most).contains(&size);
-    if !is_size(target.subgroup_size, 128) || !is_size(target.simd_width, 32) {
-        return Err(Cause::Mismatch(format!(
-            "a subgroup size of {} is not a power of two from 4 to 128",
-            target.subgroup_size
-        )));
+/// The most threads that Metal allows in a threadgroup of this function.
+fn max_threads(entry: &EntryPoint) -> u32 {
+    const KEY: &str = "air.max_work_group_size";
+    match entry.hint(KEY).and_then(|hint| hint.literal_after(KEY, 0)) {
+        None | Some(0) => MAX_THREADS,
+        Some(declared) => declared.min(MAX_THREADS),
     }
-    Ok(())
 }
 
-fn launch(options: &Options, stage: Stage, most_threads: u32) -> Result<Launch> {
-    let mut launch = Launch { size: [Some(1); 3], exact_grid: false };
+/// How the constants say that the function is launched.
+fn launch(options: &Options, stage: Stage, max_threads: u32) -> Result<Launch> {
     if !stage.has_threadgroups() {
-        return Ok(launch);
+        return Ok(Launch { size: [Some(1); 3], exact_grid: false });
     }
-    launch.exact_grid = options.constants.reserved(EXACT_GRID)?.is_some_and(|exact| exact != 0);
-    for (size, id) in launch.size.iter_mut().zip(THREADGROUP_SIZE..) {
-        *size = options.constants.reserved(id)?.or((!options.specializable).then_some(1));
-        if *size == Some(0) {
-            return Err(Cause::BadConstant {
-                id,
-                problem: "is 0; a threadgroup has at least one thread along each axis".into(),
-            });
+    let exact_grid = options.constants.reserved(EXACT_GRID)?.unwrap_or(0) != 0;
+    let mut size = [None; 3];
+    let mut known_threads = 1u32;
+    for (extent, id) in size.iter_mut().zip(THREADGROUP_SIZE..) {
+        *extent = threadgroup_extent(options, id)?;
+        known_threads = known_threads.saturating_mul(extent.unwrap_or(1));
+    }
+    if known_threads > max_threads {
+        let what = "the number of threads in a threadgroup of this function";
+        return Err(Cause::Limit { what, limit: max_threads.into() });
+    }
+    Ok(Launch { size, exact_grid })
+}
+
+/// The value of the constant `id`, which sizes one axis of the threadgroup. `None` leaves it to be specialized.
+fn threadgroup_extent(options: &Options, id: u32) -> Result<Option<u32>> {
+    match options.constants.reserved(id)? {
+        Some(0) => {
+            let problem = "is 0; a threadgroup has at least one thread along each axis".into();
+            Err(Cause::BadConstant { id, problem })
         }
+        Some(extent) => Ok(Some(extent)),
+        None if options.specializable => Ok(None),
+        None => Ok(Some(1)),
     }
-    let known_threads = launch.size.iter().flatten().fold(1u32, |count, &size| count.saturating_mul(size));
-    if known_threads > most_threads {
-        return Err(Cause::Limit {
-            what: "the number of threads in a threadgroup of this function",
-            limit: most_threads.into(),
-        });
-    }
-    Ok(launch)
 }

@@ -110,8 +110,24 @@ impl ImageAction {
         matches!(self, Self::Sample { level: Level::Implicit | Level::Bias, .. } | Self::ChosenLevel)
     }
 
+    /// Whether it compares depths with a reference.
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Sample { compare: true, .. } | Self::Gather { compare: true, .. })
+    }
+
     pub fn writes(self) -> bool {
-        matches!(self, Self::Write | Self::Update(_))
+        match self {
+            Self::Write | Self::Update(_) => true,
+            Self::Sample { .. }
+            | Self::Gather { .. }
+            | Self::ChosenLevel
+            | Self::Read
+            | Self::Size
+            | Self::LevelCount
+            | Self::SampleCount
+            | Self::IsStorage
+            | Self::TakesPixels => false,
+        }
     }
 }
 

@@ -17,6 +17,7 @@ mod rewrite;
 mod scopes;
 mod shorthand;
 mod types;
+mod usage;
 mod verify;
 
 pub use builder::Builder;
@@ -28,6 +29,8 @@ pub use rewrite::{Rewriter, Visitor};
 pub use scopes::{ScopeId, Scopes};
 pub use shorthand::Operand;
 pub use types::{Scalar, Signedness, Type};
+pub use usage::Usages;
+pub use verify::Phase;
 
 use smallvec::SmallVec;
 use std::ops::Index;

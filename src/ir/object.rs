@@ -48,20 +48,33 @@ pub enum ObjectKind {
     Payload {
         size: u32,
     },
+    /// Memory that the application binds.
     Buffer {
-        binding: u32,
+        slot: BufferSlot,
     },
-    PushConstants,
+    /// The three words that hold the size of the grid of `dispatchThreads`.
+    Grid,
+    /// `count` textures from `[[texture(index)]]` on, or `[[color(index)]]` if its shape is an attachment's.
     Texture {
-        binding: u32,
+        index: u32,
         count: u32,
         ty: TextureType,
     },
+    /// `count` samplers from `[[sampler(index)]]` on.
     Sampler {
-        binding: u32,
+        index: u32,
         count: u32,
     },
     ConstexprSampler(SamplerState),
+}
+
+/// Which of a stage's buffers an object is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BufferSlot {
+    /// `[[buffer(n)]]`
+    Argument(u32),
+    /// The addresses of the buffers that are passed by address.
+    AddressTable,
 }
 
 impl ObjectKind {
@@ -80,6 +93,26 @@ impl ObjectKind {
         }
     }
 
+    pub fn buffer_slot(&self) -> Option<BufferSlot> {
+        match *self {
+            Self::Buffer { slot } => Some(slot),
+            _ => None,
+        }
+    }
+
+    /// The elements in an array of textures or samplers, and else 1.
+    pub fn descriptor_count(&self) -> u32 {
+        match *self {
+            Self::Texture { count, .. } | Self::Sampler { count, .. } => count,
+            _ => 1,
+        }
+    }
+
+    pub fn is_storage_texture(&self) -> bool {
+        matches!(self, Self::Texture { ty, .. } if ty.storage)
+    }
+
+    /// Whether it is a texture or a sampler, and not memory.
     pub fn is_handle(&self) -> bool {
         matches!(self, Self::Texture { .. } | Self::Sampler { .. } | Self::ConstexprSampler(_))
     }
@@ -91,7 +124,7 @@ impl ObjectKind {
             Self::Table { .. } => number == space::CONSTANT || number == space::THREAD,
             Self::Threadgroup { .. } | Self::ThreadgroupArgument { .. } => number == space::THREADGROUP,
             Self::Payload { .. } => number == space::OBJECT_DATA,
-            Self::Buffer { .. } | Self::PushConstants => number == space::DEVICE || number == space::CONSTANT,
+            Self::Buffer { .. } | Self::Grid => number == space::DEVICE || number == space::CONSTANT,
             Self::Texture { .. } => number == space::DEVICE,
             Self::Sampler { .. } | Self::ConstexprSampler(_) => number == space::CONSTANT,
         }
@@ -125,6 +158,11 @@ impl Index<ObjectId> for Body {
 }
 
 impl Body {
+    /// Each object with its id.
+    pub fn objects(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
+        (0..).map(ObjectId).zip(&self.objects)
+    }
+
     pub fn add_object(&mut self, name: &str, kind: ObjectKind) -> ObjectId {
         self.objects.push(Object { name: name.to_owned(), kind, in_table: false });
         ObjectId(self.objects.len() as u32 - 1)

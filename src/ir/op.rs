@@ -135,6 +135,7 @@ pub enum BarrierScope {
 pub struct MemoryKinds(pub u8);
 
 impl MemoryKinds {
+    pub const NONE: Self = Self(0);
     pub const DEVICE: Self = Self(1);
     pub const THREADGROUP: Self = Self(2);
     pub const TEXTURE: Self = Self(4);
@@ -180,6 +181,11 @@ pub enum Subgroup {
     /// `(condition)`: a `Tuple` of four `I32`.
     Ballot,
     Any,
+}
+
+impl Subgroup {
+    /// The members of a ballot, which have a bit for each of up to 128 invocations.
+    pub const BALLOT_WORDS: usize = 4;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -274,39 +280,88 @@ pub enum Cast {
     Bits,
 }
 
+/// What an operation depends on and what it changes. That decides whether it may be removed, folded or moved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Behaviour {
+    /// It exists everywhere, without being computed.
+    Constant,
+    /// It computes a number from numbers.
+    Arithmetic,
+    /// It may go if nothing reads its result or its variable.
+    Removable,
+    /// It matters even if nothing reads its result.
+    Effect,
+}
+
 impl Op {
+    /// This match has no default, so that a new operation does not compile until its behaviour is stated.
+    #[inline]
+    fn behaviour(self) -> Behaviour {
+        match self {
+            Op::Const(_) | Op::Poison | Op::Address(_) | Op::SpecConstant { .. } => Behaviour::Constant,
+            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Cast(_) | Op::Select | Op::Fma | Op::Join => {
+                Behaviour::Arithmetic
+            }
+            Op::Image(op) if op.action.writes() => Behaviour::Effect,
+            Op::Get(_)
+            | Op::Set(_)
+            | Op::MakeTuple
+            | Op::Extract(_)
+            | Op::Offset { .. }
+            | Op::InSpace(_)
+            | Op::Load { .. }
+            | Op::LoadElement(_)
+            | Op::Handle(_)
+            | Op::Input(..)
+            | Op::Thread(..)
+            | Op::Simd(_)
+            | Op::Subgroup(_)
+            | Op::Image(_)
+            | Op::Residency
+            | Op::Derivative(_) => Behaviour::Removable,
+            Op::Store { .. }
+            | Op::Atomic(_)
+            | Op::StoreElement(_)
+            | Op::AtomicElement(..)
+            | Op::Output(_)
+            | Op::Reactivate
+            | Op::Barrier(..)
+            | Op::Demote
+            | Op::BeginInterlock
+            | Op::EndInterlock
+            | Op::SetMeshCounts
+            | Op::LaunchMeshes => Behaviour::Effect,
+        }
+    }
+
     /// Whether the value exists everywhere, without being computed.
     pub fn is_constant(self) -> bool {
-        matches!(self, Op::Const(_) | Op::Poison | Op::Address(_) | Op::SpecConstant { .. })
-    }
-
-    /// Whether it matters even if nothing reads its result or its variable.
-    pub fn has_effect(self) -> bool {
-        match self {
-            Op::Store { .. } | Op::Atomic(_) | Op::StoreElement(_) | Op::AtomicElement(..) | Op::Output(..) => true,
-            Op::Reactivate | Op::Barrier(..) | Op::Demote | Op::BeginInterlock | Op::EndInterlock => true,
-            Op::SetMeshCounts | Op::LaunchMeshes => true,
-            Op::Image(op) => op.action.writes(),
-            _ => false,
-        }
-    }
-
-    /// The object that it reads or writes, once pointers are resolved.
-    pub fn object(self) -> Option<ObjectId> {
-        match self {
-            Op::LoadElement(Memory::Object(id))
-            | Op::StoreElement(Memory::Object(id))
-            | Op::AtomicElement(Memory::Object(id), _) => Some(id),
-            _ => None,
-        }
-    }
-
-    pub fn is_simd_barrier(self) -> bool {
-        matches!(self, Op::Barrier(BarrierScope::Simd, kinds) if kinds.0 != 0)
+        self.behaviour() == Behaviour::Constant
     }
 
     /// Whether the result follows from the operands alone.
     pub fn is_arithmetic(self) -> bool {
-        matches!(self, Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Cast(_) | Op::Select | Op::Fma | Op::Join)
+        self.behaviour() == Behaviour::Arithmetic
+    }
+
+    /// Whether it matters even if nothing reads its result or its variable.
+    pub fn has_effect(self) -> bool {
+        self.behaviour() == Behaviour::Effect
+    }
+
+    /// The object whose elements it reads or writes, once pointers are resolved.
+    pub fn object(self) -> Option<ObjectId> {
+        let (Op::LoadElement(memory) | Op::StoreElement(memory) | Op::AtomicElement(memory, _)) = self else {
+            return None;
+        };
+        match memory {
+            Memory::Object(object) => Some(object),
+            Memory::DeviceAddress => None,
+        }
+    }
+
+    /// Whether it is a `simdgroup_barrier` that orders any memory.
+    pub fn is_simd_barrier(self) -> bool {
+        matches!(self, Op::Barrier(BarrierScope::Simd, kinds) if kinds != MemoryKinds::NONE)
     }
 }

@@ -6,6 +6,12 @@ use std::ops::Index;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PortId(pub u32);
 
+impl PortId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// How the world outside a shader reads 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum NumericType {
@@ -117,7 +123,7 @@ impl Index<PortId> for Body {
     type Output = Port;
 
     fn index(&self, id: PortId) -> &Port {
-        &self.ports[id.0 as usize]
+        &self.ports[id.index()]
     }
 }
 

@@ -19,6 +19,9 @@ pub enum Type {
 }
 
 impl Type {
+    /// How many types there are.
+    pub const COUNT: usize = Type::Tuple as usize + 1;
+
     /// The narrowest integer of at least `bits` bits, from 8 to 64.
     pub fn int(bits: u32) -> Type {
         match bits {
@@ -42,6 +45,11 @@ impl Type {
 
     pub fn bytes(self) -> u32 {
         self.bits().div_ceil(8)
+    }
+
+    /// Whether a variable can hold it.
+    pub fn is_scalar(self) -> bool {
+        !matches!(self, Type::Void | Type::Tuple)
     }
 
     pub fn is_int(self) -> bool {

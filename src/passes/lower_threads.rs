@@ -94,7 +94,7 @@ impl Grid {
             let threads = [0, 1, 2].map(|axis| b.mul(groups[axis], size[axis]));
             return Self { group, groups, threads, size, own_size: size };
         }
-        let constants = Memory::Object(b.add_object("", ObjectKind::PushConstants));
+        let constants = Memory::Object(b.add_object("", ObjectKind::Grid));
         let threads = [0, 1, 2].map(|axis| {
             let index = b.u32(axis);
             b.append(Op::LoadElement(constants), Type::I32, &[index])

@@ -1,5 +1,6 @@
 //! The names of the passes, for callers that want to see the IR after one.
 
+use crate::ir::Phase;
 use std::fmt;
 use std::str::FromStr;
 
@@ -58,6 +59,17 @@ impl Pass {
 
     /// The pass whose result is emitted. It runs for every function.
     pub const LAST: Pass = Pass::ALL[Pass::ALL.len() - 1];
+
+    /// The phase that the code has reached, at the least, once the pass has run.
+    pub(crate) fn phase(self) -> Phase {
+        match self {
+            Pass::Import | Pass::PromoteMemory | Pass::ForwardVariables | Pass::RemoveDeadCode => Phase::Imported,
+            Pass::ResolvePointers | Pass::NarrowIntegers | Pass::RepairSsa => Phase::PointersResolved,
+            Pass::LowerThreads | Pass::InsertSimdBarriers | Pass::ConvergeBarriers => Phase::ThreadsLowered,
+            Pass::LowerSimd | Pass::EmulateSimd => Phase::SimdLowered,
+            Pass::RequestUnrolling => Phase::Dominated,
+        }
+    }
 
     /// The name that [`FromStr`] and the command's `--after` take, such as `resolve_pointers`.
     pub fn name(self) -> &'static str {

@@ -2,7 +2,7 @@
 
 use super::Pass;
 use crate::error::{Cause, Error};
-use crate::ir::{Body, Builder};
+use crate::ir::{Body, Builder, Phase};
 
 /// Is shown the IR after each run of a pass.
 pub type Observer<'a> = &'a mut dyn FnMut(Pass, &Body);
@@ -11,11 +11,12 @@ pub type Observer<'a> = &'a mut dyn FnMut(Pass, &Body);
 pub struct Runner<'a> {
     b: &'a mut Builder,
     observer: Observer<'a>,
+    phase: Phase,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(b: &'a mut Builder, observer: Observer<'a>) -> Self {
-        Self { b, observer }
+        Self { b, observer, phase: Phase::Imported }
     }
 
     /// The code as the last pass left it.
@@ -42,8 +43,9 @@ impl<'a> Runner<'a> {
     fn inspect(&mut self, pass: Pass) -> Result<(), Error> {
         log::trace!("after {pass}:\n{}", self.body());
         (self.observer)(pass, self.b);
+        self.phase = self.phase.max(pass.phase());
         if cfg!(debug_assertions) {
-            self.b.verify().map_err(|cause| Cause::Internal(format!("{pass}: {cause}")))?;
+            self.b.verify(self.phase).map_err(|cause| Cause::Internal(format!("{pass}: {cause}")))?;
         }
         Ok(())
     }

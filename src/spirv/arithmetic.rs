@@ -1,21 +1,22 @@
 //! Operations whose result follows from their operands.
 
 use super::Emitter;
-use super::writer::{GLSL, Id};
+use super::writer::{Id, Ids, TypeId};
 use crate::error::Result;
-use crate::ir::{Binary, Cast, Compare, Inst, Op, Type, Unary};
-use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Code};
+use crate::ir::{Binary, Cast, Compare, Inst, Type, Unary};
+use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Opcode};
 
+/// The one instruction that computes an operation.
 enum Form {
-    Core(Code),
+    Core(Opcode),
     Extended(Glsl),
 }
 use Form::{Core, Extended};
 
-fn unary(op: Unary) -> Form {
+fn unary_form(op: Unary) -> Form {
     match op {
-        Unary::Opaque => Core(Code::CopyObject),
-        Unary::FNeg => Core(Code::FNegate),
+        Unary::Opaque => Core(Opcode::CopyObject),
+        Unary::FNeg => Core(Opcode::FNegate),
         Unary::FAbs => Extended(Glsl::FAbs),
         Unary::Floor => Extended(Glsl::Floor),
         Unary::Ceil => Extended(Glsl::Ceil),
@@ -27,125 +28,180 @@ fn unary(op: Unary) -> Form {
         Unary::Log2 => Extended(Glsl::Log2),
         Unary::Sin => Extended(Glsl::Sin),
         Unary::Cos => Extended(Glsl::Cos),
-        Unary::BitCount => Core(Code::BitCount),
-        Unary::BitReverse => Core(Code::BitReverse),
+        Unary::BitCount => Core(Opcode::BitCount),
+        Unary::BitReverse => Core(Opcode::BitReverse),
         Unary::FindLsb => Extended(Glsl::FindILsb),
         Unary::FindMsb => Extended(Glsl::FindUMsb),
     }
 }
 
-fn binary(op: Binary, ty: Type) -> Form {
+fn binary_form(op: Binary, ty: Type) -> Form {
     match op {
-        Binary::And if ty == Type::Bool => Core(Code::LogicalAnd),
-        Binary::Or if ty == Type::Bool => Core(Code::LogicalOr),
-        Binary::Xor if ty == Type::Bool => Core(Code::LogicalNotEqual),
-        Binary::Add => Core(Code::IAdd),
-        Binary::Sub => Core(Code::ISub),
-        Binary::Mul => Core(Code::IMul),
-        Binary::UDiv => Core(Code::UDiv),
-        Binary::SDiv => Core(Code::SDiv),
-        Binary::URem => Core(Code::UMod),
-        Binary::SRem => Core(Code::SRem),
-        Binary::And => Core(Code::BitwiseAnd),
-        Binary::Or => Core(Code::BitwiseOr),
-        Binary::Xor => Core(Code::BitwiseXor),
-        Binary::Shl => Core(Code::ShiftLeftLogical),
-        Binary::LShr => Core(Code::ShiftRightLogical),
-        Binary::AShr => Core(Code::ShiftRightArithmetic),
+        Binary::And if ty == Type::Bool => Core(Opcode::LogicalAnd),
+        Binary::Or if ty == Type::Bool => Core(Opcode::LogicalOr),
+        Binary::Xor if ty == Type::Bool => Core(Opcode::LogicalNotEqual),
+        Binary::Add => Core(Opcode::IAdd),
+        Binary::Sub => Core(Opcode::ISub),
+        Binary::Mul => Core(Opcode::IMul),
+        Binary::UDiv => Core(Opcode::UDiv),
+        Binary::SDiv => Core(Opcode::SDiv),
+        Binary::URem => Core(Opcode::UMod),
+        Binary::SRem => Core(Opcode::SRem),
+        Binary::And => Core(Opcode::BitwiseAnd),
+        Binary::Or => Core(Opcode::BitwiseOr),
+        Binary::Xor => Core(Opcode::BitwiseXor),
+        Binary::Shl => Core(Opcode::ShiftLeftLogical),
+        Binary::LShr => Core(Opcode::ShiftRightLogical),
+        Binary::AShr => Core(Opcode::ShiftRightArithmetic),
         Binary::UMin => Extended(Glsl::UMin),
         Binary::UMax => Extended(Glsl::UMax),
         Binary::SMin => Extended(Glsl::SMin),
         Binary::SMax => Extended(Glsl::SMax),
-        Binary::UMulHigh => Core(Code::UMulExtended),
-        Binary::FAdd => Core(Code::FAdd),
-        Binary::FSub => Core(Code::FSub),
-        Binary::FMul => Core(Code::FMul),
-        Binary::FDiv => Core(Code::FDiv),
+        Binary::UMulHigh => Core(Opcode::UMulExtended),
+        Binary::FAdd => Core(Opcode::FAdd),
+        Binary::FSub => Core(Opcode::FSub),
+        Binary::FMul => Core(Opcode::FMul),
+        Binary::FDiv => Core(Opcode::FDiv),
         Binary::FMin => Extended(Glsl::NMin),
         Binary::FMax => Extended(Glsl::NMax),
     }
 }
 
-fn compare(op: Compare, operands: Type) -> Code {
+fn compare_opcode(op: Compare, operands: Type) -> Opcode {
     match op {
-        Compare::Eq if operands == Type::Bool => Code::LogicalEqual,
-        Compare::Ne if operands == Type::Bool => Code::LogicalNotEqual,
-        Compare::Eq => Code::IEqual,
-        Compare::Ne => Code::INotEqual,
-        Compare::ULt => Code::ULessThan,
-        Compare::ULe => Code::ULessThanEqual,
-        Compare::SLt => Code::SLessThan,
-        Compare::SLe => Code::SLessThanEqual,
-        Compare::FEq => Code::FOrdEqual,
-        Compare::FNe => Code::FUnordNotEqual,
-        Compare::FLt => Code::FOrdLessThan,
-        Compare::FLe => Code::FOrdLessThanEqual,
+        Compare::Eq if operands == Type::Bool => Opcode::LogicalEqual,
+        Compare::Ne if operands == Type::Bool => Opcode::LogicalNotEqual,
+        Compare::Eq => Opcode::IEqual,
+        Compare::Ne => Opcode::INotEqual,
+        Compare::ULt => Opcode::ULessThan,
+        Compare::ULe => Opcode::ULessThanEqual,
+        Compare::SLt => Opcode::SLessThan,
+        Compare::SLe => Opcode::SLessThanEqual,
+        Compare::FEq => Opcode::FOrdEqual,
+        Compare::FNe => Opcode::FUnordNotEqual,
+        Compare::FLt => Opcode::FOrdLessThan,
+        Compare::FLe => Opcode::FOrdLessThanEqual,
     }
 }
 
-fn cast(op: Cast) -> Code {
+fn cast_opcode(op: Cast) -> Opcode {
     match op {
-        Cast::Unsigned | Cast::High => Code::UConvert,
-        Cast::Signed => Code::SConvert,
-        Cast::Float => Code::FConvert,
-        Cast::FloatToUnsigned => Code::ConvertFToU,
-        Cast::FloatToSigned => Code::ConvertFToS,
-        Cast::UnsignedToFloat => Code::ConvertUToF,
-        Cast::SignedToFloat => Code::ConvertSToF,
-        Cast::Bits => Code::Bitcast,
+        Cast::Unsigned | Cast::High => Opcode::UConvert,
+        Cast::Signed => Opcode::SConvert,
+        Cast::Float => Opcode::FConvert,
+        Cast::FloatToUnsigned => Opcode::ConvertFToU,
+        Cast::FloatToSigned => Opcode::ConvertFToS,
+        Cast::UnsignedToFloat => Opcode::ConvertUToF,
+        Cast::SignedToFloat => Opcode::ConvertSToF,
+        Cast::Bits => Opcode::Bitcast,
     }
+}
+
+/// The type of an instruction's result, and its operands.
+struct Operation {
+    ty: TypeId,
+    args: Ids,
 }
 
 impl Emitter<'_> {
-    pub(super) fn arithmetic(&mut self, inst: &Inst) -> Result<Id> {
-        let (ty, operand_type, mut args) = (self.w.ty(inst.ty), self.body[inst.args[0]].ty, self.ids(&inst.args));
-        let form = match inst.op {
-            Op::Binary(Binary::UMulHigh) => {
-                let pair = self.w.declared(Code::TypeStruct, &[ty, ty]);
-                let product = self.w.compute(Code::UMulExtended, pair, &args);
-                return Ok(self.w.compute(Code::CompositeExtract, ty, &[product, 1]));
-            }
-            // Vulkan leaves `OpSRem` undefined for negative operands.
-            Op::Binary(Binary::SRem) => {
-                let quotient = self.w.compute(Code::SDiv, ty, &args);
-                args[1] = self.w.compute(Code::IMul, ty, &[quotient, args[1]]);
-                Core(Code::ISub)
-            }
-            Op::Binary(Binary::Xor) if inst.ty == Type::Bool && self.body.as_constant(inst.args[1]) == Some(1) => {
-                args.pop();
-                Core(Code::LogicalNot)
-            }
-            Op::Cast(Cast::High) => {
-                let (wide, count) = (self.w.ty(operand_type), self.w.u32(inst.ty.bits()));
-                args[0] = self.w.compute(Code::ShiftRightLogical, wide, &[args[0], count]);
-                Core(Code::UConvert)
-            }
-            Op::Join => {
-                let (count, high) = (self.w.u32(operand_type.bits()), self.w.compute(Code::UConvert, ty, &args[1..]));
-                args[1] = self.w.compute(Code::ShiftLeftLogical, ty, &[high, count]);
-                if self.body.as_constant(inst.args[0]) == Some(0) {
-                    return Ok(args[1]);
-                }
-                args[0] = self.w.compute(Code::UConvert, ty, &args[..1]);
-                Core(Code::BitwiseOr)
-            }
-            Op::Unary(op) => unary(op),
-            Op::Binary(op) => binary(op, inst.ty),
-            Op::Compare(op) => Core(compare(op, operand_type)),
-            Op::Cast(op) => Core(cast(op)),
-            Op::Fma => Extended(Glsl::Fma),
-            _ => Core(Code::Select),
-        };
-        let id = match form {
-            Core(code) => self.w.compute(code, ty, &args),
-            Extended(code) => {
-                args.insert_from_slice(0, &[GLSL, code as u32]);
-                self.w.compute(Code::ExtInst, ty, &args)
-            }
-        };
-        if !inst.fast && inst.ty.is_float() && matches!(inst.op, Op::Binary(_) | Op::Fma | Op::Cast(Cast::Float)) {
-            self.w.decorate(id, Decoration::NoContraction, &[]);
+    #[inline]
+    fn operation(&mut self, inst: &Inst) -> Result<Operation> {
+        let ty = self.w.scalar_type(inst.ty);
+        let args = self.values(&inst.args)?;
+        Ok(Operation { ty, args })
+    }
+
+    #[inline]
+    fn emit_form(&mut self, form: Form, inst: &Inst) -> Result<Id> {
+        let Operation { ty, args } = self.operation(inst)?;
+        Ok(match form {
+            Core(opcode) => self.w.compute(opcode, ty, &args),
+            Extended(opcode) => self.w.ext_inst(opcode, ty, &args),
+        })
+    }
+
+    /// Keeps the driver from fusing or reordering a float operation that has no fast-math flags.
+    fn forbid_contraction(&mut self, result: Id, inst: &Inst) {
+        if inst.ty.is_float() && !inst.fast {
+            self.w.decorate(result, Decoration::NoContraction);
         }
-        Ok(id)
+    }
+
+    pub(super) fn emit_unary(&mut self, op: Unary, inst: &Inst) -> Result<Id> {
+        self.emit_form(unary_form(op), inst)
+    }
+
+    pub(super) fn emit_binary(&mut self, op: Binary, inst: &Inst) -> Result<Id> {
+        if op == Binary::UMulHigh {
+            return self.emit_mul_high(inst);
+        }
+        if op == Binary::SRem {
+            return self.emit_signed_remainder(inst);
+        }
+        if op == Binary::Xor && inst.ty == Type::Bool && self.body.as_constant(inst.args[1]) == Some(1) {
+            let Operation { ty, args } = self.operation(inst)?;
+            return Ok(self.w.compute(Opcode::LogicalNot, ty, &args[..1]));
+        }
+        let result = self.emit_form(binary_form(op, inst.ty), inst)?;
+        self.forbid_contraction(result, inst);
+        Ok(result)
+    }
+
+    fn emit_mul_high(&mut self, inst: &Inst) -> Result<Id> {
+        const HIGH_HALF: u32 = 1;
+        let Operation { ty, args } = self.operation(inst)?;
+        let halves = self.w.pair_type(ty);
+        let product = self.w.compute(Opcode::UMulExtended, halves, &args);
+        Ok(self.w.composite_extract(ty, product, HIGH_HALF))
+    }
+
+    /// `x - x / y * y`, since Vulkan leaves `OpSRem` undefined for negative operands.
+    fn emit_signed_remainder(&mut self, inst: &Inst) -> Result<Id> {
+        let Operation { ty, args } = self.operation(inst)?;
+        let quotient = self.w.compute(Opcode::SDiv, ty, &args);
+        let multiple = self.w.compute(Opcode::IMul, ty, &[quotient, args[1]]);
+        Ok(self.w.compute(Opcode::ISub, ty, &[args[0], multiple]))
+    }
+
+    pub(super) fn emit_compare(&mut self, op: Compare, inst: &Inst) -> Result<Id> {
+        let operand_type = self.body[inst.args[0]].ty;
+        self.emit_form(Core(compare_opcode(op, operand_type)), inst)
+    }
+
+    pub(super) fn emit_cast(&mut self, op: Cast, inst: &Inst) -> Result<Id> {
+        let Operation { ty, args } = self.operation(inst)?;
+        let mut operand = args[0];
+        if op == Cast::High {
+            let wide = self.w.scalar_type(self.body[inst.args[0]].ty);
+            let half_width = self.w.u32(inst.ty.bits());
+            operand = self.w.compute(Opcode::ShiftRightLogical, wide, &[operand, half_width]);
+        }
+        let result = self.w.compute(cast_opcode(op), ty, &[operand]);
+        if op == Cast::Float {
+            self.forbid_contraction(result, inst);
+        }
+        Ok(result)
+    }
+
+    pub(super) fn emit_select(&mut self, inst: &Inst) -> Result<Id> {
+        self.emit_form(Core(Opcode::Select), inst)
+    }
+
+    pub(super) fn emit_fma(&mut self, inst: &Inst) -> Result<Id> {
+        let result = self.emit_form(Extended(Glsl::Fma), inst)?;
+        self.forbid_contraction(result, inst);
+        Ok(result)
+    }
+
+    pub(super) fn emit_join(&mut self, inst: &Inst) -> Result<Id> {
+        let Operation { ty, args } = self.operation(inst)?;
+        let half_width = self.w.u32(inst.ty.bits() / 2);
+        let high = self.w.compute(Opcode::UConvert, ty, &[args[1]]);
+        let shifted = self.w.compute(Opcode::ShiftLeftLogical, ty, &[high, half_width]);
+        if self.body.as_constant(inst.args[0]) == Some(0) {
+            return Ok(shifted);
+        }
+        let low = self.w.compute(Opcode::UConvert, ty, &[args[0]]);
+        Ok(self.w.compute(Opcode::BitwiseOr, ty, &[low, shifted]))
     }
 }

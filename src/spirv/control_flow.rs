@@ -1,70 +1,91 @@
-//! Branches and loops, as SPIR-V's structured constructs.
+//! Branches and loops, as SPIR-V's structured constructs. The IR is a tree, so the result cannot be unstructured.
 
 use super::Emitter;
-use super::writer::Id;
+use super::writer::{Id, Label};
 use crate::error::Result;
 use crate::ir::{If, Loop, Stmt, Type};
-use rspirv::spirv::{LoopControl, Op as Code, StorageClass};
+use rspirv::spirv::{LoopControl, Op as Opcode, SelectionControl, StorageClass};
+use std::mem;
 
 impl Emitter<'_> {
-    pub(super) fn code(&mut self, code: &[Stmt]) -> Result<()> {
+    pub(super) fn emit_code(&mut self, code: &[Stmt]) -> Result<()> {
         for stmt in code {
             match stmt {
-                &Stmt::Inst(value) => self.values[value.index()] = self.inst(value)?,
-                Stmt::If(branch) => self.branch(branch)?,
-                Stmt::Loop(repeated) => self.repeated(repeated)?,
+                &Stmt::Inst(value) => self.values[value.index()] = self.emit_inst(value)?,
+                Stmt::If(branch) => self.emit_if(branch)?,
+                Stmt::Loop(repeated) => self.emit_loop(repeated)?,
             }
         }
         Ok(())
     }
 
-    fn branch(&mut self, branch: &If) -> Result<()> {
-        let (condition, merge) = (self.id(branch.condition), self.w.id());
-        let sides =
-            [&branch.then, &branch.otherwise].map(|side| (side, if side.is_empty() { merge } else { self.w.id() }));
-        self.w.code.put(Code::SelectionMerge, &[merge, 0]);
-        self.w.code.put(Code::BranchConditional, &[condition, sides[0].1, sides[1].1]);
-        for (side, label) in sides.into_iter().filter(|side| side.1 != merge) {
-            self.w.code.put(Code::Label, &[label]);
-            let outer = std::mem::replace(&mut self.is_eager, self.program.options.target.eager_branches);
-            self.code(side)?;
-            self.is_eager = outer;
-            self.w.code.put(Code::Branch, &[merge]);
-        }
-        self.w.code.put(Code::Label, &[merge]);
+    fn emit_if(&mut self, branch: &If) -> Result<()> {
+        let condition = self.value(branch.condition)?;
+        let merge = self.w.new_label();
+        let then = if branch.then.is_empty() { merge } else { self.w.new_label() };
+        let otherwise = if branch.otherwise.is_empty() { merge } else { self.w.new_label() };
+        self.w.selection_merge(merge, SelectionControl::NONE);
+        self.w.branch_conditional(condition, then, otherwise);
+        self.emit_side(&branch.then, then, merge)?;
+        self.emit_side(&branch.otherwise, otherwise, merge)?;
+        self.w.label(merge);
         Ok(())
     }
 
-    fn repeated(&mut self, repeated: &Loop) -> Result<()> {
-        let [header, body, latch, merge] = [(); 4].map(|()| self.w.id());
-        self.w.code.put(Code::Branch, &[header]);
-        self.w.code.put(Code::Label, &[header]);
-        let never = self.program.options.target.leaky_loops.then(|| self.unprovable_false());
+    fn emit_side(&mut self, code: &[Stmt], label: Label, merge: Label) -> Result<()> {
+        if code.is_empty() {
+            return Ok(());
+        }
+        self.w.label(label);
+        let was_eager = mem::replace(&mut self.in_eager_branch, self.target.eager_branches);
+        self.emit_code(code)?;
+        self.in_eager_branch = was_eager;
+        self.w.branch(merge);
+        Ok(())
+    }
+
+    fn emit_loop(&mut self, repeated: &Loop) -> Result<()> {
+        let header = self.w.new_label();
+        let body = self.w.new_label();
+        let latch = self.w.new_label();
+        let merge = self.w.new_label();
         let control = if repeated.unroll { LoopControl::UNROLL } else { LoopControl::NONE };
-        self.w.code.put(Code::LoopMerge, &[merge, latch, control.bits()]);
-        match never {
-            Some(never) => self.w.code.put(Code::BranchConditional, &[never, merge, body]),
-            None => self.w.code.put(Code::Branch, &[body]),
+
+        self.w.branch(header);
+        self.w.label(header);
+        if self.target.leaky_loops {
+            // With a second exit, whatever leaves the loop needs a phi, which the driver writes only for the lanes
+            // that leave.
+            let never = self.emit_opaque_false();
+            self.w.loop_merge(merge, latch, control);
+            self.w.branch_conditional(never, merge, body);
+        } else {
+            self.w.loop_merge(merge, latch, control);
+            self.w.branch(body);
         }
-        self.w.code.put(Code::Label, &[body]);
-        self.code(&repeated.body)?;
-        let repeat = self.id(repeated.repeat);
-        self.w.code.put(Code::BranchConditional, &[repeat, latch, merge]);
-        self.w.code.put(Code::Label, &[latch]);
-        self.w.code.put(Code::Branch, &[header]);
-        self.w.code.put(Code::Label, &[merge]);
+
+        self.w.label(body);
+        self.emit_code(&repeated.body)?;
+        let repeat = self.value(repeated.repeat)?;
+        self.w.branch_conditional(repeat, latch, merge);
+
+        self.w.label(latch);
+        self.w.branch(header);
+        self.w.label(merge);
         Ok(())
     }
 
-    /// Whether a count that rises by two each time has reached one. With it as a second exit, whatever leaves a loop
-    /// needs a phi, and the driver writes those only for the lanes that leave.
-    fn unprovable_false(&mut self) -> Id {
-        let (word, truth) = (self.w.ty(Type::I32), self.w.ty(Type::Bool));
-        let [zero, one, two] = [0, 1, 2].map(|value| self.w.u32(value));
+    /// False, in a form that the driver cannot fold: whether a count that rises by two each time has reached one.
+    fn emit_opaque_false(&mut self) -> Id {
+        let word = self.w.scalar_type(Type::I32);
+        let boolean = self.w.scalar_type(Type::Bool);
+        let zero = self.w.u32(0);
+        let one = self.w.u32(1);
+        let two = self.w.u32(2);
         let count = self.w.variable(StorageClass::Function, word, Some(zero));
-        let old = self.w.compute(Code::Load, word, &[count]);
-        let new = self.w.compute(Code::IAdd, word, &[old, two]);
-        self.w.code.put(Code::Store, &[count, new]);
-        self.w.compute(Code::IEqual, truth, &[old, one])
+        let old = self.w.load(word, count);
+        let new = self.w.compute(Opcode::IAdd, word, &[old, two]);
+        self.w.store(count, new);
+        self.w.compute(Opcode::IEqual, boolean, &[old, one])
     }
 }

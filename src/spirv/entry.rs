@@ -1,144 +1,177 @@
-//! The entry point and its execution modes.
+//! The entry point and its execution modes. They come last, as they depend on what the code has used.
 
 use super::Emitter;
-use super::writer::{Id, Section, V1_4, words_of};
+use super::writer::{Id, Version};
 use crate::contract::THREADGROUP_SIZE;
 use crate::error::{Cause, Result};
 use crate::ir::{Builtin, IoBinding, Type};
 use crate::passes::Workgroup;
-use crate::stage::DepthChange;
+use crate::stage::{DepthChange, Topology};
 use crate::{Feature, Stage};
-use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, ExecutionModel, Op as Code};
+use rspirv::spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel, Op as Opcode};
 
-/// An instruction has at most 65,535 words, and the entry point lists every global variable.
-const MOST_INTERFACE_WORDS: usize = 65_532;
-
-struct Modes {
-    main: Id,
-    words: Section,
+/// One part of Apple's float behaviour, for one type.
+struct FloatMode {
+    ty: Type,
+    feature: Feature,
+    mode: ExecutionMode,
+    capability: Capability,
 }
 
-impl Modes {
-    fn add(&mut self, mode: Mode, operands: &[u32]) {
-        self.words.put_parts(Code::ExecutionMode, &[self.main, mode as u32], operands);
-    }
+const fn preserve_specials(ty: Type, feature: Feature) -> FloatMode {
+    let mode = ExecutionMode::SignedZeroInfNanPreserve;
+    FloatMode { ty, feature, mode, capability: Capability::SignedZeroInfNanPreserve }
 }
+
+const FLOAT_MODES: [FloatMode; 6] = [
+    preserve_specials(Type::F16, Feature::PreserveSpecials16),
+    preserve_specials(Type::F32, Feature::PreserveSpecials32),
+    preserve_specials(Type::F64, Feature::PreserveSpecials64),
+    FloatMode {
+        ty: Type::F16,
+        feature: Feature::PreserveDenormals16,
+        mode: ExecutionMode::DenormPreserve,
+        capability: Capability::DenormPreserve,
+    },
+    FloatMode {
+        ty: Type::F32,
+        feature: Feature::FlushDenormals32,
+        mode: ExecutionMode::DenormFlushToZero,
+        capability: Capability::DenormFlushToZero,
+    },
+    FloatMode {
+        ty: Type::F16,
+        feature: Feature::RoundToEven16,
+        mode: ExecutionMode::RoundingModeRTE,
+        capability: Capability::RoundingModeRTE,
+    },
+];
 
 impl Emitter<'_> {
-    pub(super) fn require_meshes(&mut self, feature: Feature) {
+    /// Returns the id of the entry point's function.
+    pub(super) fn emit_entry_point(&mut self) -> Result<Id> {
+        let main = self.w.new_id();
+        let model = match self.program.stage {
+            Stage::Kernel => ExecutionModel::GLCompute,
+            Stage::Vertex => ExecutionModel::Vertex,
+            Stage::Fragment => {
+                self.emit_fragment_modes(main);
+                ExecutionModel::Fragment
+            }
+            Stage::Mesh => {
+                self.emit_mesh_modes(main)?;
+                ExecutionModel::MeshEXT
+            }
+            Stage::Object => {
+                self.require_mesh_shading(Feature::TaskShader);
+                ExecutionModel::TaskEXT
+            }
+            stage @ (Stage::Visible | Stage::Intersection | Stage::Other) => {
+                return Err(Cause::Internal(format!("a {stage} function is no stage of a pipeline")));
+            }
+        };
+        if let Some(workgroup) = self.program.lowered.workgroup {
+            self.emit_workgroup_size(main, workgroup);
+        }
+        self.emit_float_modes(main);
+        self.w.entry_point(model, main, self.program.name)?;
+        Ok(main)
+    }
+
+    /// `feature` is that of mesh shaders or of task shaders.
+    pub(super) fn require_mesh_shading(&mut self, feature: Feature) {
         self.w.require(Capability::MeshShadingEXT, feature);
         self.w.extension("SPV_EXT_mesh_shader");
     }
 
-    /// Returns the function's id.
-    pub(super) fn entry_point(&mut self) -> Result<Id> {
-        let mut modes = Modes { main: self.w.id(), words: Section::default() };
-        let model = match self.program.stage {
-            Stage::Vertex => ExecutionModel::Vertex,
-            Stage::Fragment => {
-                self.fragment_modes(&mut modes);
-                ExecutionModel::Fragment
-            }
-            Stage::Mesh => {
-                self.require_meshes(Feature::MeshShader);
-                let [vertices, primitives, corners] = self.program.mesh_limits;
-                modes.add(Mode::OutputVertices, &[vertices]);
-                modes.add(Mode::OutputPrimitivesEXT, &[primitives]);
-                modes.add(
-                    [Mode::OutputPoints, Mode::OutputLinesEXT, Mode::OutputTrianglesEXT][corners as usize - 1],
-                    &[],
-                );
-                ExecutionModel::MeshEXT
-            }
-            Stage::Object => {
-                self.require_meshes(Feature::TaskShader);
-                ExecutionModel::TaskEXT
-            }
-            _ => ExecutionModel::GLCompute,
-        };
-        if let Some(workgroup) = self.program.workgroup {
-            self.workgroup_size(workgroup, &mut modes);
-        }
-        self.float_modes(&mut modes);
-
-        let operands = [words_of(self.program.name), std::mem::take(&mut self.w.interface)].concat();
-        if operands.len() > MOST_INTERFACE_WORDS {
-            return Err(Cause::Limit { what: "the number of global variables", limit: MOST_INTERFACE_WORDS as u64 });
-        }
-        self.w.entry.put_parts(Code::EntryPoint, &[model as u32, modes.main], &operands);
-        self.w.entry.0.append(&mut modes.words.0);
-        Ok(modes.main)
-    }
-
-    fn fragment_modes(&mut self, modes: &mut Modes) {
-        let interface = self.program.interface;
-        modes.add(Mode::OriginUpperLeft, &[]);
+    fn emit_fragment_modes(&mut self, main: Id) {
+        let interface = &self.program.interface;
+        self.w.execution_mode(main, ExecutionMode::OriginUpperLeft, &[]);
         if interface.early_fragment_tests {
-            modes.add(Mode::EarlyFragmentTests, &[]);
+            self.w.execution_mode(main, ExecutionMode::EarlyFragmentTests, &[]);
         }
         if let Some(change) = interface.depth {
-            modes.add(Mode::DepthReplacing, &[]);
+            self.w.execution_mode(main, ExecutionMode::DepthReplacing, &[]);
             match change {
                 DepthChange::Any => {}
-                DepthChange::Greater => modes.add(Mode::DepthGreater, &[]),
-                DepthChange::Less => modes.add(Mode::DepthLess, &[]),
+                DepthChange::Greater => self.w.execution_mode(main, ExecutionMode::DepthGreater, &[]),
+                DepthChange::Less => self.w.execution_mode(main, ExecutionMode::DepthLess, &[]),
             }
         }
-        if self.body.ports.iter().any(|port| port.link == IoBinding::Builtin(Builtin::StencilReference)) {
-            modes.add(Mode::StencilRefReplacingEXT, &[]);
+        let stencil = IoBinding::Builtin(Builtin::StencilReference);
+        if self.body.ports.iter().any(|port| port.link == stencil) {
+            self.w.execution_mode(main, ExecutionMode::StencilRefReplacingEXT, &[]);
         }
         if interface.interlocked {
             self.w.require(Capability::FragmentShaderPixelInterlockEXT, Feature::PixelInterlock);
             self.w.extension("SPV_EXT_fragment_shader_interlock");
-            modes.add(Mode::PixelInterlockOrderedEXT, &[]);
+            self.w.execution_mode(main, ExecutionMode::PixelInterlockOrderedEXT, &[]);
         }
     }
 
-    fn workgroup_size(&mut self, workgroup: Workgroup, modes: &mut Modes) {
-        let launch = self.program.launch;
-        let size = match (workgroup, launch.thread_count()) {
-            (Workgroup::Flat { threads, invocations }, Some(count)) => [count.div_ceil(threads) * invocations, 1, 1],
-            _ => launch.size.map(|size| size.unwrap_or(1)),
+    fn emit_mesh_modes(&mut self, main: Id) -> Result<()> {
+        let Some(mesh) = self.program.interface.mesh else {
+            return Err(Cause::Internal("a mesh function has no mesh".into()));
         };
-        modes.add(Mode::LocalSize, &size);
-        if launch.thread_count().is_some() {
-            return;
+        let topology = match mesh.topology {
+            Topology::Point => ExecutionMode::OutputPoints,
+            Topology::Line => ExecutionMode::OutputLinesEXT,
+            Topology::Triangle => ExecutionMode::OutputTrianglesEXT,
+        };
+        self.require_mesh_shading(Feature::MeshShader);
+        self.w.execution_mode(main, ExecutionMode::OutputVertices, &[mesh.max_vertices]);
+        self.w.execution_mode(main, ExecutionMode::OutputPrimitivesEXT, &[mesh.max_primitives]);
+        self.w.execution_mode(main, topology, &[]);
+        Ok(())
+    }
+
+    fn emit_workgroup_size(&mut self, main: Id, workgroup: Workgroup) {
+        let launch = &self.program.launch;
+        let thread_count = launch.thread_count();
+        let size = match (workgroup, thread_count) {
+            (Workgroup::Flat { threads, invocations }, Some(count)) => [count.div_ceil(threads) * invocations, 1, 1],
+            _ => launch.size.map(|extent| extent.unwrap_or(1)),
+        };
+        self.w.execution_mode(main, ExecutionMode::LocalSize, &size);
+        if thread_count.is_none() {
+            self.emit_specialized_workgroup_size(workgroup);
         }
-        let w = &mut self.w;
-        let mut size = [0, 1, 2].map(|axis| match launch.size[axis] {
-            Some(size) => w.u32(size),
-            None => w.specialized(THREADGROUP_SIZE + axis as u32, 1),
-        });
+    }
+
+    /// Overrides `LocalSize` with a size that follows from the specialization constants.
+    fn emit_specialized_workgroup_size(&mut self, workgroup: Workgroup) {
+        let mut size = [0, 1, 2].map(|axis| self.threadgroup_extent(axis));
         if let Workgroup::Flat { threads, invocations } = workgroup {
-            let plane = w.specialized_op(Code::IMul, size[0], size[1]);
-            size = [w.specialized_op(Code::IMul, plane, size[2]), w.u32(1), w.u32(1)];
+            let plane = self.w.spec_binary(Opcode::IMul, size[0], size[1]);
+            let mut count = self.w.spec_binary(Opcode::IMul, plane, size[2]);
+            let one = self.w.u32(1);
             if workgroup.is_padded() {
-                let (groups, invocations) = (w.specialized_quotient(size[0], threads), w.u32(invocations));
-                size[0] = w.specialized_op(Code::IMul, groups, invocations);
+                let groups = self.w.spec_div_ceil(count, threads);
+                let invocations = self.w.u32(invocations);
+                count = self.w.spec_binary(Opcode::IMul, groups, invocations);
             }
+            size = [count, one, one];
         }
-        let word = w.ty(Type::I32);
-        let ty = w.vector_type(word, 3);
-        let vector = w.constant_of(Code::SpecConstantComposite, &[ty, size[0], size[1], size[2]]);
-        w.decorate(vector, Decoration::BuiltIn, &[BuiltIn::WorkgroupSize as u32]);
+        let word = self.w.scalar_type(Type::I32);
+        let ty = self.w.vector_type(word, size.len());
+        let vector = self.w.spec_composite(ty, &size);
+        self.w.decorate_builtin(vector, BuiltIn::WorkgroupSize);
+    }
+
+    fn threadgroup_extent(&mut self, axis: usize) -> Id {
+        match self.program.launch.size[axis] {
+            Some(extent) => self.w.u32(extent),
+            None => self.w.spec_constant(THREADGROUP_SIZE + axis as u32, 1),
+        }
     }
 
     /// Asks for Apple's float behaviour, as far as the device offers it.
-    fn float_modes(&mut self, modes: &mut Modes) {
-        let preserve = (Mode::SignedZeroInfNanPreserve, Capability::SignedZeroInfNanPreserve);
-        let wishes = [
-            (Type::F16, Feature::PreserveSpecials16, preserve),
-            (Type::F32, Feature::PreserveSpecials32, preserve),
-            (Type::F64, Feature::PreserveSpecials64, preserve),
-            (Type::F16, Feature::PreserveDenormals16, (Mode::DenormPreserve, Capability::DenormPreserve)),
-            (Type::F32, Feature::FlushDenormals32, (Mode::DenormFlushToZero, Capability::DenormFlushToZero)),
-            (Type::F16, Feature::RoundToEven16, (Mode::RoundingModeRTE, Capability::RoundingModeRTE)),
-        ];
-        for (ty, feature, (mode, capability)) in wishes {
-            if self.w.uses(ty) && self.program.options.target.features.contains(feature) {
+    fn emit_float_modes(&mut self, main: Id) {
+        for FloatMode { ty, feature, mode, capability } in FLOAT_MODES {
+            if self.w.has_declared(ty) && self.target.features.contains(feature) {
                 self.w.require(capability, feature);
-                self.w.extension_before(V1_4, "SPV_KHR_float_controls");
-                modes.add(mode, &[ty.bits()]);
+                self.w.extension_before(Version::V1_4, "SPV_KHR_float_controls");
+                self.w.execution_mode(main, mode, &[ty.bits()]);
             }
         }
     }

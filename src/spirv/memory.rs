@@ -2,70 +2,93 @@
 
 use super::Emitter;
 use super::objects::storage_class;
-use super::writer::{Id, V1_5};
+use super::writer::{Id, PhysicalAccess, TypeId, Version};
 use crate::Feature;
 use crate::error::Result;
 use crate::intrinsics::Coherence;
-use crate::ir::{Memory, ObjectKind, Type, Value};
-use rspirv::spirv::{Capability, MemoryAccess, Op as Code, StorageClass};
+use crate::ir::{Inst, Memory, ObjectId, ObjectKind, Type, Value};
+use rspirv::spirv::{Capability, Op as Opcode, StorageClass};
+use std::mem;
 
 impl Emitter<'_> {
-    pub(super) fn element_pointer(&mut self, place: Memory, element: Type, index: Value) -> Result<Id> {
-        let ty = self.w.ty(element);
-        let Memory::Object(object) = place else {
-            self.require_storage(element);
-            self.w.require(Capability::PhysicalStorageBufferAddresses, Feature::DeviceAddress);
-            self.w.extension_before(V1_5, "SPV_KHR_physical_storage_buffer");
-            let (pointer, address) = (self.w.pointer_type(StorageClass::PhysicalStorageBuffer, ty), self.id(index));
-            let address = if std::mem::take(&mut self.is_eager) { self.by_detour(address) } else { address };
-            return Ok(self.w.compute(Code::ConvertUToPtr, pointer, &[address]));
-        };
-        let (kind, variable) = (&self.body[object].kind, self.array(object, element)?);
-        // Such an access is never run, but drivers and validators may reject it on sight.
-        let is_outside = self
-            .body
-            .as_constant(index)
-            .zip(kind.size())
-            .is_some_and(|(index, size)| index >= size.div_ceil(element.bytes()).into());
-        let index = if is_outside { self.w.u32(0) } else { self.id(index) };
-        Ok(match kind {
-            ObjectKind::Buffer { .. } => {
-                let member = self.w.u32(0);
-                self.w.chain(StorageClass::StorageBuffer, ty, &[variable, member, index])
-            }
-            _ => self.w.chain(storage_class(kind), ty, &[variable, index]),
+    pub(super) fn emit_load(&mut self, memory: Memory, inst: &Inst) -> Result<Id> {
+        let ty = self.w.scalar_type(inst.ty);
+        let pointer = self.element_pointer(memory, inst.ty, inst.args[0])?;
+        Ok(match memory {
+            Memory::Object(_) => self.w.load(ty, pointer),
+            Memory::DeviceAddress => self.w.load_physical(ty, pointer, self.physical_access(inst.ty)),
         })
     }
 
-    /// `address` again, after eight instructions that the driver keeps, so that it skips the branch that guards nil.
-    fn by_detour(&mut self, address: Id) -> Id {
-        let (long, half) = (self.w.ty(Type::I64), self.w.u32(32));
-        (0..4).fold(address, |address, _| {
-            let high = self.w.compute(Code::ShiftRightLogical, long, &[address, half]);
-            self.w.compute(Code::BitwiseXor, long, &[address, high])
-        })
-    }
-
-    /// What follows the operands of a load or a store.
-    fn access_operands(&self, place: Memory, element: Type) -> Option<[u32; 2]> {
-        // Addresses cannot be declared coherent.
-        let volatile =
-            if self.program.coherence == Coherence::None { MemoryAccess::NONE } else { MemoryAccess::VOLATILE };
-        (place == Memory::DeviceAddress).then_some([(MemoryAccess::ALIGNED | volatile).bits(), element.bytes()])
-    }
-
-    pub(super) fn read(&mut self, place: Memory, element: Type, index: Value) -> Result<Id> {
-        let (ty, pointer, id) = (self.w.ty(element), self.element_pointer(place, element, index)?, self.w.id());
-        let access = self.access_operands(place, element);
-        self.w.code.put_parts(Code::Load, &[ty, id, pointer], access.as_slice().as_flattened());
-        Ok(id)
-    }
-
-    pub(super) fn write(&mut self, place: Memory, index: Value, value: Value) -> Result<()> {
-        let element = self.body[value].ty;
-        let (operands, access) =
-            ([self.element_pointer(place, element, index)?, self.id(value)], self.access_operands(place, element));
-        self.w.code.put_parts(Code::Store, &operands, access.as_slice().as_flattened());
+    pub(super) fn emit_store(&mut self, memory: Memory, inst: &Inst) -> Result<()> {
+        let element = self.body.accessed_type(inst);
+        let pointer = self.element_pointer(memory, element, inst.args[0])?;
+        let value = self.value(inst.args[1])?;
+        match memory {
+            Memory::Object(_) => self.w.store(pointer, value),
+            Memory::DeviceAddress => self.w.store_physical(pointer, value, self.physical_access(element)),
+        }
         Ok(())
+    }
+
+    fn physical_access(&self, element: Type) -> PhysicalAccess {
+        // Addresses cannot be declared coherent.
+        let volatile = self.program.coherence != Coherence::None;
+        PhysicalAccess { alignment: element.bytes(), volatile }
+    }
+
+    /// A pointer to the `element` at `position`: an index into an object, or a device address.
+    pub(super) fn element_pointer(&mut self, memory: Memory, element: Type, position: Value) -> Result<Id> {
+        let ty = self.w.scalar_type(element);
+        match memory {
+            Memory::Object(object) => self.pointer_into_object(object, element, ty, position),
+            Memory::DeviceAddress => self.pointer_from_address(element, ty, position),
+        }
+    }
+
+    fn pointer_into_object(&mut self, object: ObjectId, element: Type, ty: TypeId, index: Value) -> Result<Id> {
+        let kind = &self.body[object].kind;
+        let variable = self.view(object, element)?;
+        // Such an access is never run, but drivers and validators may reject it on sight.
+        let index = if self.is_out_of_bounds(kind, element, index) { self.w.u32(0) } else { self.value(index)? };
+        let class = storage_class(kind);
+        if let ObjectKind::Buffer { .. } = kind {
+            let array_member = self.w.u32(0);
+            return Ok(self.w.access_chain(class, ty, variable, &[array_member, index]));
+        }
+        Ok(self.w.access_chain(class, ty, variable, &[index]))
+    }
+
+    fn is_out_of_bounds(&self, kind: &ObjectKind, element: Type, index: Value) -> bool {
+        let (Some(index), Some(size)) = (self.body.as_constant(index), kind.size()) else {
+            return false;
+        };
+        index >= u64::from(size.div_ceil(element.bytes()))
+    }
+
+    fn pointer_from_address(&mut self, element: Type, ty: TypeId, address: Value) -> Result<Id> {
+        self.require_storage(element);
+        self.w.require(Capability::PhysicalStorageBufferAddresses, Feature::DeviceAddress);
+        self.w.extension_before(Version::V1_5, "SPV_KHR_physical_storage_buffer");
+        let pointer_type = self.w.pointer_type(StorageClass::PhysicalStorageBuffer, ty);
+        let mut address = self.value(address)?;
+        if mem::take(&mut self.in_eager_branch) {
+            address = self.pad_branch(address);
+        }
+        Ok(self.w.compute(Opcode::ConvertUToPtr, pointer_type, &[address]))
+    }
+
+    /// `address` again, after eight instructions that the driver keeps. The branch is then long enough for the driver
+    /// to skip it when no lane takes it, as it must when the branch guards against nil.
+    fn pad_branch(&mut self, mut address: Id) -> Id {
+        // `x ^ (x >> 32)` undoes itself, so an even number of rounds changes nothing.
+        const ROUNDS: usize = 4;
+        let ty = self.w.scalar_type(Type::I64);
+        let half_width = self.w.u32(Type::I32.bits());
+        for _ in 0..ROUNDS {
+            let high = self.w.compute(Opcode::ShiftRightLogical, ty, &[address, half_width]);
+            address = self.w.compute(Opcode::BitwiseXor, ty, &[address, high]);
+        }
+        address
     }
 }

@@ -1,4 +1,10 @@
-//! Writes lowered IR as SPIR-V. Only this module knows SPIR-V's opcodes, and only through `rspirv`.
+//! Writes a lowered [`Program`] as SPIR-V, and says which device features that needs. Only this module knows SPIR-V's
+//! opcodes, and only through `rspirv`.
+//!
+//! The emitter is thin. It walks the code once and writes a few instructions for each operation; types, constants and
+//! variables are declared as they are first used, so what the code does not use needs no binding and no feature. It
+//! decides nothing about the code, and treats IR that is not in [`Phase::Dominated`](crate::ir::Phase) as an internal
+//! error.
 
 mod arithmetic;
 mod control_flow;
@@ -9,194 +15,282 @@ mod objects;
 mod ports;
 mod subgroups;
 mod synchronization;
-mod usage;
 mod writer;
 
 use crate::error::{Cause, Result};
-use crate::intrinsics::Coherence;
-use crate::ir::{Body, ObjectId, Op, Type, Value, Variable, for_each_inst};
-use crate::passes::{Launch, Workgroup};
-use crate::stage::Interface;
-use crate::{Feature, Features, Options, Stage};
-use rspirv::spirv::{Capability, Op as Code, StorageClass};
+use crate::ir::{Body, Inst, ObjectId, Op, Type, Value, Variable};
+use crate::program::Program;
+use crate::shader::DescriptorWords;
+use crate::{Feature, Features, Stage, Target, limits};
+use rspirv::binary::Disassemble;
+use rspirv::spirv::{Capability, Op as Opcode, StorageClass};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use writer::{Id, Writer};
-
-pub use usage::Usage;
-
-/// Everything about a stage that the emitter needs.
-#[derive(Clone, Copy)]
-pub struct Program<'a> {
-    pub name: &'a str,
-    pub stage: Stage,
-    pub body: &'a Body,
-    pub interface: &'a Interface,
-    pub options: &'a Options,
-    pub launch: &'a Launch,
-    pub workgroup: Option<Workgroup>,
-    pub coherence: Coherence,
-    /// For a mesh function: the most vertices and primitives, and the vertices in a primitive.
-    pub mesh_limits: [u32; 3],
-    /// The length of a threadgroup argument that is left to be specialized and then is not.
-    pub default_threadgroup_length: u32,
-}
+use writer::{Id, Ids, Version, Writer};
 
 pub struct Emitted {
     pub words: Vec<u32>,
-    /// Where the set and the binding number of each descriptor variable stand.
-    pub descriptor_words: Vec<[usize; 2]>,
+    pub descriptor_words: Vec<DescriptorWords>,
     pub features: Features,
-    /// For each object.
-    pub usages: Vec<Usage>,
+    /// For each port, whether the module declares it.
     pub used_ports: Vec<bool>,
 }
 
-type Ids = SmallVec<[Id; 8]>;
-
 struct Emitter<'a> {
-    program: Program<'a>,
+    program: &'a Program<'a>,
     body: &'a Body,
+    target: &'a Target,
     w: Writer,
-    /// For each value, variable and port; 0 until it is written.
-    values: Vec<Id>,
-    variables: Vec<Id>,
-    ports: Vec<Id>,
+    /// The id of each IR value, variable and port that has been written so far.
+    values: Vec<Option<Id>>,
+    variables: Vec<Option<Id>>,
+    ports: Vec<Option<Id>>,
     /// The variable that holds an object as elements of one type.
-    arrays: FxHashMap<(ObjectId, Type), Id>,
-    usages: Vec<Usage>,
-    descriptor_words: Vec<[usize; 2]>,
-    has_ended: bool,
-    /// Whether the driver might run the present branch with no lane in it; see [`crate::Target::eager_branches`].
-    is_eager: bool,
+    views: FxHashMap<(ObjectId, Type), Id>,
+    /// The variable of each texture and sampler.
+    handles: FxHashMap<ObjectId, Id>,
+    /// Counted from the first decoration.
+    descriptor_words: Vec<DescriptorWords>,
+    /// Whether an instruction has ended the function, which then needs no return.
+    has_terminated: bool,
+    /// Whether the driver might run the present branch with no lane in it; see [`Target::eager_branches`].
+    in_eager_branch: bool,
 }
 
-pub fn emit(program: Program) -> Result<Emitted> {
-    let body = program.body;
-    let version = match program.stage {
-        _ if program.options.target.vulkan_minor >= 2 => writer::V1_5,
-        Stage::Mesh | Stage::Object => writer::V1_4,
-        _ => writer::V1_3,
-    };
-    let mut emitter = Emitter {
-        program,
-        body,
-        w: Writer::new(version, body.insts.len()),
-        values: vec![0; body.insts.len()],
-        variables: vec![0; body.variables.len()],
-        ports: vec![0; body.ports.len()],
-        arrays: FxHashMap::default(),
-        usages: vec![Usage::default(); body.objects.len()],
-        descriptor_words: Vec::new(),
-        has_ended: false,
-        is_eager: false,
-    };
-    for_each_inst(&body.code, &mut |value| emitter.note_usage(value));
-    emitter.code(&body.code)?;
-    if !emitter.has_ended {
-        emitter.w.code.put(Code::Return, &[]);
+pub fn emit(program: &Program) -> Result<Emitted> {
+    let mut emitter = Emitter::new(program);
+    emitter.require_stores();
+    emitter.emit_code(&program.body.code)?;
+    if !emitter.has_terminated {
+        emitter.w.effect(Opcode::Return, &[]);
     }
-    emitter.refuse_shared_places()?;
-    let main = emitter.entry_point()?;
-
-    let features = emitter.w.features;
-    if let Some(missing) = features.iter().find(|&feature| !program.options.target.features.contains(feature)) {
-        return Err(Cause::MissingFeature(missing));
-    }
-    let (words, decorations_at) = emitter.w.finish(main);
-    crate::limits::SPIRV_IDS.check(words[3])?;
-    let descriptor_words = emitter.descriptor_words.iter().map(|pair| pair.map(|at| decorations_at + at)).collect();
-    let used_ports = emitter.ports.iter().map(|&id| id != 0).collect();
-    Ok(Emitted { words, descriptor_words, features, usages: emitter.usages, used_ports })
+    emitter.check_ports_are_distinct()?;
+    let main = emitter.emit_entry_point()?;
+    emitter.finish(main)
 }
 
-impl Emitter<'_> {
-    #[inline]
-    fn id(&mut self, value: Value) -> Id {
-        if self.values[value.index()] == 0 {
-            let inst = &self.body[value];
-            self.values[value.index()] = match inst.op {
-                Op::SpecConstant { id, default } => self.w.specialized(id, default),
-                Op::Const(bits) => self.w.constant(inst.ty, bits),
-                _ => self.w.constant(inst.ty, 0),
-            };
+/// The module as text, in the notation of SPIR-V's assembler.
+pub fn disassemble(words: &[u32]) -> Result<String> {
+    match rspirv::dr::load_words(words) {
+        Ok(module) => Ok(module.disassemble()),
+        Err(error) => Err(Cause::Internal(format!("the SPIR-V cannot be read back: {error}"))),
+    }
+}
+
+fn version_for(program: &Program) -> Version {
+    if program.options.target.vulkan_minor >= 2 {
+        Version::V1_5
+    } else if matches!(program.stage, Stage::Mesh | Stage::Object) {
+        Version::V1_4
+    } else {
+        Version::V1_3
+    }
+}
+
+impl<'a> Emitter<'a> {
+    fn new(program: &'a Program) -> Self {
+        let body = &program.body;
+        Self {
+            program,
+            body,
+            target: &program.options.target,
+            w: Writer::new(version_for(program), body.insts.len()),
+            values: vec![None; body.insts.len()],
+            variables: vec![None; body.variables.len()],
+            ports: vec![None; body.ports.len()],
+            views: FxHashMap::default(),
+            handles: FxHashMap::default(),
+            descriptor_words: Vec::new(),
+            has_terminated: false,
+            in_eager_branch: false,
         }
-        self.values[value.index()]
     }
 
-    fn ids(&mut self, values: &[Value]) -> Ids {
+    fn finish(self, main: Id) -> Result<Emitted> {
+        let features = self.w.features();
+        if let Some(missing) = features.iter().find(|&feature| !self.target.features.contains(feature)) {
+            return Err(Cause::MissingFeature(missing));
+        }
+        let module = self.w.finish(main);
+        limits::SPIRV_IDS.check(module.id_bound)?;
+
+        let mut descriptor_words = self.descriptor_words;
+        for words in &mut descriptor_words {
+            words.set += module.decorations_start;
+            words.binding += module.decorations_start;
+        }
+        let used_ports = self.ports.iter().map(Option::is_some).collect();
+        Ok(Emitted { words: module.words, descriptor_words, features, used_ports })
+    }
+
+    /// Vertex and fragment functions need a feature to write memory.
+    fn require_stores(&mut self) {
+        if !self.program.usages.writes_shared_memory {
+            return;
+        }
+        match self.program.stage {
+            Stage::Vertex => self.w.require_feature(Feature::VertexStores),
+            Stage::Fragment => self.w.require_feature(Feature::FragmentStores),
+            _ => {}
+        }
+    }
+
+    /// The id of `value`, which must be a constant or have been written.
+    #[inline]
+    fn value(&mut self, value: Value) -> Result<Id> {
+        match self.values[value.index()] {
+            Some(id) => Ok(id),
+            None => self.declare_constant(value),
+        }
+    }
+
+    fn declare_constant(&mut self, value: Value) -> Result<Id> {
+        let inst = &self.body[value];
+        let id = if let Op::Const(bits) = inst.op {
+            self.w.constant(inst.ty, bits)
+        } else if let Op::SpecConstant { id, default } = inst.op {
+            self.w.spec_constant(id, default)
+        } else if inst.op == Op::Poison {
+            self.w.constant(inst.ty, 0)
+        } else {
+            return Err(self.internal_error(value, "is used, but has no definition"));
+        };
+        self.values[value.index()] = Some(id);
+        Ok(id)
+    }
+
+    fn values(&mut self, values: &[Value]) -> Result<Ids> {
         let mut ids = Ids::new();
-        values.iter().for_each(|&value| ids.push(self.id(value)));
-        ids
+        for &value in values {
+            ids.push(self.value(value)?);
+        }
+        Ok(ids)
     }
 
     fn variable(&mut self, variable: Variable) -> Id {
-        if self.variables[variable.index()] == 0 {
-            let ty = self.body.variables[variable.index()].ty;
-            // Inactive lanes read variables that they never set, and must not find `undef` there.
-            let (type_id, zero) = (self.w.ty(ty), self.w.constant(ty, 0));
-            self.variables[variable.index()] = self.w.variable(StorageClass::Function, type_id, Some(zero));
+        if let Some(id) = self.variables[variable.index()] {
+            return id;
         }
-        self.variables[variable.index()]
+        let ty = self.body.variables[variable.index()].ty;
+        let type_id = self.w.scalar_type(ty);
+        // Inactive lanes read variables that they never set, and must not find `undef` there.
+        let zero = self.w.constant(ty, 0);
+        let id = self.w.variable(StorageClass::Function, type_id, Some(zero));
+        self.variables[variable.index()] = Some(id);
+        id
     }
 
-    /// The id of the result, or 0.
-    fn inst(&mut self, value: Value) -> Result<Id> {
+    #[cold]
+    fn internal_error(&self, value: Value, problem: &str) -> Cause {
+        Cause::Internal(format!("`{}` {problem}", self.body.describe(value)))
+    }
+
+    /// Writes one instruction, and returns the id of its result if it has one.
+    fn emit_inst(&mut self, value: Value) -> Result<Option<Id>> {
         let inst = &self.body[value];
-        let (ty, args) = (inst.ty, &inst.args[..]);
-        match inst.op {
-            op if op.is_arithmetic() => return self.arithmetic(inst),
-            Op::Get(variable) => {
-                let (variable, ty) = (self.variable(variable), self.w.ty(ty));
-                return Ok(self.w.compute(Code::Load, ty, &[variable]));
+        let result = match inst.op {
+            Op::Unary(op) => Some(self.emit_unary(op, inst)?),
+            Op::Binary(op) => Some(self.emit_binary(op, inst)?),
+            Op::Compare(op) => Some(self.emit_compare(op, inst)?),
+            Op::Cast(op) => Some(self.emit_cast(op, inst)?),
+            Op::Select => Some(self.emit_select(inst)?),
+            Op::Fma => Some(self.emit_fma(inst)?),
+            Op::Join => Some(self.emit_join(inst)?),
+            Op::Extract(index) => Some(self.emit_extract(index, inst)?),
+            Op::Get(variable) => Some(self.emit_get(variable, inst)),
+            Op::Set(variable) => self.emit_set(variable, inst).map(no_result)?,
+
+            Op::LoadElement(memory) => Some(self.emit_load(memory, inst)?),
+            Op::StoreElement(memory) => self.emit_store(memory, inst).map(no_result)?,
+            Op::AtomicElement(memory, op) => self.emit_memory_atomic(memory, op, inst)?,
+            Op::Barrier(scope, kinds) => {
+                self.emit_barrier(scope, kinds);
+                None
             }
-            Op::Set(variable) => {
-                let operands = [self.variable(variable), self.id(args[0])];
-                self.w.code.put(Code::Store, &operands);
-            }
-            Op::Extract(index) => return Ok(self.extract(args[0], index, ty)),
-            Op::LoadElement(place) => return self.read(place, ty, args[0]),
-            Op::StoreElement(place) => self.write(place, args[0], args[1])?,
-            Op::AtomicElement(place, op) => return self.update(place, op, inst),
             // The image operation that uses it loads it.
-            Op::Handle(_) => {}
-            Op::Image(op) => return self.image(op, inst),
-            Op::Input(port, component) => return Ok(self.input(port, component)),
-            Op::Output(port) => self.output(port, args),
-            Op::Barrier(scope, kinds) => self.barrier(scope, kinds),
-            Op::Subgroup(op) => return self.subgroup(op, inst),
-            Op::Derivative(axis) => {
-                self.w.capability(Capability::DerivativeControl);
-                let (ty, x) = (self.w.ty(ty), self.id(args[0]));
-                return Ok(self.w.compute(if axis == 0 { Code::DPdxFine } else { Code::DPdyFine }, ty, &[x]));
-            }
-            Op::Demote => {
-                self.w.require(Capability::DemoteToHelperInvocation, Feature::Demote);
-                self.w.extension("SPV_EXT_demote_to_helper_invocation");
-                self.w.code.put(Code::DemoteToHelperInvocation, &[]);
-            }
-            Op::BeginInterlock => self.w.code.put(Code::BeginInvocationInterlockEXT, &[]),
-            Op::EndInterlock => self.w.code.put(Code::EndInvocationInterlockEXT, &[]),
-            Op::SetMeshCounts => {
-                let counts = self.ids(args);
-                self.w.code.put(Code::SetMeshOutputsEXT, &counts);
-            }
-            Op::LaunchMeshes => {
-                let (counts, payload) = (self.ids(args), self.payload()?);
-                self.w.code.put_parts(Code::EmitMeshTasksEXT, &counts, payload.as_slice());
-                self.has_ended = true;
-            }
+            Op::Handle(_) => None,
+            Op::Image(op) => self.emit_image(op, inst)?,
             Op::Residency => return Err(Cause::unsupported("sparse textures")),
-            _ => return Err(Cause::Internal(format!("`{}` was not lowered", self.body.describe(value)))),
-        }
-        Ok(0)
+
+            Op::Input(port, component) => Some(self.emit_input(port, component)),
+            Op::Output(port) => self.emit_output(port, inst).map(no_result)?,
+            Op::Subgroup(op) => Some(self.emit_subgroup(op, inst)?),
+            Op::Derivative(axis) => Some(self.emit_derivative(axis, inst)?),
+            Op::Demote => self.emit_demote(inst).map(no_result)?,
+            Op::BeginInterlock => self.emit_effect(Opcode::BeginInvocationInterlockEXT, inst).map(no_result)?,
+            Op::EndInterlock => self.emit_effect(Opcode::EndInvocationInterlockEXT, inst).map(no_result)?,
+            Op::SetMeshCounts => self.emit_effect(Opcode::SetMeshOutputsEXT, inst).map(no_result)?,
+            Op::LaunchMeshes => self.emit_launch_meshes(inst).map(no_result)?,
+
+            Op::Const(_) | Op::Poison | Op::SpecConstant { .. } | Op::Address(_) => {
+                return Err(self.internal_error(value, "is a constant, but stands in the code"));
+            }
+            Op::MakeTuple
+            | Op::Offset { .. }
+            | Op::InSpace(_)
+            | Op::Load { .. }
+            | Op::Store { .. }
+            | Op::Atomic(_)
+            | Op::Thread(..)
+            | Op::Reactivate
+            | Op::Simd(_) => return Err(self.internal_error(value, "was not lowered")),
+        };
+        Ok(result)
     }
 
-    fn extract(&mut self, tuple: Value, index: u8, ty: Type) -> Id {
-        let (id, ty) = (self.id(tuple), self.w.ty(ty));
-        match self.body[tuple].op {
-            Op::Image(op) if op.result_types(Type::Tuple).len() == 1 => id,
-            _ => self.w.compute(Code::CompositeExtract, ty, &[id, index.into()]),
-        }
+    fn emit_get(&mut self, variable: Variable, inst: &Inst) -> Id {
+        let pointer = self.variable(variable);
+        let ty = self.w.scalar_type(inst.ty);
+        self.w.load(ty, pointer)
     }
+
+    fn emit_set(&mut self, variable: Variable, inst: &Inst) -> Result<()> {
+        let pointer = self.variable(variable);
+        let value = self.value(inst.args[0])?;
+        self.w.store(pointer, value);
+        Ok(())
+    }
+
+    fn emit_extract(&mut self, index: u8, inst: &Inst) -> Result<Id> {
+        let tuple = self.value(inst.args[0])?;
+        let ty = self.w.scalar_type(inst.ty);
+        // SPIR-V has no vectors of one element.
+        if let Op::Image(op) = self.body[inst.args[0]].op
+            && op.result_types(Type::Tuple).len() == 1
+        {
+            return Ok(tuple);
+        }
+        Ok(self.w.composite_extract(ty, tuple, index.into()))
+    }
+
+    fn emit_effect(&mut self, opcode: Opcode, inst: &Inst) -> Result<()> {
+        let operands = self.values(&inst.args)?;
+        self.w.effect(opcode, &operands);
+        Ok(())
+    }
+
+    fn emit_derivative(&mut self, axis: u8, inst: &Inst) -> Result<Id> {
+        self.w.capability(Capability::DerivativeControl);
+        let ty = self.w.scalar_type(inst.ty);
+        let x = self.value(inst.args[0])?;
+        let opcode = if axis == 0 { Opcode::DPdxFine } else { Opcode::DPdyFine };
+        Ok(self.w.compute(opcode, ty, &[x]))
+    }
+
+    fn emit_demote(&mut self, inst: &Inst) -> Result<()> {
+        self.w.require(Capability::DemoteToHelperInvocation, Feature::Demote);
+        self.w.extension("SPV_EXT_demote_to_helper_invocation");
+        self.emit_effect(Opcode::DemoteToHelperInvocation, inst)
+    }
+
+    fn emit_launch_meshes(&mut self, inst: &Inst) -> Result<()> {
+        let mut operands = self.values(&inst.args)?;
+        operands.extend(self.payload()?);
+        self.w.effect(Opcode::EmitMeshTasksEXT, &operands);
+        self.has_terminated = true;
+        Ok(())
+    }
+}
+
+fn no_result((): ()) -> Option<Id> {
+    None
 }

@@ -1,11 +1,11 @@
-//! Stage inputs and outputs.
+//! Stage inputs and outputs: their variables, their decorations, and the loads and stores of them.
 
 use super::Emitter;
-use super::writer::{Id, V1_5};
+use super::writer::{Id, TypeId, Version};
 use crate::error::{Cause, Result};
-use crate::ir::{Builtin, IoBinding, NumericType, Port, PortId, Value};
+use crate::ir::{Builtin, Inst, IoBinding, NumericType, Port, PortId, Qualifiers};
 use crate::{Feature, Stage};
-use rspirv::spirv::{BuiltIn, Capability, Decoration, Op as Code, StorageClass};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
 fn spirv_builtin(builtin: Builtin) -> BuiltIn {
     match builtin {
@@ -48,75 +48,82 @@ fn is_array(port: &Port) -> bool {
 }
 
 impl Emitter<'_> {
-    fn require_builtin(&mut self, builtin: Builtin) {
-        let w = &mut self.w;
-        match (builtin, self.program.stage) {
-            (Builtin::SubgroupId | Builtin::SubgroupInvocation, _) => w.capability(Capability::GroupNonUniform),
-            (Builtin::BaseVertex | Builtin::BaseInstance, _) => {
-                w.require(Capability::DrawParameters, Feature::DrawParameters)
-            }
-            (Builtin::ClipDistance, _) => w.require(Capability::ClipDistance, Feature::ClipDistance),
-            (Builtin::Layer | Builtin::ViewportIndex, Stage::Vertex) => {
-                let is_layer = builtin == Builtin::Layer;
-                let by_extension = w.version < V1_5 || self.program.options.target.viewport_layer_extension;
-                let capability = match is_layer {
-                    _ if by_extension => Capability::ShaderViewportIndexLayerEXT,
-                    true => Capability::ShaderLayer,
-                    false => Capability::ShaderViewportIndex,
-                };
-                w.require(capability, if is_layer { Feature::OutputLayer } else { Feature::OutputViewportIndex });
-                if by_extension {
-                    w.extension("SPV_EXT_shader_viewport_index_layer");
-                }
-            }
-            (Builtin::ViewportIndex, _) => w.require(Capability::MultiViewport, Feature::MultiViewport),
-            (Builtin::Layer | Builtin::PrimitiveId, Stage::Fragment) => {
-                w.require(Capability::Geometry, Feature::Geometry)
-            }
-            (Builtin::SampleId, _) => w.require(Capability::SampleRateShading, Feature::SampleRateShading),
-            (Builtin::Barycentric | Builtin::BarycentricNoPerspective, _) => {
-                w.require(Capability::FragmentBarycentricKHR, Feature::Barycentrics);
-                w.extension("SPV_KHR_fragment_shader_barycentric");
-            }
-            (Builtin::StencilReference, _) => {
-                w.require(Capability::StencilExportEXT, Feature::StencilExport);
-                w.extension("SPV_EXT_shader_stencil_export");
-            }
-            _ => {}
+    pub(super) fn emit_input(&mut self, id: PortId, component: u8) -> Id {
+        let port = &self.body[id];
+        let mut pointer = self.port_variable(id);
+        let declared = self.w.numeric_type(port.number);
+        let unsigned = self.w.scalar_type(port.number.ty());
+        if is_array(port) || port.components > 1 {
+            let index = self.w.u32(component.into());
+            pointer = self.w.access_chain(StorageClass::Input, declared, pointer, &[index]);
         }
+        let value = self.w.load(declared, pointer);
+        self.w.bitcast(value, declared, unsigned)
+    }
+
+    pub(super) fn emit_output(&mut self, id: PortId, inst: &Inst) -> Result<()> {
+        let port = &self.body[id];
+        let mut pointer = self.port_variable(id);
+        let mut components = self.values(&inst.args)?;
+        let whole = self.port_type(port);
+        let declared = self.w.numeric_type(port.number);
+        let unsigned = self.w.scalar_type(port.number.ty());
+        if port.copies.is_some()
+            && let Some(copy) = components.pop()
+        {
+            pointer = self.w.access_chain(StorageClass::Output, whole, pointer, &[copy]);
+        }
+        for component in &mut components {
+            *component = self.w.bitcast(*component, unsigned, declared);
+        }
+        let value = if is_array(port) {
+            self.w.composite_construct(whole, &components)
+        } else {
+            self.w.vector(declared, &components)
+        };
+        self.w.store(pointer, value);
+        Ok(())
+    }
+
+    /// Metadata can give one location or built-in to two inputs or two outputs, which SPIR-V forbids.
+    pub(super) fn check_ports_are_distinct(&self) -> Result<()> {
+        let mut seen: Vec<&Port> = Vec::new();
+        for (port, variable) in self.body.ports.iter().zip(&self.ports) {
+            if variable.is_none() {
+                continue;
+            }
+            if seen.iter().any(|other| other.link == port.link && other.is_output == port.is_output) {
+                return Err(Cause::malformed("two inputs or two outputs have the same place"));
+            }
+            seen.push(port);
+        }
+        Ok(())
     }
 
     /// The type of one vertex's or one primitive's value.
-    fn port_type(&mut self, port: &Port) -> Id {
-        let number = self.w.number_type(port.number);
+    fn port_type(&mut self, port: &Port) -> TypeId {
+        let component = self.w.numeric_type(port.number);
         if is_array(port) {
-            self.w.array_type(number, port.components)
+            self.w.array_type(component, port.components)
         } else {
-            self.w.vector_type(number, port.components as usize)
+            self.w.vector_type(component, port.components as usize)
         }
     }
 
-    fn port(&mut self, id: PortId) -> Id {
-        if self.ports[id.0 as usize] == 0 {
-            let port = &self.body[id];
-            let ty = self.port_type(port);
-            let ty = port.copies.map_or(ty, |copies| self.w.array_type(ty, copies));
-            let variable =
-                self.w.variable(if port.is_output { StorageClass::Output } else { StorageClass::Input }, ty, None);
-            self.decorate_port(variable, port);
-            self.ports[id.0 as usize] = variable;
+    fn port_variable(&mut self, id: PortId) -> Id {
+        if let Some(variable) = self.ports[id.index()] {
+            return variable;
         }
-        self.ports[id.0 as usize]
-    }
-
-    /// Metadata can give one place to two inputs or outputs, which SPIR-V forbids.
-    pub(super) fn refuse_shared_places(&self) -> Result<()> {
-        let used = || self.body.ports.iter().zip(&self.ports).filter(|(_, id)| **id != 0).map(|(port, _)| port);
-        let collide = |a: &Port, b: &Port| a != b && a.link == b.link && a.is_output == b.is_output;
-        match used().any(|a| used().any(|b| collide(a, b))) {
-            true => Err(Cause::malformed("two inputs or two outputs have the same place")),
-            false => Ok(()),
+        let port = &self.body[id];
+        let mut ty = self.port_type(port);
+        if let Some(copies) = port.copies {
+            ty = self.w.array_type(ty, copies);
         }
+        let class = if port.is_output { StorageClass::Output } else { StorageClass::Input };
+        let variable = self.w.variable(class, ty, None);
+        self.decorate_port(variable, port);
+        self.ports[id.index()] = Some(variable);
+        variable
     }
 
     fn decorate_port(&mut self, variable: Id, port: &Port) {
@@ -124,65 +131,83 @@ impl Emitter<'_> {
         match port.link {
             IoBinding::Builtin(builtin) => {
                 self.require_builtin(builtin);
-                self.w.decorate(variable, Decoration::BuiltIn, &[spirv_builtin(builtin) as u32]);
-                qualifiers.flat =
-                    self.program.stage == Stage::Fragment && !port.is_output && port.number == NumericType::Unsigned;
-                qualifiers.per_primitive &=
-                    !matches!(builtin, Builtin::PointIndices | Builtin::LineIndices | Builtin::TriangleIndices);
+                self.w.decorate_builtin(variable, spirv_builtin(builtin));
+                let is_fragment_input = self.program.stage == Stage::Fragment && !port.is_output;
+                qualifiers.flat = is_fragment_input && port.number == NumericType::Unsigned;
+                if matches!(builtin, Builtin::PointIndices | Builtin::LineIndices | Builtin::TriangleIndices) {
+                    qualifiers.per_primitive = false;
+                }
             }
             IoBinding::Location { location, source } => {
-                self.w.decorate(variable, Decoration::Location, &[location]);
+                self.w.decorate_with(variable, Decoration::Location, location);
                 if source != 0 {
-                    self.w.features.insert(Feature::DualSourceBlend);
-                    self.w.decorate(variable, Decoration::Index, &[source]);
+                    self.w.require_feature(Feature::DualSourceBlend);
+                    self.w.decorate_with(variable, Decoration::Index, source);
                 }
             }
         }
+        self.decorate_qualifiers(variable, qualifiers);
+    }
+
+    fn decorate_qualifiers(&mut self, variable: Id, qualifiers: Qualifiers) {
+        if qualifiers.flat {
+            self.w.decorate(variable, Decoration::Flat);
+        }
+        if qualifiers.no_perspective {
+            self.w.decorate(variable, Decoration::NoPerspective);
+        }
         if qualifiers.per_sample {
             self.w.require(Capability::SampleRateShading, Feature::SampleRateShading);
+            self.w.decorate(variable, Decoration::Sample);
+        } else if qualifiers.centroid {
+            self.w.decorate(variable, Decoration::Centroid);
         }
         if qualifiers.per_primitive {
-            self.require_meshes(Feature::MeshShader);
+            self.require_mesh_shading(Feature::MeshShader);
+            self.w.decorate(variable, Decoration::PerPrimitiveEXT);
         }
-        let decorations = [
-            (qualifiers.flat, Decoration::Flat),
-            (qualifiers.no_perspective, Decoration::NoPerspective),
-            (qualifiers.centroid && !qualifiers.per_sample, Decoration::Centroid),
-            (qualifiers.per_sample, Decoration::Sample),
-            (qualifiers.per_primitive, Decoration::PerPrimitiveEXT),
-            (qualifiers.invariant, Decoration::Invariant),
-        ];
-        decorations.into_iter().filter(|entry| entry.0).for_each(|entry| self.w.decorate(variable, entry.1, &[]));
+        if qualifiers.invariant {
+            self.w.decorate(variable, Decoration::Invariant);
+        }
     }
 
-    pub(super) fn input(&mut self, id: PortId, component: u8) -> Id {
-        let (port, mut pointer) = (&self.body[id], self.port(id));
-        let (held, ty) = (self.w.number_type(port.number), self.w.ty(port.number.ty()));
-        if is_array(port) || port.components > 1 {
-            let index = self.w.u32(component.into());
-            pointer = self.w.chain(StorageClass::Input, held, &[pointer, index]);
+    fn require_builtin(&mut self, builtin: Builtin) {
+        match (builtin, self.program.stage) {
+            (Builtin::SubgroupId | Builtin::SubgroupInvocation, _) => self.w.capability(Capability::GroupNonUniform),
+            (Builtin::BaseVertex | Builtin::BaseInstance, _) => {
+                self.w.require(Capability::DrawParameters, Feature::DrawParameters);
+            }
+            (Builtin::ClipDistance, _) => self.w.require(Capability::ClipDistance, Feature::ClipDistance),
+            (Builtin::Layer, Stage::Vertex) => {
+                self.require_vertex_routing(Capability::ShaderLayer, Feature::OutputLayer)
+            }
+            (Builtin::ViewportIndex, Stage::Vertex) => {
+                self.require_vertex_routing(Capability::ShaderViewportIndex, Feature::OutputViewportIndex);
+            }
+            (Builtin::ViewportIndex, _) => self.w.require(Capability::MultiViewport, Feature::MultiViewport),
+            (Builtin::Layer | Builtin::PrimitiveId, Stage::Fragment) => {
+                self.w.require(Capability::Geometry, Feature::Geometry);
+            }
+            (Builtin::SampleId, _) => self.w.require(Capability::SampleRateShading, Feature::SampleRateShading),
+            (Builtin::Barycentric | Builtin::BarycentricNoPerspective, _) => {
+                self.w.require(Capability::FragmentBarycentricKHR, Feature::Barycentrics);
+                self.w.extension("SPV_KHR_fragment_shader_barycentric");
+            }
+            (Builtin::StencilReference, _) => {
+                self.w.require(Capability::StencilExportEXT, Feature::StencilExport);
+                self.w.extension("SPV_EXT_shader_stencil_export");
+            }
+            _ => {}
         }
-        let value = self.w.compute(Code::Load, held, &[pointer]);
-        self.retyped(value, ty, held)
     }
 
-    /// `value` of type `from` as type `to`, which differs at most in sign.
-    pub(super) fn retyped(&mut self, value: Id, to: Id, from: Id) -> Id {
-        if to == from { value } else { self.w.compute(Code::Bitcast, to, &[value]) }
-    }
-
-    pub(super) fn output(&mut self, id: PortId, args: &[Value]) {
-        let (port, mut pointer, mut parts) = (&self.body[id], self.port(id), self.ids(args));
-        let (whole, held, ty) = (self.port_type(port), self.w.number_type(port.number), self.w.ty(port.number.ty()));
-        if let Some(copy) = port.copies.and_then(|_| parts.pop()) {
-            pointer = self.w.chain(StorageClass::Output, whole, &[pointer, copy]);
-        }
-        parts.iter_mut().for_each(|part| *part = self.retyped(*part, held, ty));
-        let value = if is_array(port) {
-            self.w.compute(Code::CompositeConstruct, whole, &parts)
+    /// For a vertex function that chooses its layer or viewport. `core` is the capability that SPIR-V 1.5 has for it.
+    fn require_vertex_routing(&mut self, core: Capability, feature: Feature) {
+        if self.w.version() < Version::V1_5 || self.target.viewport_layer_extension {
+            self.w.require(Capability::ShaderViewportIndexLayerEXT, feature);
+            self.w.extension("SPV_EXT_shader_viewport_index_layer");
         } else {
-            self.w.vector(held, &parts)
-        };
-        self.w.code.put(Code::Store, &[pointer, value]);
+            self.w.require(core, feature);
+        }
     }
 }

@@ -1,60 +1,72 @@
 //! Operations among the invocations of a subgroup.
 
 use super::Emitter;
-use super::writer::Id;
+use super::writer::{Id, TypeId};
 use crate::Feature;
 use crate::error::{Cause, Result};
 use crate::ir::{Binary, Inst, Subgroup, Type};
-use rspirv::spirv::{Capability, GroupOperation, Op as Code, Scope};
-
-fn combination(op: Binary) -> Result<Code> {
-    Ok(match op {
-        Binary::Add => Code::GroupNonUniformIAdd,
-        Binary::Mul => Code::GroupNonUniformIMul,
-        Binary::And => Code::GroupNonUniformBitwiseAnd,
-        Binary::Or => Code::GroupNonUniformBitwiseOr,
-        Binary::Xor => Code::GroupNonUniformBitwiseXor,
-        Binary::UMin => Code::GroupNonUniformUMin,
-        Binary::UMax => Code::GroupNonUniformUMax,
-        Binary::SMin => Code::GroupNonUniformSMin,
-        Binary::SMax => Code::GroupNonUniformSMax,
-        Binary::FAdd => Code::GroupNonUniformFAdd,
-        Binary::FMul => Code::GroupNonUniformFMul,
-        Binary::FMin => Code::GroupNonUniformFMin,
-        Binary::FMax => Code::GroupNonUniformFMax,
-        _ => return Err(Cause::Internal(format!("no subgroup form of {op:?}"))),
-    })
-}
+use rspirv::spirv::{Capability, GroupOperation, Op as Opcode};
 
 impl Emitter<'_> {
-    pub(super) fn subgroup(&mut self, op: Subgroup, inst: &Inst) -> Result<Id> {
-        let (mut operands, mut ty) = (self.ids(&inst.args), self.w.ty(self.body[inst.args[0]].ty));
-        let (code, capability, feature) = match op {
+    pub(super) fn emit_subgroup(&mut self, op: Subgroup, inst: &Inst) -> Result<Id> {
+        let args = self.values(&inst.args)?;
+        let ty = self.w.scalar_type(self.body[inst.args[0]].ty);
+        if inst.ty == Type::I64 {
+            self.w.require_feature(Feature::SubgroupExtendedTypes);
+        }
+        Ok(match op {
             Subgroup::Shuffle => {
-                (Code::GroupNonUniformShuffle, Capability::GroupNonUniformShuffle, Feature::SubgroupShuffle)
+                self.w.require(Capability::GroupNonUniformShuffle, Feature::SubgroupShuffle);
+                self.w.subgroup_instruction(Opcode::GroupNonUniformShuffle, ty, &args)
             }
-            Subgroup::Any => (Code::GroupNonUniformAny, Capability::GroupNonUniformVote, Feature::SubgroupVote),
+            Subgroup::Any => {
+                self.w.require(Capability::GroupNonUniformVote, Feature::SubgroupVote);
+                self.w.subgroup_instruction(Opcode::GroupNonUniformAny, ty, &args)
+            }
             Subgroup::QuadSwap(flip) => {
-                operands.push(self.w.u32(u32::from(flip) - 1));
-                (Code::GroupNonUniformQuadSwap, Capability::GroupNonUniformQuad, Feature::SubgroupQuad)
+                // Flipping bits 01, 10 and 11 is SPIR-V's direction 0 (horizontal), 1 (vertical) and 2 (diagonal).
+                let direction = self.w.u32(u32::from(flip) - 1);
+                self.w.require(Capability::GroupNonUniformQuad, Feature::SubgroupQuad);
+                self.w.subgroup_instruction(Opcode::GroupNonUniformQuadSwap, ty, &[args[0], direction])
             }
             Subgroup::Ballot => {
-                let word = self.w.ty(Type::I32);
-                ty = self.w.vector_type(word, 4);
-                (Code::GroupNonUniformBallot, Capability::GroupNonUniformBallot, Feature::SubgroupBallot)
+                let word = self.w.scalar_type(Type::I32);
+                let mask = self.w.vector_type(word, Subgroup::BALLOT_WORDS);
+                self.w.require(Capability::GroupNonUniformBallot, Feature::SubgroupBallot);
+                self.w.subgroup_instruction(Opcode::GroupNonUniformBallot, mask, &args)
             }
-            Subgroup::Reduce(combine) | Subgroup::ExclusiveScan(combine) => {
-                let kind =
-                    if let Subgroup::Reduce(_) = op { GroupOperation::Reduce } else { GroupOperation::ExclusiveScan };
-                operands.insert(0, kind as u32);
-                (combination(combine)?, Capability::GroupNonUniformArithmetic, Feature::SubgroupArithmetic)
+            Subgroup::Reduce(combine) => self.emit_group_arithmetic(combine, GroupOperation::Reduce, ty, args[0])?,
+            Subgroup::ExclusiveScan(combine) => {
+                self.emit_group_arithmetic(combine, GroupOperation::ExclusiveScan, ty, args[0])?
             }
-        };
-        self.w.require(capability, feature);
-        if inst.ty == Type::I64 {
-            self.w.features.insert(Feature::SubgroupExtendedTypes);
-        }
-        operands.insert(0, self.w.u32(Scope::Subgroup as u32));
-        Ok(self.w.compute(code, ty, &operands))
+        })
     }
+
+    fn emit_group_arithmetic(&mut self, combine: Binary, operation: GroupOperation, ty: TypeId, x: Id) -> Result<Id> {
+        let opcode = arithmetic_opcode(combine)?;
+        self.w.require(Capability::GroupNonUniformArithmetic, Feature::SubgroupArithmetic);
+        Ok(self.w.subgroup_arithmetic(opcode, ty, operation, x))
+    }
+}
+
+fn arithmetic_opcode(op: Binary) -> Result<Opcode> {
+    use Binary::*;
+    Ok(match op {
+        Add => Opcode::GroupNonUniformIAdd,
+        Mul => Opcode::GroupNonUniformIMul,
+        And => Opcode::GroupNonUniformBitwiseAnd,
+        Or => Opcode::GroupNonUniformBitwiseOr,
+        Xor => Opcode::GroupNonUniformBitwiseXor,
+        UMin => Opcode::GroupNonUniformUMin,
+        UMax => Opcode::GroupNonUniformUMax,
+        SMin => Opcode::GroupNonUniformSMin,
+        SMax => Opcode::GroupNonUniformSMax,
+        FAdd => Opcode::GroupNonUniformFAdd,
+        FMul => Opcode::GroupNonUniformFMul,
+        FMin => Opcode::GroupNonUniformFMin,
+        FMax => Opcode::GroupNonUniformFMax,
+        Sub | UDiv | SDiv | URem | SRem | Shl | LShr | AShr | UMulHigh | FSub | FDiv => {
+            return Err(Cause::Internal(format!("no subgroup form of {op:?}")));
+        }
+    })
 }

@@ -1,94 +1,108 @@
-//! Atomic operations and barriers.
+//! Atomic operations and barriers. Metal's atomics are all relaxed, so only barriers order memory.
 
 use super::Emitter;
-use super::writer::Id;
+use super::writer::{Id, Ids, TypeId};
 use crate::Feature;
 use crate::error::{Cause, Result};
 use crate::ir::{Atomic, BarrierScope, Binary, Inst, Memory, MemoryKinds, ObjectKind, Type};
-use rspirv::spirv::{self, Capability, MemorySemantics, Op as Code};
+use rspirv::spirv::{Capability, MemorySemantics, Op as Opcode, Scope};
+use smallvec::smallvec;
+
+/// What an atomic operation works on.
+pub struct AtomicLocation {
+    pub pointer: Id,
+    pub ty: TypeId,
+    /// The invocations that share it.
+    pub scope: Scope,
+}
 
 impl Emitter<'_> {
-    pub(super) fn update(&mut self, place: Memory, op: Atomic, inst: &Inst) -> Result<Id> {
-        let element = self.body.accessed_type(inst);
-        let is_shared = self.body.accesses_threadgroup(inst.op);
-        if matches!(self.body.accessed(inst.op), Some(ObjectKind::Table { .. })) {
+    pub(super) fn emit_memory_atomic(&mut self, memory: Memory, op: Atomic, inst: &Inst) -> Result<Option<Id>> {
+        if let Some(ObjectKind::Table { .. }) = self.body.accessed(inst.op) {
             return Err(Cause::malformed("an atomic operation changes a constant"));
         }
+        let element = self.body.accessed_type(inst);
+        let is_shared = self.body.accesses_threadgroup(inst.op);
         if element == Type::I64 {
-            self.w.require(
-                Capability::Int64Atomics,
-                if is_shared { Feature::SharedInt64Atomics } else { Feature::BufferInt64Atomics },
-            );
+            let feature = if is_shared { Feature::SharedInt64Atomics } else { Feature::BufferInt64Atomics };
+            self.w.require(Capability::Int64Atomics, feature);
         }
-        let (ty, pointer, operands) =
-            (self.w.ty(element), self.element_pointer(place, element, inst.args[0])?, self.ids(&inst.args[1..]));
-        self.atomic(op, ty, pointer, if is_shared { spirv::Scope::Workgroup } else { spirv::Scope::Device }, &operands)
+        let ty = self.w.scalar_type(element);
+        let pointer = self.element_pointer(memory, element, inst.args[0])?;
+        let values = self.values(&inst.args[1..])?;
+        let scope = if is_shared { Scope::Workgroup } else { Scope::Device };
+        self.emit_atomic(op, AtomicLocation { pointer, ty, scope }, &values)
     }
 
-    pub(super) fn atomic(
-        &mut self,
-        op: Atomic,
-        ty: Id,
-        pointer: Id,
-        scope: spirv::Scope,
-        operands: &[Id],
-    ) -> Result<Id> {
-        let relaxed = self.w.u32(0);
-        let mut all = vec![pointer, self.w.u32(scope as u32), relaxed];
-        all.extend((op == Atomic::CompareExchange).then_some(relaxed).iter().chain(operands));
-        let code = match op {
-            Atomic::Store => {
-                self.w.code.put(Code::AtomicStore, &all);
-                return Ok(0);
-            }
-            Atomic::Load => Code::AtomicLoad,
-            Atomic::Exchange => Code::AtomicExchange,
-            Atomic::CompareExchange => Code::AtomicCompareExchange,
-            Atomic::Combine(Binary::Add) => Code::AtomicIAdd,
-            Atomic::Combine(Binary::And) => Code::AtomicAnd,
-            Atomic::Combine(Binary::Or) => Code::AtomicOr,
-            Atomic::Combine(Binary::Xor) => Code::AtomicXor,
-            Atomic::Combine(Binary::UMin) => Code::AtomicUMin,
-            Atomic::Combine(Binary::UMax) => Code::AtomicUMax,
-            Atomic::Combine(Binary::SMin) => Code::AtomicSMin,
-            Atomic::Combine(Binary::SMax) => Code::AtomicSMax,
-            Atomic::Combine(Binary::FAdd) => {
-                self.w.require(Capability::AtomicFloat32AddEXT, Feature::BufferFloatAtomicAdd);
-                self.w.extension("SPV_EXT_shader_atomic_float_add");
-                Code::AtomicFAddEXT
-            }
-            Atomic::Combine(other) => return Err(Cause::Internal(format!("no atomic form of {other:?}"))),
-        };
-        Ok(self.w.compute(code, ty, &all))
+    /// Returns the old value, unless `op` is a store.
+    pub(super) fn emit_atomic(&mut self, op: Atomic, location: AtomicLocation, values: &[Id]) -> Result<Option<Id>> {
+        let relaxed = self.w.semantics(MemorySemantics::RELAXED);
+        let scope = self.w.scope(location.scope);
+        let mut operands: Ids = smallvec![location.pointer, scope, relaxed];
+        if op == Atomic::CompareExchange {
+            // The semantics for when the comparison fails.
+            operands.push(relaxed);
+        }
+        operands.extend_from_slice(values);
+
+        if op == Atomic::Combine(Binary::FAdd) {
+            self.w.require(Capability::AtomicFloat32AddEXT, Feature::BufferFloatAtomicAdd);
+            self.w.extension("SPV_EXT_shader_atomic_float_add");
+        }
+        let opcode = atomic_opcode(op)?;
+        if op == Atomic::Store {
+            self.w.effect(opcode, &operands);
+            return Ok(None);
+        }
+        Ok(Some(self.w.compute(opcode, location.ty, &operands)))
     }
 
-    pub(super) fn barrier(&mut self, scope: BarrierScope, kinds: MemoryKinds) {
+    pub(super) fn emit_barrier(&mut self, scope: BarrierScope, kinds: MemoryKinds) {
         let has_threadgroups = self.program.stage.has_threadgroups();
+        // On Apple GPUs every threadgroup barrier orders threadgroup memory, whatever its flags say.
+        let orders_threadgroup = kinds.has(MemoryKinds::THREADGROUP) || scope == BarrierScope::Threadgroup;
         let mut semantics = MemorySemantics::empty();
         semantics.set(MemorySemantics::UNIFORM_MEMORY, kinds.has(MemoryKinds::DEVICE));
         semantics.set(MemorySemantics::IMAGE_MEMORY, kinds.has(MemoryKinds::TEXTURE));
-        // On Apple GPUs every barrier orders threadgroup memory, whatever its flags say.
-        semantics.set(
-            MemorySemantics::WORKGROUP_MEMORY,
-            has_threadgroups && (kinds.has(MemoryKinds::THREADGROUP) || scope == BarrierScope::Threadgroup),
-        );
+        semantics.set(MemorySemantics::WORKGROUP_MEMORY, has_threadgroups && orders_threadgroup);
         if semantics.is_empty() {
             return;
         }
-        let (reach, waits) = match scope {
-            BarrierScope::Fence => (spirv::Scope::Device, false),
-            BarrierScope::Threadgroup => (spirv::Scope::Workgroup, true),
+        semantics |= MemorySemantics::ACQUIRE_RELEASE;
+
+        match scope {
+            BarrierScope::Fence => self.w.memory_barrier(Scope::Device, semantics),
+            BarrierScope::Threadgroup => self.w.control_barrier(Scope::Workgroup, semantics),
+            BarrierScope::Simd if has_threadgroups => {
+                self.w.capability(Capability::GroupNonUniform);
+                self.w.control_barrier(Scope::Subgroup, semantics);
+            }
             BarrierScope::Simd | BarrierScope::SubgroupFence => {
                 self.w.capability(Capability::GroupNonUniform);
-                (spirv::Scope::Subgroup, scope == BarrierScope::Simd && has_threadgroups)
+                self.w.memory_barrier(Scope::Subgroup, semantics);
             }
-        };
-        let (reach, semantics) =
-            (self.w.u32(reach as u32), self.w.u32((semantics | MemorySemantics::ACQUIRE_RELEASE).bits()));
-        if waits {
-            self.w.code.put(Code::ControlBarrier, &[reach, reach, semantics]);
-        } else {
-            self.w.code.put(Code::MemoryBarrier, &[reach, semantics]);
         }
     }
+}
+
+fn atomic_opcode(op: Atomic) -> Result<Opcode> {
+    use Binary::*;
+    Ok(match op {
+        Atomic::Load => Opcode::AtomicLoad,
+        Atomic::Store => Opcode::AtomicStore,
+        Atomic::Exchange => Opcode::AtomicExchange,
+        Atomic::CompareExchange => Opcode::AtomicCompareExchange,
+        Atomic::Combine(Add) => Opcode::AtomicIAdd,
+        Atomic::Combine(And) => Opcode::AtomicAnd,
+        Atomic::Combine(Or) => Opcode::AtomicOr,
+        Atomic::Combine(Xor) => Opcode::AtomicXor,
+        Atomic::Combine(UMin) => Opcode::AtomicUMin,
+        Atomic::Combine(UMax) => Opcode::AtomicUMax,
+        Atomic::Combine(SMin) => Opcode::AtomicSMin,
+        Atomic::Combine(SMax) => Opcode::AtomicSMax,
+        Atomic::Combine(FAdd) => Opcode::AtomicFAddEXT,
+        Atomic::Combine(
+            Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr | UMulHigh | FSub | FMul | FDiv | FMin | FMax,
+        ) => return Err(Cause::Internal(format!("no atomic form of {op:?}"))),
+    })
 }

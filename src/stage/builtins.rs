@@ -3,57 +3,32 @@
 use super::Wrapper;
 use crate::Stage;
 use crate::air::Slot;
-use crate::bitcode::Type as Source;
+use crate::bitcode::Type as LlvmType;
 use crate::error::Result;
 use crate::ir::{Builder, Builtin, NumericType, Op, Port, QUAD, Simd, Thread, Type, Value, Values};
 use smallvec::smallvec;
 
-fn thread(b: &mut Builder, which: Thread) -> Values {
-    (0..3).map(|axis| b.append(Op::Thread(which, axis), Type::I32, &[])).collect()
-}
-
-/// How many groups of `size` threads it takes to cover a threadgroup.
-fn groups_of(b: &mut Builder, threadgroup: Thread, size: u32) -> Value {
-    let threads = thread(b, threadgroup).into_iter().fold(b.u32(1), |product, extent| b.mul(product, extent));
-    let rounded_up = b.add(threads, size - 1);
-    b.udiv(rounded_up, size)
-}
-
-fn thread_builtin(b: &mut Builder, kind: &str, width: u32) -> Option<Values> {
-    let one = match kind {
-        "thread_position_in_grid" => return Some(thread(b, Thread::PositionInGrid)),
-        "thread_position_in_threadgroup" => return Some(thread(b, Thread::PositionInThreadgroup)),
-        "threadgroup_position_in_grid" => return Some(thread(b, Thread::ThreadgroupPosition)),
-        "threads_per_grid" | "grid_size" => return Some(thread(b, Thread::ThreadsPerGrid)),
-        "grid_origin" => return Some(thread(b, Thread::GridOrigin)),
-        "threadgroups_per_grid" => return Some(thread(b, Thread::ThreadgroupsPerGrid)),
-        "threads_per_threadgroup" => return Some(thread(b, Thread::ThreadsPerThreadgroup)),
-        "dispatch_threads_per_threadgroup" => return Some(thread(b, Thread::DispatchedThreadsPerThreadgroup)),
-        "thread_index_in_threadgroup" => thread(b, Thread::IndexInThreadgroup)[0],
-        "simdgroup_index_in_threadgroup" => b.append(Op::Simd(Simd::Group), Type::I32, &[]),
-        "quadgroup_index_in_threadgroup" => {
-            let index = thread(b, Thread::IndexInThreadgroup)[0];
-            b.udiv(index, QUAD)
+impl Wrapper<'_, '_> {
+    /// `None` if the stage has no built-in of this `kind`.
+    pub(super) fn builtin(&mut self, slot: &Slot, kind: &str, ty: LlvmType) -> Result<Option<Values>> {
+        if let Some(port) = graphics_builtin(slot, kind, self.stage) {
+            return self.read_port(slot, port, ty).map(Some);
         }
-        "simdgroups_per_threadgroup" => groups_of(b, Thread::ThreadsPerThreadgroup, width),
-        "quadgroups_per_threadgroup" => groups_of(b, Thread::ThreadsPerThreadgroup, QUAD),
-        "dispatch_simdgroups_per_threadgroup" => groups_of(b, Thread::DispatchedThreadsPerThreadgroup, width),
-        "dispatch_quadgroups_per_threadgroup" => groups_of(b, Thread::DispatchedThreadsPerThreadgroup, QUAD),
-        _ => return None,
-    };
-    Some(smallvec![one])
-}
-
-fn lane_builtin(b: &mut Builder, kind: &str, width: u32) -> Option<Values> {
-    Some(smallvec![match kind {
-        "threads_per_simdgroup" | "thread_execution_width" => b.u32(width),
-        "thread_index_in_simdgroup" => b.lane(),
-        "thread_index_in_quadgroup" => {
-            let lane = b.lane();
-            b.urem(lane, QUAD)
-        }
-        _ => return None,
-    }])
+        let b = &mut self.importer.b;
+        let simd_width = self.importer.options.target.simd_width;
+        let components = if let Some(value) = lane_builtin(b, kind, simd_width) {
+            smallvec![value]
+        } else if !self.stage.has_threadgroups() {
+            return Ok(None);
+        } else if let Some(builtin) = vector_builtin(kind) {
+            along_each_axis(b, builtin)
+        } else if let Some(value) = threadgroup_builtin(b, kind, simd_width) {
+            smallvec![value]
+        } else {
+            return Ok(None);
+        };
+        self.convert_input(slot, &components, NumericType::Unsigned, ty).map(Some)
+    }
 }
 
 fn graphics_builtin(slot: &Slot, kind: &str, stage: Stage) -> Option<Port> {
@@ -72,25 +47,80 @@ fn graphics_builtin(slot: &Slot, kind: &str, stage: Stage) -> Option<Port> {
         (Stage::Fragment, "primitive_id") => Builtin::PrimitiveId,
         (Stage::Fragment, "render_target_array_index") => Builtin::Layer,
         (Stage::Fragment, "viewport_array_index") => Builtin::ViewportIndex,
-        (Stage::Fragment, "barycentric_coord") if slot.has("air.no_perspective") => Builtin::BarycentricNoPerspective,
-        (Stage::Fragment, "barycentric_coord") => Builtin::Barycentric,
+        (Stage::Fragment, "barycentric_coord") => return Some(barycentric_port(slot)),
         _ => return None,
     };
-    let mut port = Port::builtin(builtin);
-    if kind == "barycentric_coord" {
-        (port.qualifiers.centroid, port.qualifiers.per_sample) = (slot.has("air.centroid"), slot.has("air.sample"));
-    }
-    Some(port)
+    Some(Port::builtin(builtin))
 }
 
-impl Wrapper<'_, '_> {
-    pub(super) fn builtin(&mut self, slot: &Slot, kind: &str, ty: Source) -> Result<Option<Values>> {
-        if let Some(port) = graphics_builtin(slot, kind, self.stage) {
-            return self.read_port(slot, port, ty).map(Some);
+fn barycentric_port(slot: &Slot) -> Port {
+    let builtin = if slot.has("air.no_perspective") { Builtin::BarycentricNoPerspective } else { Builtin::Barycentric };
+    let mut port = Port::builtin(builtin);
+    port.qualifiers.centroid = slot.has("air.centroid");
+    port.qualifiers.per_sample = slot.has("air.sample");
+    port
+}
+
+/// The built-ins that every stage has.
+fn lane_builtin(b: &mut Builder, kind: &str, simd_width: u32) -> Option<Value> {
+    Some(match kind {
+        "threads_per_simdgroup" | "thread_execution_width" => b.u32(simd_width),
+        "thread_index_in_simdgroup" => b.lane(),
+        "thread_index_in_quadgroup" => {
+            let lane = b.lane();
+            b.urem(lane, QUAD)
         }
-        let (b, width) = (&mut self.importer.b, self.importer.options.target.simd_width);
-        let values = lane_builtin(b, kind, width)
-            .or_else(|| self.stage.has_threadgroups().then(|| thread_builtin(b, kind, width))?);
-        values.map(|values| self.as_argument(slot, &values, NumericType::Unsigned, ty)).transpose()
+        _ => return None,
+    })
+}
+
+/// The built-ins of a threadgroup that have a value along each axis.
+fn vector_builtin(kind: &str) -> Option<Thread> {
+    Some(match kind {
+        "thread_position_in_grid" => Thread::PositionInGrid,
+        "thread_position_in_threadgroup" => Thread::PositionInThreadgroup,
+        "threadgroup_position_in_grid" => Thread::ThreadgroupPosition,
+        "threads_per_grid" | "grid_size" => Thread::ThreadsPerGrid,
+        "grid_origin" => Thread::GridOrigin,
+        "threadgroups_per_grid" => Thread::ThreadgroupsPerGrid,
+        "threads_per_threadgroup" => Thread::ThreadsPerThreadgroup,
+        "dispatch_threads_per_threadgroup" => Thread::DispatchedThreadsPerThreadgroup,
+        _ => return None,
+    })
+}
+
+/// The built-ins of a threadgroup that are one number.
+fn threadgroup_builtin(b: &mut Builder, kind: &str, simd_width: u32) -> Option<Value> {
+    Some(match kind {
+        "thread_index_in_threadgroup" => thread_index(b),
+        "simdgroup_index_in_threadgroup" => b.append(Op::Simd(Simd::Group), Type::I32, &[]),
+        "quadgroup_index_in_threadgroup" => {
+            let index = thread_index(b);
+            b.udiv(index, QUAD)
+        }
+        "simdgroups_per_threadgroup" => group_count(b, Thread::ThreadsPerThreadgroup, simd_width),
+        "quadgroups_per_threadgroup" => group_count(b, Thread::ThreadsPerThreadgroup, QUAD),
+        "dispatch_simdgroups_per_threadgroup" => group_count(b, Thread::DispatchedThreadsPerThreadgroup, simd_width),
+        "dispatch_quadgroups_per_threadgroup" => group_count(b, Thread::DispatchedThreadsPerThreadgroup, QUAD),
+        _ => return None,
+    })
+}
+
+fn along_each_axis(b: &mut Builder, builtin: Thread) -> Values {
+    (0..3).map(|axis| b.append(Op::Thread(builtin, axis), Type::I32, &[])).collect()
+}
+
+fn thread_index(b: &mut Builder) -> Value {
+    b.append(Op::Thread(Thread::IndexInThreadgroup, 0), Type::I32, &[])
+}
+
+/// How many groups of `group_size` threads it takes to cover a threadgroup of `threadgroup_size`.
+fn group_count(b: &mut Builder, threadgroup_size: Thread, group_size: u32) -> Value {
+    let extents = along_each_axis(b, threadgroup_size);
+    let mut threads = b.u32(1);
+    for extent in extents {
+        threads = b.mul(threads, extent);
     }
+    let rounded_up = b.add(threads, group_size - 1);
+    b.udiv(rounded_up, group_size)
 }

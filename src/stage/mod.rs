@@ -1,47 +1,31 @@
-//! Wraps a function as a shader stage: gives it its arguments from descriptors, built-ins and varyings, and turns its
-//! result into outputs.
+//! Wraps a Metal function as a shader stage.
+//!
+//! In Metal, resources, built-ins and varyings are a function's parameters and its result. In Vulkan they are global
+//! variables. [`build`] reads the entry point's metadata, appends IR that fetches each argument, inlines the function,
+//! and appends IR that writes each output. What the code does not say of the stage comes out as an [`Interface`].
 
 mod buffer_types;
 mod builtins;
 mod inputs;
+mod interface;
 mod mesh;
 mod outputs;
+mod ports;
 mod resources;
 mod varyings;
 
+pub use interface::{DepthChange, Interface, OnPort, Topology};
+
+use crate::Stage;
 use crate::air::{EntryPoint, Slot};
-use crate::bitcode::Type;
+use crate::bitcode::Type as LlvmType;
 use crate::error::{Cause, Result};
 use crate::import::Importer;
-use crate::intrinsics::Coherence;
-use crate::ir::{ObjectId, Op, PortId, Values};
-use crate::{Attribute, BufferArgument, Stage, Varying};
+use crate::intrinsics::{self, Coherence};
+use crate::ir::{Op, Values};
+use resources::ResourceClass;
 use smallvec::smallvec;
-use std::collections::BTreeMap;
-
-/// Which way a fragment function may move the depth that it writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DepthChange {
-    Any,
-    Greater,
-    Less,
-}
-
-/// What the emitter and reflection need to know besides the code.
-#[derive(Default)]
-pub struct Interface {
-    pub attributes: Vec<(PortId, Attribute)>,
-    pub varyings: Vec<(PortId, Varying)>,
-    /// Inputs that the stage ahead does not write as they are declared, and why. They may only go unused.
-    pub unlinked: Vec<(PortId, String)>,
-    /// The bound buffers, and whether a constant has said that they differ from all others.
-    pub buffers: Vec<(ObjectId, bool)>,
-    /// What each buffer is declared to hold, by its index.
-    pub buffer_arguments: BTreeMap<u32, BufferArgument>,
-    pub depth: Option<DepthChange>,
-    pub early_fragment_tests: bool,
-    pub interlocked: bool,
-}
+use varyings::Locations;
 
 struct Wrapper<'a, 'm> {
     importer: &'a mut Importer<'m>,
@@ -57,78 +41,63 @@ pub fn build(importer: &mut Importer, entry: &EntryPoint) -> Result<Interface> {
     importer.run_initializers()?;
     let module = importer.module;
     let signature = module.types.signature(module.functions[entry.function].ty)?;
+
+    let early_fragment_tests =
+        entry.hint("early_fragment_tests").is_some() || entry.hint("air.early_fragment_tests").is_some();
+    let interface = Interface { early_fragment_tests, ..Interface::default() };
+    let mut wrapper = Wrapper { importer, stage: entry.stage, interface };
     let slots = entry.arguments()?;
-    let mut wrapper = Wrapper { importer, stage: entry.stage, interface: Interface::default() };
-    wrapper.interface.early_fragment_tests =
-        ["early_fragment_tests", "air.early_fragment_tests"].iter().any(|key| entry.hint(key).is_some());
-    wrapper.begin_object_function();
+    if entry.stage == Stage::Object {
+        wrapper.begin_object_function();
+    }
+    let arguments = wrapper.arguments(&slots, &signature.parameters)?;
+    let results = wrapper.call(entry, &arguments)?;
 
-    let mut arguments: Vec<Option<Values>> = vec![None; signature.parameters.len()];
-    let mut linker = varyings::Linker::new(&slots, "air.fragment_input");
-    for slot in &slots {
-        let position = slot.items().first().and_then(|&item| slot.literal(item)).map(|position| position as usize);
-        let position = position.filter(|&position| position < arguments.len());
-        let position =
-            position.ok_or_else(|| Cause::malformed("the metadata describes a parameter that does not exist"))?;
-        arguments[position] = Some(wrapper.argument(slot, signature.parameters[position], &mut linker)?);
-    }
-    let arguments: Vec<_> =
-        arguments.into_iter().collect::<Option<_>>().ok_or_else(|| Cause::malformed("a parameter has no metadata"))?;
-
-    if wrapper.interface.interlocked {
-        wrapper.importer.context.coherence = wrapper.importer.context.coherence.max(Coherence::AtBarriers);
-        wrapper.importer.b.effect(Op::BeginInterlock, &[]);
-    }
-    let results = wrapper.importer.inline(entry.function, &arguments)?;
-    wrapper.importer.b.fast = false;
-    if wrapper.interface.interlocked {
-        wrapper.importer.b.effect(Op::EndInterlock, &[]);
-    }
-    match wrapper.importer.context.mesh.as_ref() {
-        Some(mesh) => mesh.publish(&mut wrapper.importer.b, wrapper.importer.options.flip_y),
+    let importer = &mut *wrapper.importer;
+    match &importer.context.mesh {
+        Some(mesh) => mesh.publish(&mut importer.b, importer.options.flip_y),
         None if entry.stage == Stage::Mesh => return Err(Cause::unsupported("a mesh function without a mesh")),
-        None => wrapper.outputs(&entry.outputs()?, signature.result, &results)?,
+        None => wrapper.write_outputs(&entry.outputs()?, signature.result, &results)?,
     }
     Ok(wrapper.interface)
 }
 
 /// Refuses the kinds of function that are not stages of a pipeline.
-pub fn refuse_stage(stage: Stage) -> Result<()> {
+pub fn check_is_pipeline_stage(stage: Stage) -> Result<()> {
     match stage {
+        Stage::Vertex | Stage::Fragment | Stage::Kernel | Stage::Mesh | Stage::Object => Ok(()),
         Stage::Visible | Stage::Other => Err(Cause::unsupported("visible functions")),
         Stage::Intersection => Err(Cause::unsupported("ray tracing")),
-        _ => Ok(()),
     }
 }
 
 impl Wrapper<'_, '_> {
-    /// Whether no function constant turns `slot` off.
-    fn is_enabled(&mut self, slot: &Slot) -> Result<bool> {
-        slot.after("air.function_constant", 0)
-            .map_or(Ok(true), |predicate| Ok(self.importer.metadata_number(predicate)? != 0))
+    /// The scalars of each parameter.
+    fn arguments(&mut self, slots: &[Slot], parameters: &[LlvmType]) -> Result<Vec<Values>> {
+        let mut arguments: Vec<Option<Values>> = vec![None; parameters.len()];
+        let mut locations = Locations::new(slots, "air.fragment_input");
+        for slot in slots {
+            let Some(position) = parameter_position(slot).filter(|&position| position < parameters.len()) else {
+                return Err(Cause::malformed("the metadata describes a parameter that does not exist"));
+            };
+            arguments[position] = Some(self.argument(slot, parameters[position], &mut locations)?);
+        }
+        let described: Option<Vec<Values>> = arguments.into_iter().collect();
+        described.ok_or_else(|| Cause::malformed("a parameter has no metadata"))
     }
 
-    /// Value number `position` of `key`, which function constants may decide.
-    fn number(&mut self, slot: &Slot, key: &str, position: usize) -> Result<u32> {
-        let item =
-            slot.after(key, position).ok_or_else(|| Cause::malformed(format!("{:?} lacks {key}", slot.name())))?;
-        self.importer.metadata_number(item)
-    }
-
-    fn zeros(&mut self, ty: Type) -> Result<Values> {
-        Ok(self.importer.scalars_of(ty)?.iter().map(|scalar| self.importer.b.constant(scalar.ty(), 0)).collect())
-    }
-
-    fn argument(&mut self, slot: &Slot, ty: Type, linker: &mut varyings::Linker) -> Result<Values> {
-        let kind = slot.kind().strip_prefix("air.").unwrap_or_default();
+    fn argument(&mut self, slot: &Slot, ty: LlvmType, locations: &mut Locations) -> Result<Values> {
         if !self.is_enabled(slot)? {
             return self.zeros(ty);
         }
+        let kind = slot.kind().strip_prefix("air.").unwrap_or_default();
         let values = match kind {
-            "buffer" | "indirect_buffer" | "texture" | "sampler" => self.resource(slot, kind, ty)?,
+            "buffer" | "indirect_buffer" => self.resource(slot, ResourceClass::Buffer, ty)?,
+            "texture" => self.resource(slot, ResourceClass::Texture, ty)?,
+            "sampler" => self.resource(slot, ResourceClass::Sampler, ty)?,
             "mesh" | "mesh_grid_properties" | "payload" => smallvec![self.mesh_argument(slot, kind)?],
             "vertex_input" if self.stage == Stage::Vertex => self.attribute(slot, ty)?,
-            "fragment_input" if self.stage == Stage::Fragment => self.varying_input(slot, ty, linker)?,
+            "fragment_input" if self.stage == Stage::Fragment => self.varying_input(slot, ty, locations)?,
             "render_target" if self.stage == Stage::Fragment => self.attachment(slot, ty)?,
             _ => match self.builtin(slot, kind, ty)? {
                 Some(values) => values,
@@ -136,10 +105,57 @@ impl Wrapper<'_, '_> {
                 None => return Err(unknown_slot(kind, self.stage)),
             },
         };
+
         let scalars = self.importer.scalars_of(ty)?;
-        let fits = values.iter().map(|&value| self.importer.b.ty(value)).eq(scalars.iter().map(|scalar| scalar.ty()));
-        if fits { Ok(values) } else { Err(mistyped(slot)) }
+        let given = values.iter().map(|&value| self.importer.b.ty(value));
+        let wanted = scalars.iter().map(|scalar| scalar.ty());
+        if !given.eq(wanted) {
+            return Err(mistyped(slot));
+        }
+        Ok(values)
     }
+
+    /// Inlines the Metal function, and returns the scalars of its result.
+    fn call(&mut self, entry: &EntryPoint, arguments: &[Values]) -> Result<Values> {
+        let importer = &mut *self.importer;
+        if self.interface.interlocked {
+            importer.context.coherence = importer.context.coherence.max(Coherence::AtBarriers);
+            importer.b.effect(Op::BeginInterlock, &[]);
+        }
+        let results = importer.inline(entry.function, arguments)?;
+        importer.b.fast = false;
+        if self.interface.interlocked {
+            importer.b.effect(Op::EndInterlock, &[]);
+        }
+        Ok(results)
+    }
+
+    /// Whether no function constant turns `slot` off.
+    fn is_enabled(&mut self, slot: &Slot) -> Result<bool> {
+        match slot.after("air.function_constant", 0) {
+            Some(predicate) => Ok(self.importer.metadata_number(predicate)? != 0),
+            None => Ok(true),
+        }
+    }
+
+    /// Value number `position` of `key`, which function constants may decide.
+    fn number(&mut self, slot: &Slot, key: &str, position: usize) -> Result<u32> {
+        match slot.after(key, position) {
+            Some(item) => self.importer.metadata_number(item),
+            None => Err(Cause::malformed(format!("{:?} lacks {key}", slot.name()))),
+        }
+    }
+
+    fn zeros(&mut self, ty: LlvmType) -> Result<Values> {
+        let scalars = self.importer.scalars_of(ty)?;
+        Ok(scalars.iter().map(|scalar| self.importer.b.constant(scalar.ty(), 0)).collect())
+    }
+}
+
+/// An argument's slot starts with the number of its parameter.
+fn parameter_position(slot: &Slot) -> Option<usize> {
+    let position = slot.literal(*slot.items().first()?)?;
+    Some(position as usize)
 }
 
 fn mistyped(slot: &Slot) -> Cause {
@@ -147,6 +163,5 @@ fn mistyped(slot: &Slot) -> Cause {
 }
 
 fn unknown_slot(kind: &str, stage: Stage) -> Cause {
-    crate::intrinsics::part_of_metal(kind)
-        .unwrap_or_else(|| Cause::unsupported(format!("[[{kind}]] in a {stage} function")))
+    intrinsics::part_of_metal(kind).unwrap_or_else(|| Cause::unsupported(format!("[[{kind}]] in a {stage} function")))
 }

@@ -1,17 +1,15 @@
 //! What vertex and fragment functions return.
 
-use super::inputs::COLOUR_COUNT;
-use super::varyings::Linker;
+use super::ports::COLOUR_COUNT;
+use super::varyings::Locations;
 use super::{DepthChange, Wrapper, mistyped, unknown_slot};
 use crate::Stage;
 use crate::air::Slot;
-use crate::bitcode::Type as Source;
+use crate::bitcode::Type as LlvmType;
 use crate::error::{Cause, Result};
-use crate::ir::Signedness;
-use crate::ir::{Builtin, IoBinding, Op, Port, Type, Unary, Value, Values};
-use crate::math::{Number, convert};
+use crate::ir::{Builtin, IoBinding, Port, Type, Unary, Value, Values};
 
-const MOST_CLIP_DISTANCES: usize = 8;
+pub const MAX_CLIP_DISTANCES: u32 = 8;
 
 /// The built-in that an output of a vertex or mesh function stands for.
 pub fn geometry_builtin(kind: &str) -> Option<Builtin> {
@@ -29,99 +27,108 @@ pub fn builtin_output(builtin: Builtin) -> Port {
     Port { is_output: true, ..Port::builtin(builtin) }
 }
 
+/// One output within a function's result.
+struct ResultPart {
+    ty: LlvmType,
+    first_scalar: usize,
+}
+
 impl Wrapper<'_, '_> {
-    pub(super) fn outputs(&mut self, slots: &[Slot], result: Source, values: &[Value]) -> Result<()> {
-        let types = &self.importer.module.types;
-        let mut linker = Linker::new(slots, "air.vertex_output");
-        let (mut clip_distances, mut has_point_size) = (Values::new(), false);
+    /// `values` are the scalars of the function's result, whose type is `result`.
+    pub(super) fn write_outputs(&mut self, slots: &[Slot], result: LlvmType, values: &[Value]) -> Result<()> {
+        let mut locations = Locations::new(slots, "air.vertex_output");
+        // Metal may have them in several outputs, and Vulkan has one array.
+        let mut clip_distances = Values::new();
+        let mut has_point_size = false;
         for (slot, index) in slots.iter().zip(0..) {
-            let (ty, first) = match result {
-                Source::Aggregate(_) => {
-                    types.member(result, index).map(|member| (member.ty, member.first_scalar as usize))
-                }
-                _ => (index == 0).then_some((result, 0)),
-            }
-            .ok_or_else(|| Cause::malformed("the metadata describes an output that does not exist"))?;
+            let Some(part) = self.result_part(result, index) else {
+                return Err(Cause::malformed("the metadata describes an output that does not exist"));
+            };
             if !self.is_enabled(slot)? {
                 continue;
             }
-            let port = self.output_port(slot, ty, &mut linker)?;
-            let scalars = self.importer.scalars_of(ty)?;
-            if !port.number.converts_to(&scalars) {
+            let port = self.output_port(slot, part.ty, &mut locations)?;
+            let mut components = self.convert_output(slot, &values[part.first_scalar..], part.ty, port.number)?;
+            if port.link == IoBinding::Builtin(Builtin::ClipDistance) {
+                clip_distances.extend(components);
+                continue;
+            }
+            if components.len() != port.components as usize {
                 return Err(mistyped(slot));
             }
-            let b = &mut self.importer.b;
-            let (held, is_signed) = port.number.scalar();
-            let mut components: Values = scalars
-                .iter()
-                .zip(&values[first..])
-                .map(|(&scalar, &x)| {
-                    convert(
-                        b,
-                        x,
-                        Number::new(scalar, Signedness::from_signed(is_signed)),
-                        Number::new(held, Signedness::from_signed(is_signed)),
-                    )
-                })
-                .collect();
-            match port.link {
-                IoBinding::Builtin(Builtin::ClipDistance) => {
-                    clip_distances.extend(components);
-                    continue;
-                }
-                _ if components.len() != port.components as usize => return Err(mistyped(slot)),
-                IoBinding::Builtin(Builtin::Position) if self.importer.options.flip_y => {
-                    components[1] = b.unary(Unary::FNeg, components[1])
-                }
-                IoBinding::Builtin(Builtin::PointSize) => has_point_size = true,
-                _ => {}
+            if port.link == IoBinding::Builtin(Builtin::Position) && self.importer.options.flip_y {
+                let y = &mut components[1];
+                *y = self.importer.b.unary(Unary::FNeg, *y);
             }
-            self.write(port, &components);
+            has_point_size |= port.link == IoBinding::Builtin(Builtin::PointSize);
+            self.write_port(port, &components);
         }
-        if clip_distances.len() > MOST_CLIP_DISTANCES {
-            return Err(Cause::Limit { what: "the number of clip distances", limit: MOST_CLIP_DISTANCES as u64 });
-        }
-        if !clip_distances.is_empty() {
-            self.write(
-                Port { components: clip_distances.len() as u32, ..builtin_output(Builtin::ClipDistance) },
-                &clip_distances,
-            );
-        }
+
+        self.write_clip_distances(&clip_distances)?;
+        // Vulkan leaves the size of a point undefined unless it is written.
         if self.stage == Stage::Vertex && !has_point_size {
             let one = self.importer.b.float(Type::F32, 1.0);
-            self.write(builtin_output(Builtin::PointSize), &[one]);
+            self.write_port(builtin_output(Builtin::PointSize), &[one]);
         }
         Ok(())
     }
 
-    fn write(&mut self, port: Port, components: &[Value]) {
-        let port = self.importer.b.port(port);
-        self.importer.b.effect(Op::Output(port), components);
+    /// Output number `index`. A function with one output returns it bare, not in a struct.
+    fn result_part(&self, result: LlvmType, index: u64) -> Option<ResultPart> {
+        if let LlvmType::Aggregate(_) = result {
+            let member = self.importer.module.types.member(result, index)?;
+            return Some(ResultPart { ty: member.ty, first_scalar: member.first_scalar as usize });
+        }
+        (index == 0).then_some(ResultPart { ty: result, first_scalar: 0 })
     }
 
-    fn output_port(&mut self, slot: &Slot, ty: Source, linker: &mut Linker) -> Result<Port> {
+    fn write_clip_distances(&mut self, distances: &[Value]) -> Result<()> {
+        let components = distances.len() as u32;
+        if components > MAX_CLIP_DISTANCES {
+            return Err(Cause::Limit { what: "the number of clip distances", limit: MAX_CLIP_DISTANCES.into() });
+        }
+        if components > 0 {
+            self.write_port(Port { components, ..builtin_output(Builtin::ClipDistance) }, distances);
+        }
+        Ok(())
+    }
+
+    fn output_port(&mut self, slot: &Slot, ty: LlvmType, locations: &mut Locations) -> Result<Port> {
         let builtin = match (self.stage, slot.kind()) {
-            (Stage::Vertex, "air.vertex_output") => return self.varying_output(slot, ty, linker, None),
+            (Stage::Vertex, "air.vertex_output") => return self.varying_output(slot, ty, locations),
             (Stage::Vertex, kind) => geometry_builtin(kind),
-            (Stage::Fragment, "air.render_target") => {
-                let location = self.number(slot, "air.render_target", 0)?;
-                let source = self.number(slot, "air.render_target", 1).unwrap_or(0).min(1);
-                let port = self.located_port(slot, ty, location, COLOUR_COUNT)?;
-                return Ok(Port { link: IoBinding::Location { location, source }, is_output: true, ..port });
-            }
+            (Stage::Fragment, "air.render_target") => return self.colour_output(slot, ty),
             (Stage::Fragment, "air.depth") => {
-                let changes = [("air.greater", DepthChange::Greater), ("air.less", DepthChange::Less)];
-                self.interface.depth =
-                    Some(changes.iter().find(|change| slot.has(change.0)).map_or(DepthChange::Any, |change| change.1));
+                self.interface.depth = Some(depth_change(slot));
                 Some(Builtin::FragDepth)
             }
             (Stage::Fragment, "air.stencil") => Some(Builtin::StencilReference),
             (Stage::Fragment, "air.sample_mask") => Some(Builtin::SampleMask),
             _ => None,
         };
-        let mut port =
-            builtin_output(builtin.ok_or_else(|| unknown_slot(slot.kind().trim_start_matches("air."), self.stage))?);
+        let Some(builtin) = builtin else {
+            return Err(unknown_slot(slot.kind().trim_start_matches("air."), self.stage));
+        };
+        let mut port = builtin_output(builtin);
         port.qualifiers.invariant = slot.has("air.invariant");
         Ok(port)
+    }
+
+    /// `[[color(location), index(source)]]`
+    fn colour_output(&mut self, slot: &Slot, ty: LlvmType) -> Result<Port> {
+        let location = self.number(slot, "air.render_target", 0)?;
+        let source = self.number(slot, "air.render_target", 1).unwrap_or(0).min(1);
+        let port = self.located_port(slot, ty, location, COLOUR_COUNT)?;
+        Ok(Port { link: IoBinding::Location { location, source }, is_output: true, ..port })
+    }
+}
+
+fn depth_change(slot: &Slot) -> DepthChange {
+    if slot.has("air.greater") {
+        DepthChange::Greater
+    } else if slot.has("air.less") {
+        DepthChange::Less
+    } else {
+        DepthChange::Any
     }
 }

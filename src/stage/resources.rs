@@ -1,64 +1,108 @@
-//! Buffers, threadgroup memory, textures and samplers, bound as the contract says.
+//! Buffers, threadgroup memory, textures and samplers. Each becomes an object that knows its index in Metal's argument
+//! table, and the argument is a pointer to that object.
 
-use super::buffer_types::describe;
+use super::buffer_types;
+use super::interface::BoundBuffer;
 use super::{Wrapper, mistyped};
 use crate::Stage;
 use crate::air::{self, Slot};
-use crate::bitcode::Type as Source;
-use crate::contract::*;
+use crate::bitcode::Type as LlvmType;
+use crate::contract::{BUFFER_COUNT, BY_ADDRESS, NIL, SAME_AS, THREADGROUP_MEMORY_LENGTH};
 use crate::error::{Cause, Result};
-use crate::ir::{ObjectId, ObjectKind, Op, Type, Value, Values, space};
+use crate::ir::{BufferSlot, ObjectId, ObjectKind, Op, Type, Value, Values, space};
 use smallvec::smallvec;
 
-impl Wrapper<'_, '_> {
-    pub(super) fn resource(&mut self, slot: &Slot, kind: &str, ty: Source) -> Result<Values> {
-        let first = self.number(slot, "air.location_index", 0)?;
-        let count = self.number(slot, "air.location_index", 1).unwrap_or(1);
-        let (own_space, room, what) = match kind {
-            "texture" => (space::DEVICE, FIRST_SAMPLER_BINDING - FIRST_TEXTURE_BINDING, "a texture index"),
-            "sampler" => (space::CONSTANT, FIRST_CONSTEXPR_SAMPLER_BINDING - FIRST_SAMPLER_BINDING, "a sampler index"),
-            _ => (space::DEVICE, BUFFER_COUNT, "a buffer index"),
-        };
-        if count == 0 || first.saturating_add(count) > room {
-            return Err(Cause::Limit { what, limit: (room - 1).into() });
-        }
-        self.interface.interlocked |= self.stage == Stage::Fragment && slot.has("air.raster_order_group");
+const TEXTURE_COUNT: u32 = 128;
+const SAMPLER_COUNT: u32 = 16;
+const POINTER_SIZE: u64 = 8;
 
-        let handles = match kind {
-            "texture" => {
-                let ty = air::texture_type(slot.type_name(), slot.has("air.write") || slot.has("air.read_write"))?;
-                self.handles(slot, ObjectKind::Texture { binding: FIRST_TEXTURE_BINDING + first, count, ty }, count)
+/// One of a stage's argument tables.
+#[derive(Clone, Copy)]
+pub enum ResourceClass {
+    Buffer,
+    Texture,
+    Sampler,
+}
+
+impl ResourceClass {
+    /// Refuses `count` entries from `first` on, unless the table has them.
+    fn check_range(self, first: u32, count: u32) -> Result<()> {
+        let (table_size, what) = match self {
+            Self::Buffer => (BUFFER_COUNT, "a buffer index"),
+            Self::Texture => (TEXTURE_COUNT, "a texture index"),
+            Self::Sampler => (SAMPLER_COUNT, "a sampler index"),
+        };
+        if count == 0 || first.saturating_add(count) > table_size {
+            return Err(Cause::Limit { what, limit: (table_size - 1).into() });
+        }
+        Ok(())
+    }
+
+    /// The address space of a pointer that is one resource. A pointer of any other leads to an array of them.
+    fn address_space(self) -> u32 {
+        match self {
+            Self::Buffer | Self::Texture => space::DEVICE,
+            Self::Sampler => space::CONSTANT,
+        }
+    }
+}
+
+/// The buffer that an argument stands for, once the constants that alias buffers have been followed.
+struct Aliased {
+    index: u32,
+    /// Whether any constant spoke of it.
+    is_stated: bool,
+}
+
+impl Wrapper<'_, '_> {
+    pub(super) fn resource(&mut self, slot: &Slot, class: ResourceClass, ty: LlvmType) -> Result<Values> {
+        let index = self.number(slot, "air.location_index", 0)?;
+        let count = self.number(slot, "air.location_index", 1).unwrap_or(1);
+        class.check_range(index, count)?;
+        if self.stage == Stage::Fragment && slot.has("air.raster_order_group") {
+            self.interface.interlocked = true;
+        }
+
+        let pointers = match class {
+            ResourceClass::Texture => {
+                let is_writable = slot.has("air.write") || slot.has("air.read_write");
+                let ty = air::texture_type(slot.type_name(), is_writable)?;
+                self.handles(slot, ObjectKind::Texture { index, count, ty })
             }
-            "sampler" => {
-                self.handles(slot, ObjectKind::Sampler { binding: FIRST_SAMPLER_BINDING + first, count }, count)
+            ResourceClass::Sampler => self.handles(slot, ObjectKind::Sampler { index, count }),
+            ResourceClass::Buffer if ty == LlvmType::Pointer(space::THREADGROUP) => {
+                return Ok(smallvec![self.threadgroup_argument(slot, index)?]);
             }
-            _ if ty == Source::Pointer(space::THREADGROUP) => {
-                return Ok(smallvec![self.threadgroup_argument(slot, first)?]);
+            ResourceClass::Buffer if count == 1 && ty != LlvmType::Pointer(space::THREAD) => {
+                return Ok(smallvec![self.buffer(slot, index)?]);
             }
-            _ if count == 1 && ty != Source::Pointer(space::THREAD) => {
-                return Ok(smallvec![self.buffer(slot, first)?]);
+            ResourceClass::Buffer => {
+                (index..index + count).map(|index| self.buffer(slot, index)).collect::<Result<_>>()?
             }
-            _ => (first..first + count).map(|index| self.buffer(slot, index)).collect::<Result<_>>()?,
         };
         match ty {
-            Source::Pointer(space) if space != own_space || count > 1 => Ok(smallvec![self.array_of(&handles)?]),
-            Source::Pointer(_) | Source::Aggregate(_) => Ok(handles),
+            LlvmType::Pointer(space) if space != class.address_space() || count > 1 => {
+                Ok(smallvec![self.array_of(&pointers)?])
+            }
+            LlvmType::Pointer(_) | LlvmType::Aggregate(_) => Ok(pointers),
             _ => Err(mistyped(slot)),
         }
     }
 
-    fn handles(&mut self, slot: &Slot, kind: ObjectKind, count: u32) -> Values {
+    /// A pointer to each texture or sampler of a new object. Its elements lie one byte apart.
+    fn handles(&mut self, slot: &Slot, kind: ObjectKind) -> Values {
         let b = &mut self.importer.b;
+        let count = kind.descriptor_count();
         let object = b.add_object(slot.name(), kind);
         let first = b.address(object);
-        (0..count).map(|index| b.offset_by(first, index.into())).collect()
+        (0..count).map(|element| b.offset_by(first, element.into())).collect()
     }
 
     /// An array of resources that is passed by reference.
     fn array_of(&mut self, pointers: &[Value]) -> Result<Value> {
-        let array = self.importer.allocate(8 * pointers.len() as u64)?;
+        let array = self.importer.allocate(POINTER_SIZE * pointers.len() as u64)?;
         for (&pointer, index) in pointers.iter().zip(0..) {
-            let element = self.importer.b.offset_by(array, 8 * index);
+            let element = self.importer.b.offset_by(array, POINTER_SIZE * index);
             self.importer.b.store(element, pointer);
         }
         Ok(array)
@@ -70,32 +114,45 @@ impl Wrapper<'_, '_> {
         Ok(self.importer.b.address(object))
     }
 
+    /// The pointer that `[[buffer(declared)]]` holds.
     fn buffer(&mut self, slot: &Slot, declared: u32) -> Result<Value> {
         let module = self.importer.module;
-        self.interface.buffer_arguments.entry(declared).or_insert_with(|| describe(module, slot, declared));
-        let constants = &self.importer.options.constants;
-        let Some((index, is_stated)) = self.follow_aliases(declared)? else {
+        let arguments = &mut self.interface.buffer_arguments;
+        arguments.entry(declared).or_insert_with(|| buffer_types::describe(module, slot, declared));
+
+        let Some(Aliased { index, is_stated }) = self.follow_aliases(declared)? else {
             return Ok(self.importer.b.constant(Type::Pointer, 0));
         };
-        if constants.reserved(BY_ADDRESS)?.unwrap_or(0) >> index & 1 == 0 {
-            let object = self.bound_buffer(index, slot.name(), index == declared, is_stated);
-            return Ok(self.importer.b.address(object));
+        let by_address = self.importer.options.constants.reserved(BY_ADDRESS)?.unwrap_or(0);
+        if by_address & 1 << index != 0 {
+            return Ok(self.load_address(index));
         }
-        let table = self.bound_buffer(ADDRESS_TABLE_BINDING, "the address table", true, true);
-        let b = &mut self.importer.b;
-        let table = b.address(table);
-        let entry = b.offset_by(table, 8 * u64::from(index));
-        let address = b.load(Type::Pointer, entry);
-        Ok(b.emit(Op::InSpace(space::DEVICE), Type::Pointer, &[address]))
+        let object = self.bound_buffer(BufferSlot::Argument(index), slot.name(), is_stated);
+        if index == declared {
+            // Until now it may have had the name of an argument that aliases it.
+            self.importer.b.objects[object.index()].name = slot.name().to_owned();
+        }
+        Ok(self.importer.b.address(object))
     }
 
-    /// The buffer that `index` is the same as, unless it is nil; and whether any constant spoke of it.
-    fn follow_aliases(&self, mut index: u32) -> Result<Option<(u32, bool)>> {
+    /// Entry `index` of the address table.
+    fn load_address(&mut self, index: u32) -> Value {
+        let table = self.bound_buffer(BufferSlot::AddressTable, "the address table", true);
+        let b = &mut self.importer.b;
+        let table = b.address(table);
+        let entry = b.offset_by(table, POINTER_SIZE * u64::from(index));
+        let address = b.load(Type::Pointer, entry);
+        b.emit(Op::InSpace(space::DEVICE), Type::Pointer, &[address])
+    }
+
+    /// The buffer that `index` is the same as, or `None` if it is nil.
+    fn follow_aliases(&self, mut index: u32) -> Result<Option<Aliased>> {
+        // More steps than there are buffers would go round in a circle.
         for steps in 0..BUFFER_COUNT {
             match self.importer.options.constants.reserved(SAME_AS + index)? {
-                None => return Ok(Some((index, steps > 0))),
+                None => return Ok(Some(Aliased { index, is_stated: steps > 0 })),
                 Some(NIL) => return Ok(None),
-                Some(other) if other == index => return Ok(Some((index, true))),
+                Some(other) if other == index => return Ok(Some(Aliased { index, is_stated: true })),
                 Some(other) if other < BUFFER_COUNT => index = other,
                 Some(_) => break,
             }
@@ -104,19 +161,17 @@ impl Wrapper<'_, '_> {
         Err(Cause::BadConstant { id: SAME_AS + index, problem })
     }
 
-    /// The one object of `binding`, which takes its name from its own argument if there is one.
-    fn bound_buffer(&mut self, binding: u32, name: &str, is_own: bool, is_stated: bool) -> ObjectId {
+    /// The one object of `slot`. If there is none yet, it is made and called `name`.
+    fn bound_buffer(&mut self, slot: BufferSlot, name: &str, identity_is_stated: bool) -> ObjectId {
         let b = &mut self.importer.b;
-        let is_it = |known: ObjectId| matches!(b[known].kind, ObjectKind::Buffer { binding: at } if at == binding);
-        let Some((object, was_stated)) = self.interface.buffers.iter_mut().find(|known| is_it(known.0)) else {
-            let object = b.add_object(name, ObjectKind::Buffer { binding });
-            self.interface.buffers.push((object, is_stated));
-            return object;
-        };
-        *was_stated |= is_stated;
-        if is_own {
-            b.objects[object.index()].name = name.to_owned();
+        for known in &mut self.interface.bound_buffers {
+            if b[known.object].kind.buffer_slot() == Some(slot) {
+                known.identity_is_stated |= identity_is_stated;
+                return known.object;
+            }
         }
-        *object
+        let object = b.add_object(name, ObjectKind::Buffer { slot });
+        self.interface.bound_buffers.push(BoundBuffer { object, identity_is_stated });
+        object
     }
 }

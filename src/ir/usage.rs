@@ -1,0 +1,102 @@
+//! What lowered code does with each object. Places, declarations and reflection all follow from it.
+
+use super::{Body, ImageAction, ImageOp, Inst, NumericType, ObjectId, ObjectKind, Op, Value, for_each_inst};
+use crate::error::{Cause, Result};
+use std::ops::Index;
+
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    pub used: bool,
+    /// For a texture: its texels are read without a sampler.
+    pub read: bool,
+    pub written: bool,
+    pub atomic: bool,
+    /// For a sampler: it compares depths.
+    pub compares: bool,
+    /// For a sampler: it samples integer textures.
+    pub samples_integers: bool,
+}
+
+pub struct Usages {
+    by_object: Vec<Usage>,
+    /// The objects that the code uses, in the order of their first use.
+    pub used: Vec<ObjectId>,
+    /// Whether the code writes anything but the thread's own memory.
+    pub writes_shared_memory: bool,
+}
+
+impl Index<ObjectId> for Usages {
+    type Output = Usage;
+
+    fn index(&self, object: ObjectId) -> &Usage {
+        &self.by_object[object.index()]
+    }
+}
+
+impl Usages {
+    pub fn of(body: &Body) -> Result<Self> {
+        let by_object = vec![Usage::default(); body.objects.len()];
+        let mut usages = Self { by_object, used: Vec::new(), writes_shared_memory: false };
+        let mut outcome = Ok(());
+        for_each_inst(&body.code, &mut |value| {
+            let inst = &body[value];
+            match inst.op {
+                Op::LoadElement(_) | Op::StoreElement(_) | Op::AtomicElement(..) => usages.note_memory(body, inst.op),
+                Op::Image(op) if outcome.is_ok() => outcome = usages.note_image(body, op, inst),
+                _ => {}
+            }
+        });
+        outcome.map(|()| usages)
+    }
+
+    fn mark_used(&mut self, object: ObjectId) -> &mut Usage {
+        let usage = &mut self.by_object[object.index()];
+        if !usage.used {
+            usage.used = true;
+            self.used.push(object);
+        }
+        usage
+    }
+
+    fn note_memory(&mut self, body: &Body, op: Op) {
+        let is_private = matches!(body.accessed(op), Some(ObjectKind::Private { .. }));
+        self.writes_shared_memory |= op.has_effect() && !is_private;
+        let Some(object) = op.object() else {
+            return;
+        };
+        let usage = self.mark_used(object);
+        usage.read |= !matches!(op, Op::StoreElement(_));
+        usage.written |= op.has_effect();
+        usage.atomic |= matches!(op, Op::AtomicElement(..));
+    }
+
+    fn note_image(&mut self, body: &Body, op: ImageOp, inst: &Inst) -> Result<()> {
+        let texture = body.handle_object(inst.args[0])?;
+        let is_atomic = matches!(op.action, ImageAction::Update(_));
+        self.writes_shared_memory |= op.action.writes();
+        let usage = self.mark_used(texture);
+        usage.read |= op.action == ImageAction::Read || is_atomic;
+        usage.written |= op.action.writes();
+        usage.atomic |= is_atomic;
+
+        if op.action.takes_sampler() {
+            let sampler = body.handle_object(inst.args[1])?;
+            let usage = self.mark_used(sampler);
+            usage.compares |= op.action.compares();
+            if let ObjectKind::Texture { ty, .. } = body[texture].kind {
+                usage.samples_integers |= ty.texel != NumericType::Float;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Body {
+    /// The object of `handle`: the texture or sampler operand of an image operation, once pointers are resolved.
+    pub fn handle_object(&self, handle: Value) -> Result<ObjectId> {
+        let Op::Handle(object) = self[handle].op else {
+            return Err(Cause::Internal(format!("`{}` is no handle", self.describe(handle))));
+        };
+        Ok(object)
+    }
+}

@@ -1,0 +1,156 @@
+//! Types. Each is declared once, when it is first asked for.
+
+use super::{Id, Interned, TypeId, Writer};
+use crate::Feature;
+use crate::ir::{NumericType, Type};
+use rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, Op, StorageClass, Word};
+use smallvec::SmallVec;
+
+const UNSIGNED: Word = 0;
+const SIGNED: Word = 1;
+
+/// The operands of `OpTypeImage`.
+pub struct ImageType {
+    pub texel: TypeId,
+    pub dimension: Dim,
+    pub arrayed: bool,
+    pub multisampled: bool,
+    /// It is read through a sampler or by fetches, and is no storage image or attachment.
+    pub sampled: bool,
+    pub format: ImageFormat,
+}
+
+impl Writer {
+    fn intern_type(&mut self, op: Op, operands: &[Word]) -> Interned {
+        let interned = self.intern(op, SmallVec::from_slice(operands));
+        if interned.is_new {
+            self.globals.push_list(op, &[interned.id.word()], operands.iter().copied());
+        }
+        interned
+    }
+
+    fn declare_type(&mut self, op: Op, operands: &[Word]) -> TypeId {
+        TypeId(self.intern_type(op, operands).id)
+    }
+
+    /// Integers are unsigned: it is operations that have a sign.
+    #[inline]
+    pub fn scalar_type(&mut self, ty: Type) -> TypeId {
+        if let Some(id) = self.scalar_types[ty as usize] {
+            return id;
+        }
+        let id = self.declare_scalar_type(ty);
+        self.scalar_types[ty as usize] = Some(id);
+        id
+    }
+
+    fn declare_scalar_type(&mut self, ty: Type) -> TypeId {
+        match ty {
+            Type::I8 => self.require(Capability::Int8, Feature::Int8),
+            Type::I16 => self.require(Capability::Int16, Feature::Int16),
+            Type::I64 | Type::Pointer => self.require(Capability::Int64, Feature::Int64),
+            Type::F16 => self.require(Capability::Float16, Feature::Float16),
+            Type::F64 => self.require(Capability::Float64, Feature::Float64),
+            Type::Void | Type::Tuple | Type::Bool | Type::I32 | Type::F32 => {}
+        }
+        match ty {
+            Type::Void | Type::Tuple => self.declare_type(Op::TypeVoid, &[]),
+            Type::Bool => self.declare_type(Op::TypeBool, &[]),
+            Type::F16 | Type::F32 | Type::F64 => self.declare_type(Op::TypeFloat, &[ty.bits()]),
+            Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::Pointer => {
+                self.declare_type(Op::TypeInt, &[ty.bits(), UNSIGNED])
+            }
+        }
+    }
+
+    pub fn has_declared(&self, ty: Type) -> bool {
+        self.scalar_types[ty as usize].is_some()
+    }
+
+    /// The type of a texel or a port. Only these are ever signed.
+    pub fn numeric_type(&mut self, numeric: NumericType) -> TypeId {
+        match numeric {
+            NumericType::Signed => self.declare_type(Op::TypeInt, &[Type::I32.bits(), SIGNED]),
+            NumericType::Unsigned | NumericType::Float | NumericType::Bool => self.scalar_type(numeric.ty()),
+        }
+    }
+
+    /// A vector, or for a `length` of 1 the element itself.
+    pub fn vector_type(&mut self, element: TypeId, length: usize) -> TypeId {
+        if length == 1 {
+            return element;
+        }
+        self.declare_type(Op::TypeVector, &[element.word(), length as Word])
+    }
+
+    pub fn array_type(&mut self, element: TypeId, length: u32) -> TypeId {
+        let length = self.u32(length);
+        self.array_type_of_length(element, length)
+    }
+
+    /// `length` is a constant or a specialization constant.
+    pub fn array_type_of_length(&mut self, element: TypeId, length: Id) -> TypeId {
+        self.declare_type(Op::TypeArray, &[element.word(), length.word()])
+    }
+
+    pub fn runtime_array_type(&mut self, element: TypeId, stride: u32) -> TypeId {
+        let array = self.intern_type(Op::TypeRuntimeArray, &[element.word()]);
+        if array.is_new {
+            self.decorate_with(array.id, Decoration::ArrayStride, stride);
+        }
+        TypeId(array.id)
+    }
+
+    /// The struct that an instruction with two results gives.
+    pub fn pair_type(&mut self, member: TypeId) -> TypeId {
+        self.declare_type(Op::TypeStruct, &[member.word(), member.word()])
+    }
+
+    /// A block of `count` times `member`, which lie `stride` bytes apart.
+    pub fn block_type(&mut self, member: TypeId, count: u32, stride: u32) -> TypeId {
+        let members = vec![member.word(); count as usize];
+        let interned = self.intern_type(Op::TypeStruct, &members);
+        let block = TypeId(interned.id);
+        if interned.is_new {
+            self.decorate(interned.id, Decoration::Block);
+            for index in 0..count {
+                self.member_offset(block, index, index * stride);
+            }
+        }
+        block
+    }
+
+    pub fn pointer_type(&mut self, class: StorageClass, pointee: TypeId) -> TypeId {
+        self.declare_type(Op::TypePointer, &[class as Word, pointee.word()])
+    }
+
+    pub fn image_type(&mut self, image: ImageType) -> TypeId {
+        // Vulkan ignores whether a type is said to hold depths.
+        const NOT_DEPTH: Word = 0;
+        const SAMPLED: Word = 1;
+        const STORAGE: Word = 2;
+        let operands = [
+            image.texel.word(),
+            image.dimension as Word,
+            NOT_DEPTH,
+            image.arrayed.into(),
+            image.multisampled.into(),
+            if image.sampled { SAMPLED } else { STORAGE },
+            image.format as Word,
+        ];
+        self.declare_type(Op::TypeImage, &operands)
+    }
+
+    pub fn sampler_type(&mut self) -> TypeId {
+        self.declare_type(Op::TypeSampler, &[])
+    }
+
+    pub fn sampled_image_type(&mut self, image: TypeId) -> TypeId {
+        self.declare_type(Op::TypeSampledImage, &[image.word()])
+    }
+
+    /// A function with no parameters.
+    pub(super) fn function_type(&mut self, result: TypeId) -> TypeId {
+        self.declare_type(Op::TypeFunction, &[result.word()])
+    }
+}

@@ -1,0 +1,58 @@
+//! What the emitter and reflection need to know of a stage besides its code.
+
+use crate::ir::{ObjectId, PortId};
+use crate::{Attribute, BufferArgument, Varying};
+use std::collections::BTreeMap;
+
+#[derive(Default)]
+pub struct Interface {
+    pub attributes: Vec<OnPort<Attribute>>,
+    pub varyings: Vec<OnPort<Varying>>,
+    /// Why the stage ahead does not write an input as it is declared. Such an input may only go unused.
+    pub unlinked: Vec<OnPort<String>>,
+    pub bound_buffers: Vec<BoundBuffer>,
+    /// What each buffer is declared to hold, by its index.
+    pub buffer_arguments: BTreeMap<u32, BufferArgument>,
+    /// `None` unless the function writes a depth.
+    pub depth: Option<DepthChange>,
+    pub early_fragment_tests: bool,
+    /// Whether an argument is in a raster order group, so that fragments of one pixel must take turns.
+    pub interlocked: bool,
+    pub mesh: Option<MeshOutput>,
+}
+
+/// Something that matters only if the code uses `port`.
+pub struct OnPort<T> {
+    pub port: PortId,
+    pub item: T,
+}
+
+/// A buffer that is bound by descriptor.
+pub struct BoundBuffer {
+    pub object: ObjectId,
+    /// Whether a constant has said which buffers it is the same as.
+    pub identity_is_stated: bool,
+}
+
+/// Which way a fragment function may move the depth that it writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DepthChange {
+    Any,
+    Greater,
+    Less,
+}
+
+/// What a mesh function declares that it makes.
+#[derive(Clone, Copy)]
+pub struct MeshOutput {
+    pub max_vertices: u32,
+    pub max_primitives: u32,
+    pub topology: Topology,
+}
+
+#[derive(Clone, Copy)]
+pub enum Topology {
+    Point,
+    Line,
+    Triangle,
+}
