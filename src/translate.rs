@@ -10,7 +10,7 @@ use crate::ir::Usages;
 use crate::passes::{self, Launch, Observer, Pass};
 use crate::places::Places;
 use crate::program::Program;
-use crate::{Function, FunctionConstant, Options, Shader, Stage, limits, reflect, spirv, stage};
+use crate::{Function, FunctionConstant, Options, Shader, Stage, reflect, spirv, stage};
 
 /// The most threads in any Metal threadgroup.
 const MAX_THREADS: u32 = 1024;
@@ -18,17 +18,6 @@ const MAX_THREADS: u32 = 1024;
 const STACK_SIZE: usize = 6 << 20;
 /// With less stack than this left, translation moves to a new one.
 const STACK_RED_ZONE: usize = STACK_SIZE / 4;
-
-/// The names and stages of the entry points in one module.
-pub(crate) fn entry_points(bitcode: &[u8]) -> Result<Vec<(String, Stage)>> {
-    let module = Module::read(bitcode)?;
-    limits::ENTRY_POINTS.check(EntryPoint::all(&module).count())?;
-    let entries: Vec<_> = EntryPoint::all(&module).map(|entry| (entry.name().to_owned(), entry.stage)).collect();
-    if entries.is_empty() {
-        return Err(Cause::NotAir("LLVM bitcode with no Metal entry point"));
-    }
-    Ok(entries)
-}
 
 impl Function<'_> {
     /// Translates the function. The result depends on nothing but the function and `options`.

@@ -1,39 +1,102 @@
-//! The word in which AIR states a `constexpr sampler`.
+//! Decodes a `constexpr sampler`.
+//!
+//! AIR packs such a sampler into one 64-bit word. The word goes in, and the [`SamplerState`] that the layer or the
+//! application must create comes out. A setting that Vulkan cannot match is refused.
 
 use crate::error::{Cause, Result};
 use crate::{AddressMode, BorderColor, CompareFunction, Filter, SamplerState};
 use rustc_apfloat::ieee::{Half, Single};
 use rustc_apfloat::{Float, FloatConvert};
 
+/// A run of bits in the word.
+#[derive(Clone, Copy)]
+struct Field {
+    shift: u32,
+    width: u32,
+}
+
+const ADDRESS_S: Field = Field { shift: 0, width: 3 };
+const ADDRESS_T: Field = Field { shift: 3, width: 3 };
+const ADDRESS_R: Field = Field { shift: 6, width: 3 };
+const MAG_FILTER: Field = Field { shift: 9, width: 2 };
+const MIN_FILTER: Field = Field { shift: 11, width: 2 };
+const MIP_FILTER: Field = Field { shift: 13, width: 2 };
+const PIXEL_COORDINATES: Field = Field { shift: 15, width: 1 };
+const COMPARE_FUNCTION: Field = Field { shift: 16, width: 4 };
+const MAX_ANISOTROPY_MINUS_ONE: Field = Field { shift: 20, width: 4 };
+const MIN_LOD: Field = Field { shift: 24, width: 16 };
+const MAX_LOD: Field = Field { shift: 40, width: 16 };
+const BORDER_COLOR: Field = Field { shift: 56, width: 2 };
+const REDUCTION: Field = Field { shift: 58, width: 2 };
+
+// What each code of a field means, from 0 up.
+const ADDRESS_MODES: &[AddressMode] =
+    &[AddressMode::ClampToBorder, AddressMode::ClampToEdge, AddressMode::Repeat, AddressMode::MirroredRepeat];
+const FILTERS: &[Filter] = &[Filter::Nearest, Filter::Linear];
+const MIP_FILTERS: &[Option<Filter>] = &[None, Some(Filter::Nearest), Some(Filter::Linear)];
+const COMPARE_FUNCTIONS: &[CompareFunction] = &[
+    CompareFunction::Never,
+    CompareFunction::Less,
+    CompareFunction::LessOrEqual,
+    CompareFunction::Greater,
+    CompareFunction::GreaterOrEqual,
+    CompareFunction::Equal,
+    CompareFunction::NotEqual,
+    CompareFunction::Always,
+    CompareFunction::Never,
+];
+const BORDER_COLORS: &[BorderColor] =
+    &[BorderColor::TransparentBlack, BorderColor::OpaqueBlack, BorderColor::OpaqueWhite];
+
+/// The reduction of an ordinary sampler.
+const WEIGHTED_AVERAGE: u64 = 0;
+
 pub fn sampler_state(word: u64) -> Result<SamplerState> {
-    use AddressMode::*;
-    use CompareFunction::*;
-    let field = |first: u32, bits: u32| (word >> first & ((1 << bits) - 1)) as usize;
-    let address =
-        |first| choose(field(first, 3), &[ClampToBorder, ClampToEdge, Repeat, MirroredRepeat], "address mode");
-    let filter = |first| choose(field(first, 2), &[Filter::Nearest, Filter::Linear], "filter");
-    let level = |first| {
-        let level: Single = Half::from_bits(field(first, 16) as u128).convert(&mut false).value;
-        f32::from_bits(level.to_bits() as u32)
-    };
-    let comparisons = [Never, Less, LessOrEqual, Greater, GreaterOrEqual, Equal, NotEqual, Always, Never];
-    let borders = [BorderColor::TransparentBlack, BorderColor::OpaqueBlack, BorderColor::OpaqueWhite];
-    choose(field(58, 2), &[()], "reduction")?;
+    let word = SamplerWord(word);
+    let reduction = word.bits(REDUCTION);
+    if reduction != WEIGHTED_AVERAGE {
+        return Err(unsupported_setting("reduction", reduction));
+    }
+    let address_mode = |field| word.choice(field, ADDRESS_MODES, "address mode");
+    let min_lod = word.half(MIN_LOD).max(0.0);
     Ok(SamplerState {
-        address: [address(0)?, address(3)?, address(6)?],
-        mag_filter: filter(9)?,
-        min_filter: filter(11)?,
-        mip_filter: choose(field(13, 2), &[None, Some(Filter::Nearest), Some(Filter::Linear)], "mip filter")?,
-        pixel_coordinates: field(15, 1) == 1,
-        compare: Some(choose(field(16, 4), &comparisons, "comparison")?),
-        max_anisotropy: field(20, 4) as u32 + 1,
-        min_lod: level(24).max(0.0),
-        max_lod: level(40).max(level(24)).max(0.0),
-        border: choose(field(56, 2), &borders, "border colour")?,
+        address: [address_mode(ADDRESS_S)?, address_mode(ADDRESS_T)?, address_mode(ADDRESS_R)?],
+        mag_filter: word.choice(MAG_FILTER, FILTERS, "filter")?,
+        min_filter: word.choice(MIN_FILTER, FILTERS, "filter")?,
+        mip_filter: word.choice(MIP_FILTER, MIP_FILTERS, "mip filter")?,
+        pixel_coordinates: word.bits(PIXEL_COORDINATES) != 0,
+        compare: Some(word.choice(COMPARE_FUNCTION, COMPARE_FUNCTIONS, "comparison")?),
+        max_anisotropy: word.bits(MAX_ANISOTROPY_MINUS_ONE) as u32 + 1,
+        min_lod,
+        max_lod: word.half(MAX_LOD).max(min_lod),
+        border: word.choice(BORDER_COLOR, BORDER_COLORS, "border colour")?,
         integer_border: false,
     })
 }
 
-fn choose<T: Copy>(code: usize, meanings: &[T], what: &str) -> Result<T> {
-    meanings.get(code).copied().ok_or_else(|| Cause::unsupported(format!("a constexpr sampler with {what} {code}")))
+#[derive(Clone, Copy)]
+struct SamplerWord(u64);
+
+impl SamplerWord {
+    fn bits(self, field: Field) -> u64 {
+        (self.0 >> field.shift) & ((1 << field.width) - 1)
+    }
+
+    /// The one of `meanings` that `field` names. A refusal calls the field `setting`.
+    fn choice<T: Copy>(self, field: Field, meanings: &[T], setting: &str) -> Result<T> {
+        let code = self.bits(field);
+        meanings.get(code as usize).copied().ok_or_else(|| unsupported_setting(setting, code))
+    }
+
+    /// `field` as a half-precision float.
+    fn half(self, field: Field) -> f32 {
+        let half = Half::from_bits(self.bits(field).into());
+        let mut loses_precision = false;
+        let single: Single = half.convert(&mut loses_precision).value;
+        f32::from_bits(single.to_bits() as u32)
+    }
+}
+
+fn unsupported_setting(setting: &str, code: u64) -> Cause {
+    Cause::unsupported(format!("a constexpr sampler with {setting} {code}"))
 }

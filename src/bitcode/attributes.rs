@@ -1,12 +1,21 @@
-//! Parameter attributes. Only `byval` and `align` matter here.
+//! The attributes of parameters.
+//!
+//! LLVM writes a *group* of attributes for each parameter, and a *list* of groups for each function and call. Both
+//! blocks go in, and what comes out is the two attributes that change a translation: `byval` and `align`.
 
 use super::bitstream::{Block, Stream};
+use super::codes::{AttributeForm, AttributeKey};
 use crate::error::Result;
+use crate::limits;
 use rustc_hash::FxHashMap;
+
+/// In place of a parameter's position, marks a group that describes the function itself.
+const FUNCTION_POSITION: u64 = u32::MAX as u64;
 
 /// The attributes of one parameter.
 #[derive(Clone, Copy)]
 pub struct Group {
+    /// The parameter's position, from 0.
     pub parameter: u64,
     pub align: u64,
     /// The caller copies the pointee.
@@ -17,43 +26,21 @@ pub struct Group {
 
 #[derive(Default)]
 pub struct Attributes {
+    /// By id. Groups that say nothing of interest are left out.
     groups: FxHashMap<u64, Group>,
+    /// Each is a list of group ids.
     lists: Vec<Vec<u64>>,
 }
 
 impl Attributes {
     pub fn read_groups(&mut self, mut block: Block, stream: &Stream) -> Result<()> {
-        const FUNCTION_ITSELF: u64 = u32::MAX as u64;
-        const ALIGN: u64 = 1;
-        const BYVAL: u64 = 3;
         while block.next_record(stream)?.is_some() {
-            let [id, position, ref rest @ ..] = block.operands[..] else { continue };
-            if position == FUNCTION_ITSELF {
+            let [id, position, ref attributes @ ..] = block.operands[..] else { continue };
+            if position == FUNCTION_POSITION {
                 continue;
             }
-            let mut group = Group { parameter: position.wrapping_sub(1), align: 1, by_value: false, pointee: None };
-            let after_text = |text: &[u64]| text.iter().position(|&byte| byte == 0).map_or(text.len(), |end| end + 1);
-            let mut rest = rest;
-            while let &[kind, key, ..] = rest {
-                match (kind, key) {
-                    (1, ALIGN) => group.align = rest.get(2).copied().unwrap_or(1),
-                    (0 | 5, BYVAL) => group.by_value = true,
-                    (6, BYVAL) => (group.by_value, group.pointee) = (true, rest.get(2).copied()),
-                    _ => {}
-                }
-                let length = match kind {
-                    0 | 5 => 2,
-                    1 | 6 => 3,
-                    3 => 1 + after_text(&rest[1..]),
-                    4 => {
-                        let value_at = 1 + after_text(&rest[1..]);
-                        value_at + after_text(&rest[value_at..])
-                    }
-                    // Ranges and newer kinds come after every type attribute.
-                    _ => break,
-                };
-                rest = rest.get(length..).unwrap_or_default();
-            }
+            // Position 0 is the function's result.
+            let group = read_group(position.wrapping_sub(1), attributes);
             if group.by_value || group.align > 1 {
                 self.groups.insert(id, group);
             }
@@ -63,15 +50,61 @@ impl Attributes {
 
     pub fn read_lists(&mut self, mut block: Block, stream: &Stream) -> Result<()> {
         while block.next_record(stream)?.is_some() {
-            crate::limits::PARAMETERS.check(block.operands.len())?;
+            limits::PARAMETERS.check(block.operands.len())?;
             self.lists.push(block.operands.clone());
         }
         Ok(())
     }
 
-    /// The groups that matter in list `id`, which counts from 1.
+    /// The groups of list `id`. Lists count from 1, and 0 is the empty one.
     pub fn list(&self, id: u64) -> impl Iterator<Item = Group> {
-        let list = self.lists.get((id as usize).wrapping_sub(1));
-        list.into_iter().flatten().filter_map(|group| self.groups.get(group).copied())
+        let group_ids = self.lists.get((id as usize).wrapping_sub(1));
+        group_ids.into_iter().flatten().filter_map(|id| self.groups.get(id).copied())
     }
+}
+
+fn read_group(parameter: u64, mut operands: &[u64]) -> Group {
+    let mut group = Group { parameter, align: 1, by_value: false, pointee: None };
+    while let Some(attribute) = take_attribute(&mut operands) {
+        match attribute.key {
+            Some(AttributeKey::Align) => group.align = attribute.value.unwrap_or(1),
+            Some(AttributeKey::ByValue) => {
+                group.by_value = true;
+                group.pointee = attribute.value;
+            }
+            None => {}
+        }
+    }
+    group
+}
+
+#[derive(Default)]
+struct Attribute {
+    key: Option<AttributeKey>,
+    value: Option<u64>,
+}
+
+/// Takes the first attribute off `operands`. An unknown form ends the group, which loses nothing: ranges and newer
+/// forms come after `align` and `byval`.
+fn take_attribute(operands: &mut &[u64]) -> Option<Attribute> {
+    let mut attribute = Attribute::default();
+    match AttributeForm::from_code(*operands.split_off_first()?)? {
+        AttributeForm::Key => attribute.key = AttributeKey::from_code(*operands.split_off_first()?),
+        AttributeForm::KeyAndValue => {
+            attribute.key = AttributeKey::from_code(*operands.split_off_first()?);
+            attribute.value = operands.split_off_first().copied();
+        }
+        AttributeForm::Text => skip_text(operands)?,
+        AttributeForm::TwoTexts => {
+            skip_text(operands)?;
+            skip_text(operands)?;
+        }
+    }
+    Some(attribute)
+}
+
+fn skip_text(operands: &mut &[u64]) -> Option<()> {
+    let terminator = operands.iter().position(|&character| character == 0)?;
+    *operands = &operands[terminator + 1..];
+    Some(())
 }

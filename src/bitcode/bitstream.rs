@@ -1,188 +1,183 @@
-//! LLVM's bitstream container: nested blocks of records, with abbreviations.
+//! LLVM's bitstream container: nested blocks of records.
+//!
+//! The bytes of a block go in, and its entries come out one at a time. A record is a code and a list of integers. It
+//! may be written with an *abbreviation*, which says how each operand is encoded. An inner block comes out as a
+//! [`Span`] that has not been read, so skipping a block, or keeping it for later, costs nothing.
+//!
+//! <https://llvm.org/docs/BitCodeFormat.html> describes the format.
 
+use super::bits::{BitReader, WORD_BITS};
+use super::codes::{BlockInfoCode, BlockKind, codes};
 use crate::error::{Cause, Result};
 use crate::limits;
+use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::rc::Rc;
 
+// Every entry starts with an id. These four are built in, and the rest name the block's abbreviations.
+const END_BLOCK: u64 = 0;
+const ENTER_BLOCK: u64 = 1;
+const DEFINE_ABBREVIATION: u64 = 2;
+const UNABBREVIATED_RECORD: u64 = 3;
+const FIRST_ABBREVIATION: u64 = 4;
+
+/// The widths in bits of the format's own fields.
+mod width {
+    /// An entry's id, outside all blocks.
+    pub const TOP_LEVEL_ID: u32 = 2;
+    pub const BLOCK_ID: u32 = 8;
+    /// The width of the ids within a block.
+    pub const ID_WIDTH: u32 = 4;
+    /// The length of an array or a blob, and each part of an unabbreviated record.
+    pub const OPERAND: u32 = 6;
+    pub const ENCODING_COUNT: u32 = 5;
+    pub const IS_LITERAL: u32 = 1;
+    pub const LITERAL: u32 = 8;
+    pub const ENCODING_KIND: u32 = 3;
+    pub const ENCODING_WIDTH: u32 = 5;
+    pub const CHAR6: u32 = 6;
+}
+
+/// A chunk needs a bit of the value and a bit to continue, and an id needs four values.
+const MIN_WIDTH: u64 = 2;
+const MAX_WIDTH: u64 = WORD_BITS as u64;
+
+const CHAR6_ALPHABET: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+
+codes! {
+    /// How the definition of an abbreviation names an [`Encoding`].
+    #[doc(hidden)]
+    enum EncodingKind {
+        Fixed = 1,
+        Vbr = 2,
+        Array = 3,
+        Char6 = 4,
+        Blob = 5,
+    }
+}
+
+/// How one operand of an abbreviated record is written.
 #[derive(Clone, Copy)]
 enum Encoding {
+    /// Not at all: it always has this value.
     Literal(u64),
     Fixed(u32),
     Vbr(u32),
+    /// A length, and that many operands in the abbreviation's next encoding.
     Array,
     Char6,
+    /// A length, and that many bytes.
     Blob,
 }
 
+/// The encodings of a record's code and of its operands.
 type Abbreviation = Rc<[Encoding]>;
-
-/// Reads bits. Past the end it gives zeros, so that callers need to check only once a record.
-#[derive(Clone, Copy)]
-pub struct Bits<'a> {
-    bytes: &'a [u8],
-    position: usize,
-}
-
-impl<'a> Bits<'a> {
-    pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0 }
-    }
-
-    /// At most 32 bits.
-    #[inline]
-    fn fixed(&mut self, width: u32) -> u64 {
-        let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
-        let word = match rest.first_chunk() {
-            Some(&word) => u64::from_le_bytes(word),
-            None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
-        };
-        let bits = word >> (self.position % 8) & ((1 << width) - 1);
-        self.position += width as usize;
-        bits
-    }
-
-    #[inline]
-    pub fn vbr(&mut self, width: u32) -> u64 {
-        let more = 1 << (width - 1);
-        let (mut value, mut shift) = (0, 0);
-        loop {
-            let chunk = self.fixed(width);
-            value |= (chunk & (more - 1)) << shift;
-            shift += width - 1;
-            if chunk & more == 0 || shift >= 64 {
-                return value;
-            }
-        }
-    }
-
-    fn align(&mut self) {
-        self.position = self.position.next_multiple_of(32);
-    }
-
-    /// `count` items of at least one bit each, if that many can still follow.
-    fn available(&self, count: u64) -> Result<usize> {
-        match (self.bytes.len() * 8).checked_sub(self.position) {
-            Some(left) if count <= left as u64 => Ok(count as usize),
-            _ => Err(Cause::malformed("the bitcode ends early")),
-        }
-    }
-
-    #[inline]
-    fn scalar(&mut self, encoding: Encoding) -> u64 {
-        const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
-        match encoding {
-            Encoding::Literal(value) => value,
-            Encoding::Fixed(width) => self.fixed(width),
-            Encoding::Vbr(width) => self.vbr(width),
-            Encoding::Char6 => CHAR6[self.fixed(6) as usize].into(),
-            Encoding::Array | Encoding::Blob => 0,
-        }
-    }
-}
 
 /// A block that has not been entered. Dropping it skips it.
 #[derive(Clone, Copy)]
 pub struct Span<'a> {
+    /// Says what the block holds.
     pub id: u64,
-    width: u32,
+    id_width: u32,
     bytes: &'a [u8],
+}
+
+impl<'a> Span<'a> {
+    /// The outermost level of a file, after its magic number.
+    pub fn top_level(bytes: &'a [u8]) -> Self {
+        Self { id: u64::MAX, id_width: width::TOP_LEVEL_ID, bytes }
+    }
+
+    pub(super) fn kind(&self) -> Option<BlockKind> {
+        BlockKind::from_code(self.id)
+    }
 }
 
 /// What the blocks of one module share.
 #[derive(Default)]
 pub struct Stream {
-    abbreviations: rustc_hash::FxHashMap<u64, Vec<Abbreviation>>,
+    /// By block id, the abbreviations that each such block starts with.
+    abbreviations: FxHashMap<u64, Vec<Abbreviation>>,
+    /// An abbreviation can state many operands in few bits, so the size of the input does not bound this.
     operands_read: Cell<usize>,
 }
 
-pub enum Entry<'a> {
-    Block(Span<'a>),
-    /// The record's code. Its operands are in the [`Block`].
-    Record(u64),
-}
-
-pub struct Block<'a> {
-    bits: Bits<'a>,
-    width: u32,
-    abbreviations: Vec<Abbreviation>,
-    pub operands: Vec<u64>,
-    pub blob: &'a [u8],
-}
-
-const END_BLOCK: u64 = 0;
-const ENTER_BLOCK: u64 = 1;
-const DEFINE_ABBREVIATION: u64 = 2;
-const UNABBREVIATED: u64 = 3;
-
-impl<'a> Span<'a> {
-    /// The outermost level of a file, after its magic number.
-    pub fn top_level(bytes: &'a [u8]) -> Self {
-        Self { id: u64::MAX, width: 2, bytes }
-    }
-}
-
 impl Stream {
+    /// Starts to read a block.
     pub fn enter<'a>(&self, span: Span<'a>) -> Result<Block<'a>> {
         let abbreviations = self.abbreviations.get(&span.id).cloned().unwrap_or_default();
-        self.charge(abbreviations.len())?;
-        Ok(Block { bits: Bits::new(span.bytes), width: span.width, abbreviations, operands: Vec::new(), blob: &[] })
+        self.count_operands(abbreviations.len())?;
+        let bits = BitReader::new(span.bytes);
+        Ok(Block { bits, id_width: span.id_width, abbreviations, operands: Vec::new(), blob: &[] })
     }
 
     /// Reads the block that defines abbreviations for other blocks.
     pub fn read_block_info(&mut self, span: Span) -> Result<()> {
-        const SET_BLOCK_ID: u64 = 1;
         let mut block = Stream::default().enter(span)?;
-        let mut subject = None;
+        let mut described_block = None;
         loop {
             let entry = block.next(self)?;
-            if let Some(id) = subject {
+            // The abbreviations that came before this entry are not the block's own.
+            if let Some(id) = described_block {
                 self.abbreviations.entry(id).or_default().append(&mut block.abbreviations);
             }
             match entry {
-                Some(Entry::Record(SET_BLOCK_ID)) => subject = block.operands.first().copied(),
+                Some(Entry::Record(code)) if BlockInfoCode::from_code(code) == Some(BlockInfoCode::SetBlockId) => {
+                    described_block = block.operands.first().copied();
+                }
                 Some(_) => {}
                 None => return Ok(()),
             }
         }
     }
 
-    fn charge(&self, operands: usize) -> Result<()> {
-        self.operands_read.set(self.operands_read.get() + operands);
-        limits::RECORD_OPERANDS.check(self.operands_read.get())
+    fn count_operands(&self, count: usize) -> Result<()> {
+        let total = self.operands_read.get() + count;
+        self.operands_read.set(total);
+        limits::RECORD_OPERANDS.check(total)
     }
+}
+
+/// One thing in a block.
+pub enum Entry<'a> {
+    /// An inner block.
+    Block(Span<'a>),
+    /// A record, by its code. Its operands are in the [`Block`].
+    Record(u64),
+}
+
+/// A block that is being read. It holds the latest record, so that all records share one list.
+pub struct Block<'a> {
+    bits: BitReader<'a>,
+    id_width: u32,
+    abbreviations: Vec<Abbreviation>,
+    /// The operands of the latest record.
+    pub operands: Vec<u64>,
+    /// The bytes that end the latest record, if it has any.
+    pub blob: &'a [u8],
 }
 
 impl<'a> Block<'a> {
     /// The next record or inner block, or `None` at the end.
     pub fn next(&mut self, stream: &Stream) -> Result<Option<Entry<'a>>> {
-        loop {
-            self.operands.clear();
-            self.blob = &[];
-            let code = match self.bits.fixed(self.width) {
+        self.operands.clear();
+        self.blob = &[];
+        let code = loop {
+            match self.bits.fixed(self.id_width) {
                 END_BLOCK => return Ok(None),
-                ENTER_BLOCK => return self.inner_block().map(|span| Some(Entry::Block(span))),
-                DEFINE_ABBREVIATION => {
-                    let abbreviation = self.read_abbreviation()?;
-                    stream.charge(abbreviation.len())?;
-                    self.abbreviations.push(abbreviation);
-                    continue;
-                }
-                UNABBREVIATED => {
-                    let code = self.bits.vbr(6);
-                    read_array(&mut self.bits, Encoding::Vbr(6), &mut self.operands)?;
-                    code
-                }
-                id => self.read_abbreviated(id as usize - 4)?,
-            };
-            self.bits.available(0)?;
-            stream.charge(self.operands.len() + 1)?;
-            return Ok(Some(Entry::Record(code)));
-        }
+                ENTER_BLOCK => return Ok(Some(Entry::Block(self.skip_inner_block()?))),
+                DEFINE_ABBREVIATION => self.define_abbreviation(stream)?,
+                UNABBREVIATED_RECORD => break self.read_unabbreviated()?,
+                id => break self.read_abbreviated((id - FIRST_ABBREVIATION) as usize)?,
+            }
+        };
+        self.bits.check_in_bounds()?;
+        stream.count_operands(self.operands.len() + 1)?;
+        Ok(Some(Entry::Record(code)))
     }
 
     /// The next record's code, skipping inner blocks.
-    pub fn next_record(&mut self, stream: &Stream) -> Result<Option<u64>> {
+    pub(super) fn next_record(&mut self, stream: &Stream) -> Result<Option<u64>> {
         while let Some(entry) = self.next(stream)? {
             if let Entry::Record(code) = entry {
                 return Ok(Some(code));
@@ -191,90 +186,131 @@ impl<'a> Block<'a> {
         Ok(None)
     }
 
-    /// Operand `index` of the current record.
-    pub fn operand(&self, index: usize) -> Result<u64> {
-        self.operands.get(index).copied().ok_or_else(|| Cause::malformed("a record has too few operands"))
+    /// The first `N` operands of the latest record, for the caller to name.
+    pub(super) fn fields<const N: usize>(&self) -> Result<[u64; N]> {
+        Ok(self.fields_and_rest()?.0)
     }
 
-    /// The operands from `start` on, as text.
-    pub fn text(&self, start: usize) -> String {
-        let bytes: Vec<u8> = self.operands.iter().skip(start).map(|&byte| byte as u8).collect();
-        String::from_utf8_lossy(&bytes).into_owned()
+    /// The first `N` operands of the latest record, and all the others.
+    pub(super) fn fields_and_rest<const N: usize>(&self) -> Result<([u64; N], &[u64])> {
+        match self.operands.split_first_chunk() {
+            Some((&fields, rest)) => Ok((fields, rest)),
+            None => Err(too_few_operands()),
+        }
     }
 
-    fn inner_block(&mut self) -> Result<Span<'a>> {
-        let (id, width) = (self.bits.vbr(8), self.bits.vbr(4));
-        if !(2..=32).contains(&width) {
+    fn skip_inner_block(&mut self) -> Result<Span<'a>> {
+        let id = self.bits.vbr(width::BLOCK_ID);
+        let id_width = self.bits.vbr(width::ID_WIDTH);
+        if !(MIN_WIDTH..=MAX_WIDTH).contains(&id_width) {
             return Err(Cause::malformed("a block has an impossible code width"));
         }
-        self.bits.align();
-        let words = self.bits.fixed(32);
-        Ok(Span { id, width: width as u32, bytes: take_bytes(&mut self.bits, words * 4)? })
+        self.bits.align_to_word();
+        let words = self.bits.fixed(WORD_BITS);
+        let bytes = self.bits.take_bytes(words * u64::from(WORD_BITS / 8))?;
+        Ok(Span { id, id_width: id_width as u32, bytes })
     }
 
-    fn read_abbreviation(&mut self) -> Result<Abbreviation> {
-        let bits = &mut self.bits;
-        let count = bits.vbr(5);
-        (0..bits.available(count)?)
-            .map(|_| {
-                if bits.fixed(1) == 1 {
-                    return Ok(Encoding::Literal(bits.vbr(8)));
-                }
-                let kind = bits.fixed(3);
-                let width = if kind <= 2 { bits.vbr(5) } else { 0 };
-                match (kind, width) {
-                    (1 | 2, 0) => Ok(Encoding::Literal(0)),
-                    (1, ..=32) => Ok(Encoding::Fixed(width as u32)),
-                    (2, 2..=32) => Ok(Encoding::Vbr(width as u32)),
-                    (3, _) => Ok(Encoding::Array),
-                    (4, _) => Ok(Encoding::Char6),
-                    (5, _) => Ok(Encoding::Blob),
-                    _ => Err(Cause::malformed("an abbreviation has an unknown encoding")),
-                }
-            })
-            .collect()
+    fn define_abbreviation(&mut self, stream: &Stream) -> Result<()> {
+        let count = self.bits.vbr(width::ENCODING_COUNT);
+        let count = self.bits.check_count(count)?;
+        stream.count_operands(count)?;
+        let abbreviation = (0..count).map(|_| read_encoding(&mut self.bits)).collect::<Result<_>>()?;
+        self.abbreviations.push(abbreviation);
+        Ok(())
     }
 
+    /// Reads a record's operands, and gives its code.
+    #[inline]
+    fn read_unabbreviated(&mut self) -> Result<u64> {
+        let code = self.bits.vbr(width::OPERAND);
+        read_array(&mut self.bits, Encoding::Vbr(width::OPERAND), &mut self.operands)?;
+        Ok(code)
+    }
+
+    /// Reads a record's operands as abbreviation `index` says, and gives its code.
     fn read_abbreviated(&mut self, index: usize) -> Result<u64> {
         let unknown = || Cause::malformed("a record has an unknown abbreviation");
-        let (&code, encodings) = self.abbreviations.get(index).and_then(|a| a.split_first()).ok_or_else(unknown)?;
-        let code = self.bits.scalar(code);
-        let mut encodings = encodings.iter().copied();
+        let mut encodings = self.abbreviations.get(index).ok_or_else(unknown)?.iter().copied();
+        let code = read_scalar(&mut self.bits, encodings.next().ok_or_else(unknown)?);
         while let Some(encoding) = encodings.next() {
             match encoding {
                 Encoding::Array => {
-                    read_array(&mut self.bits, encodings.next().ok_or_else(unknown)?, &mut self.operands)?;
+                    let element = encodings.next().ok_or_else(unknown)?;
+                    read_array(&mut self.bits, element, &mut self.operands)?;
                 }
-                Encoding::Blob => {
-                    let length = self.bits.vbr(6);
-                    self.bits.align();
-                    self.blob = take_bytes(&mut self.bits, length)?;
-                    self.bits.align();
-                }
-                _ => self.operands.push(self.bits.scalar(encoding)),
+                Encoding::Blob => self.blob = read_blob(&mut self.bits)?,
+                scalar => self.operands.push(read_scalar(&mut self.bits, scalar)),
             }
         }
         Ok(code)
     }
 }
 
-#[inline]
-fn read_array(bits: &mut Bits, element: Encoding, into: &mut Vec<u64>) -> Result<()> {
-    let count = bits.vbr(6);
-    let count = bits.available(count)?;
-    limits::RECORD_OPERANDS.check(into.len() + count)?;
-    // A copy stays in registers, and a constant width makes the commonest case far quicker.
-    let mut own = *bits;
-    match element {
-        Encoding::Vbr(6) => into.extend((0..count).map(|_| own.vbr(6))),
-        _ => into.extend((0..count).map(|_| own.scalar(element))),
+pub(super) fn too_few_operands() -> Cause {
+    Cause::malformed("a record has too few operands")
+}
+
+/// Operands that each hold one byte, as text.
+pub(super) fn to_text(characters: &[u64]) -> String {
+    let bytes: Vec<u8> = characters.iter().map(|&character| character as u8).collect();
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// Reads one part of an abbreviation's definition.
+fn read_encoding(bits: &mut BitReader) -> Result<Encoding> {
+    if bits.fixed(width::IS_LITERAL) != 0 {
+        return Ok(Encoding::Literal(bits.vbr(width::LITERAL)));
     }
-    *bits = own;
+    let unknown = || Cause::malformed("an abbreviation has an unknown encoding");
+    match EncodingKind::from_code(bits.fixed(width::ENCODING_KIND)).ok_or_else(unknown)? {
+        EncodingKind::Fixed => match bits.vbr(width::ENCODING_WIDTH) {
+            0 => Ok(Encoding::Literal(0)),
+            width @ ..=MAX_WIDTH => Ok(Encoding::Fixed(width as u32)),
+            _ => Err(unknown()),
+        },
+        EncodingKind::Vbr => match bits.vbr(width::ENCODING_WIDTH) {
+            0 => Ok(Encoding::Literal(0)),
+            width @ MIN_WIDTH..=MAX_WIDTH => Ok(Encoding::Vbr(width as u32)),
+            _ => Err(unknown()),
+        },
+        EncodingKind::Array => Ok(Encoding::Array),
+        EncodingKind::Char6 => Ok(Encoding::Char6),
+        EncodingKind::Blob => Ok(Encoding::Blob),
+    }
+}
+
+#[inline]
+fn read_scalar(bits: &mut BitReader, encoding: Encoding) -> u64 {
+    match encoding {
+        Encoding::Literal(value) => value,
+        Encoding::Fixed(width) => bits.fixed(width),
+        Encoding::Vbr(width) => bits.vbr(width),
+        Encoding::Char6 => CHAR6_ALPHABET[bits.fixed(width::CHAR6) as usize].into(),
+        // Only a corrupt abbreviation has these in place of a scalar.
+        Encoding::Array | Encoding::Blob => 0,
+    }
+}
+
+#[inline]
+fn read_array(bits: &mut BitReader, element: Encoding, operands: &mut Vec<u64>) -> Result<()> {
+    let count = bits.vbr(width::OPERAND);
+    let count = bits.check_count(count)?;
+    limits::RECORD_OPERANDS.check(operands.len() + count)?;
+    // A copy of the reader stays in registers, and a constant width makes the commonest case far quicker.
+    let mut reader = *bits;
+    match element {
+        Encoding::Vbr(width::OPERAND) => operands.extend((0..count).map(|_| reader.vbr(width::OPERAND))),
+        _ => operands.extend((0..count).map(|_| read_scalar(&mut reader, element))),
+    }
+    *bits = reader;
     Ok(())
 }
 
-fn take_bytes<'a>(bits: &mut Bits<'a>, count: u64) -> Result<&'a [u8]> {
-    let start = bits.position / 8;
-    bits.position += bits.available(count.saturating_mul(8))?;
-    Ok(&bits.bytes[start..bits.position / 8])
+fn read_blob<'a>(bits: &mut BitReader<'a>) -> Result<&'a [u8]> {
+    let length = bits.vbr(width::OPERAND);
+    bits.align_to_word();
+    let blob = bits.take_bytes(length)?;
+    bits.align_to_word();
+    Ok(blob)
 }

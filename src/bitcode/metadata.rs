@@ -1,14 +1,33 @@
-//! Module-level metadata: strings, values and plain nodes. Debug information keeps its number and nothing else.
+//! The module's metadata: strings, values and plain nodes.
+//!
+//! The metadata block goes in, and a graph of [`Item`]s comes out, which is entered by name. AIR describes its entry
+//! points there. Debug information keeps its number and nothing else, since later entries are numbered after it.
 
-use super::bitstream::{Bits, Block, Stream};
+use super::bits::BitReader;
+use super::bitstream::{Block, Stream, to_text};
+use super::codes::MetadataCode;
 use super::{Type, Types, ValueId};
 use crate::error::{Cause, Result};
+use crate::limits;
 use std::borrow::Cow;
 use std::ops::Range;
 
-/// Marks an operand that is a value's number rather than an entry's.
-const IS_VALUE: u32 = 1 << 31;
+/// The chunk width of the lengths in a [`MetadataCode::Strings`].
+const STRING_LENGTH_WIDTH: u32 = 6;
 
+/// One operand of a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Item<'a> {
+    Text(&'a str),
+    /// A constant or a global of the module.
+    Value(ValueId),
+    /// Another node, by its number. [`Metadata::operands`] looks into it.
+    Node(u32),
+    /// Null, or debug information.
+    Other,
+}
+
+/// Something that has a number among the metadata.
 enum Entry<'a> {
     Text(Cow<'a, str>),
     Value(ValueId),
@@ -17,114 +36,138 @@ enum Entry<'a> {
     Other,
 }
 
-/// One operand of a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Item<'a> {
-    Text(&'a str),
-    Value(ValueId),
-    Node(u32),
-    Other,
+/// A node's operand in one word: mostly the number of an [`Entry`], which may be defined further on.
+#[derive(Clone, Copy, PartialEq)]
+struct Operand(u32);
+
+impl Operand {
+    const NULL: Self = Self(u32::MAX);
+    /// Marks a value's number. In the format of LLVM 3.5, values have no entries of their own.
+    const VALUE_BIT: u32 = 1 << 31;
+
+    fn from_value(id: ValueId) -> Self {
+        Self(id | Self::VALUE_BIT)
+    }
+
+    fn as_value(self) -> Option<ValueId> {
+        if self == Self::NULL { None } else { self.0.checked_sub(Self::VALUE_BIT) }
+    }
+}
+
+struct NamedNode {
+    name: String,
+    /// Into [`Metadata::operands`].
+    operands: Range<usize>,
 }
 
 #[derive(Default)]
 pub struct Metadata<'a> {
     entries: Vec<Entry<'a>>,
-    /// Indices into `entries`.
-    operands: Vec<u32>,
-    named: Vec<(String, Range<usize>)>,
+    /// The operands of all nodes.
+    operands: Vec<Operand>,
+    named_nodes: Vec<NamedNode>,
 }
 
 impl<'a> Metadata<'a> {
-    pub(super) fn read(&mut self, mut block: Block<'a>, stream: &Stream, types: &Types) -> Result<()> {
-        let mut name = String::new();
-        while let Some(code) = block.next_record(stream)? {
-            let entry = match code {
-                1 => Entry::Text(block.text(0).into()),
-                2 => Entry::Value(block.operand(1)? as ValueId),
-                // A node counts its operands from 1, with 0 for null.
-                3 | 5 => Entry::Node(self.push_operands(&block, 1)),
-                8 => Entry::Node(self.push_typed_operands(&block, types)?),
-                4 => {
-                    name = block.text(0);
-                    continue;
-                }
-                10 => {
-                    let operands = self.push_operands(&block, 0);
-                    self.named.push((std::mem::take(&mut name), operands));
-                    continue;
-                }
-                35 => {
-                    self.read_strings(&block)?;
-                    continue;
-                }
-                // Kinds, attachments and the index have no number.
-                6 | 11 | 36 | 38 | 39 => continue,
-                _ => Entry::Other,
-            };
-            self.entries.push(entry);
-        }
-        Ok(())
-    }
-
-    fn push_operands(&mut self, block: &Block, first: u32) -> Range<usize> {
-        let start = self.operands.len();
-        self.operands.extend(block.operands.iter().map(|&id| (id as u32).wrapping_sub(first)));
-        start..self.operands.len()
-    }
-
-    /// In the format of LLVM 3.5 a node holds pairs of a type and a number, and values have no entries of their own.
-    fn push_typed_operands(&mut self, block: &Block, types: &Types) -> Result<Range<usize>> {
-        let start = self.operands.len();
-        for pair in block.operands.chunks_exact(2) {
-            self.operands.push(match types.get(pair[0])? {
-                Type::Metadata => pair[1] as u32,
-                Type::Void => u32::MAX,
-                _ => pair[1] as u32 | IS_VALUE,
-            });
-        }
-        Ok(start..self.operands.len())
-    }
-
-    /// A blob of lengths, followed by the characters of all strings.
-    fn read_strings(&mut self, block: &Block<'a>) -> Result<()> {
-        let cut = || Cause::malformed("the metadata strings are cut");
-        let (count, offset) = (block.operand(0)?, block.operand(1)?);
-        let (lengths, mut characters) = block.blob.split_at_checked(offset as usize).ok_or_else(cut)?;
-        if count > offset * 8 / 6 {
-            return Err(cut());
-        }
-        crate::limits::RECORD_OPERANDS.check(self.entries.len() as u64 + count)?;
-        let mut lengths = Bits::new(lengths);
-        for _ in 0..count {
-            let text = characters.split_off(..lengths.vbr(6) as usize).ok_or_else(cut)?;
-            self.entries.push(Entry::Text(String::from_utf8_lossy(text)));
-        }
-        Ok(())
-    }
-
-    fn items(&self, operands: Range<usize>) -> impl ExactSizeIterator<Item = Item<'_>> + Clone {
-        self.operands[operands].iter().map(|&id| match self.entries.get(id as usize) {
-            Some(Entry::Text(text)) => Item::Text(text),
-            Some(&Entry::Value(value)) => Item::Value(value),
-            Some(Entry::Node(_)) => Item::Node(id),
-            None if (IS_VALUE..u32::MAX).contains(&id) => Item::Value(id - IS_VALUE),
-            _ => Item::Other,
-        })
-    }
-
     /// The operands of `!name`; none if the module lacks it.
     pub fn named(&self, name: &str) -> impl Iterator<Item = Item<'_>> {
-        self.items(self.named.iter().find(|entry| entry.0 == name).map_or(0..0, |entry| entry.1.clone()))
+        match self.named_nodes.iter().find(|node| node.name == name) {
+            Some(node) => self.items(node.operands.clone()),
+            None => self.items(0..0),
+        }
     }
 
     /// The operands of `item`; none if it is not a node.
     pub fn operands(&self, item: Item) -> impl ExactSizeIterator<Item = Item<'_>> + Clone + use<'_, 'a> {
-        self.items(match item {
-            Item::Node(id) => match &self.entries[id as usize] {
-                Entry::Node(operands) => operands.clone(),
-                _ => 0..0,
-            },
-            _ => 0..0,
-        })
+        if let Item::Node(number) = item
+            && let Entry::Node(operands) = &self.entries[number as usize]
+        {
+            return self.items(operands.clone());
+        }
+        self.items(0..0)
+    }
+
+    fn items(&self, operands: Range<usize>) -> impl ExactSizeIterator<Item = Item<'_>> + Clone {
+        self.operands[operands].iter().map(|&operand| self.item(operand))
+    }
+
+    fn item(&self, operand: Operand) -> Item<'_> {
+        if let Some(value) = operand.as_value() {
+            return Item::Value(value);
+        }
+        match self.entries.get(operand.0 as usize) {
+            Some(Entry::Text(text)) => Item::Text(text),
+            Some(&Entry::Value(value)) => Item::Value(value),
+            Some(Entry::Node(_)) => Item::Node(operand.0),
+            Some(Entry::Other) | None => Item::Other,
+        }
+    }
+
+    pub(super) fn read(&mut self, mut block: Block<'a>, stream: &Stream, types: &Types) -> Result<()> {
+        let mut pending_name = String::new();
+        while let Some(code) = block.next_record(stream)? {
+            match MetadataCode::from_code(code) {
+                Some(MetadataCode::Strings) => self.read_strings(&block)?,
+                Some(MetadataCode::OldString) => self.entries.push(Entry::Text(to_text(&block.operands).into())),
+                Some(MetadataCode::Value) => {
+                    let [_type, value] = block.fields()?;
+                    self.entries.push(Entry::Value(value as ValueId));
+                }
+                Some(MetadataCode::Node) => {
+                    // Entries count from 1 here, so that null wraps to `Operand::NULL`.
+                    let operands = self.push_operands(block.operands.iter().map(|number| number.wrapping_sub(1)));
+                    self.entries.push(Entry::Node(operands));
+                }
+                Some(MetadataCode::OldNode) => self.read_old_node(&block, types)?,
+                Some(MetadataCode::Name) => pending_name = to_text(&block.operands),
+                Some(MetadataCode::NamedNode) => {
+                    let operands = self.push_operands(block.operands.iter().copied());
+                    self.named_nodes.push(NamedNode { name: std::mem::take(&mut pending_name), operands });
+                }
+                Some(MetadataCode::Unnumbered) => {}
+                None => self.entries.push(Entry::Other),
+            }
+        }
+        Ok(())
+    }
+
+    fn push_operands(&mut self, entry_numbers: impl Iterator<Item = u64>) -> Range<usize> {
+        let start = self.operands.len();
+        self.operands.extend(entry_numbers.map(|number| Operand(number as u32)));
+        start..self.operands.len()
+    }
+
+    fn read_old_node(&mut self, record: &Block, types: &Types) -> Result<()> {
+        let start = self.operands.len();
+        let (pairs, _) = record.operands.as_chunks();
+        for &[type_id, number] in pairs {
+            self.operands.push(match types.get(type_id)? {
+                Type::Metadata => Operand(number as u32),
+                Type::Void => Operand::NULL,
+                _ => Operand::from_value(number as ValueId),
+            });
+        }
+        self.entries.push(Entry::Node(start..self.operands.len()));
+        Ok(())
+    }
+
+    /// The record's blob holds the lengths of all strings, and then their characters.
+    fn read_strings(&mut self, record: &Block<'a>) -> Result<()> {
+        let cut = || Cause::malformed("the metadata strings are cut");
+        let [count, characters_offset] = record.fields()?;
+        let (lengths, mut characters) = record.blob.split_at_checked(characters_offset as usize).ok_or_else(cut)?;
+        let max_count = lengths.len() as u64 * 8 / u64::from(STRING_LENGTH_WIDTH);
+        if count > max_count {
+            return Err(cut());
+        }
+        limits::RECORD_OPERANDS.check(self.entries.len() as u64 + count)?;
+
+        let mut lengths = BitReader::new(lengths);
+        for _ in 0..count {
+            let length = lengths.vbr(STRING_LENGTH_WIDTH) as usize;
+            let text = characters.split_off(..length).ok_or_else(cut)?;
+            self.entries.push(Entry::Text(String::from_utf8_lossy(text)));
+        }
+        Ok(())
     }
 }

@@ -1,50 +1,81 @@
-//! What typed pointers point to. Bitcode in the format of LLVM 3.5, which Apple wrote until 2019, leaves the types of
-//! loads, element pointers and calls implied by that.
+//! What typed pointers point to.
+//!
+//! A [`Type`](super::Type) has no pointee. But bitcode in the format of LLVM 3.5, which Apple wrote until 2019, leaves
+//! the types of loads, element pointers and calls implied by the pointee. So each record of the type table also goes
+//! in here, and the ids of the types that it is made of come out. Only this folder sees them.
 
+use super::TypeId;
+use super::codes::TypeCode;
 use crate::error::{Cause, Result};
+use std::ops::Range;
 
-/// The id of the type that a value points to, if it is a typed pointer.
-pub type Pointee = Option<u32>;
+/// The type that a value points to, if it is a typed pointer.
+pub type Pointee = Option<TypeId>;
 
-/// For each type id: the ids of the types that it is made of.
-#[derive(Default)]
-pub struct Parts {
-    ids: Vec<u32>,
-    /// Each type's run in `ids`, and whether it is a pointer.
-    runs: Vec<(std::ops::Range<usize>, bool)>,
+/// For a record that cannot be decoded without the pointee.
+pub fn expect_pointee(pointee: Pointee) -> Result<TypeId> {
+    pointee.ok_or_else(|| Cause::malformed("an operand is not a typed pointer"))
 }
 
-impl Parts {
+/// For each type, the types that it is made of.
+#[derive(Default)]
+pub struct TypeParts {
+    /// By [`TypeId`].
+    entries: Vec<Entry>,
+    ids: Vec<TypeId>,
+}
+
+struct Entry {
+    /// Into [`TypeParts::ids`]: a pointee, an element, a struct's members, or a function's result and parameters.
+    parts: Range<usize>,
+    is_pointer: bool,
+}
+
+impl TypeParts {
     /// Notes the next type, from its record.
-    pub fn add(&mut self, code: u64, operands: &[u64]) {
-        let ids = match code {
-            8 => operands.get(..1),
-            11 | 12 | 18 | 20 | 21 => operands.get(1..),
-            _ => None,
+    pub fn add(&mut self, code: Option<TypeCode>, operands: &[u64]) {
+        let parts = match (code, operands) {
+            (Some(TypeCode::TypedPointer), [pointee, ..]) => std::slice::from_ref(pointee),
+            (Some(TypeCode::Array | TypeCode::Vector | TypeCode::Struct | TypeCode::Function), [_, parts @ ..]) => {
+                parts
+            }
+            _ => &[],
         };
         let start = self.ids.len();
-        self.ids.extend(ids.unwrap_or_default().iter().map(|&id| id as u32));
-        self.runs.push((start..self.ids.len(), code == 8));
+        self.ids.extend(parts.iter().map(|&id| id as TypeId));
+        self.entries.push(Entry { parts: start..self.ids.len(), is_pointer: code == Some(TypeCode::TypedPointer) });
     }
 
-    /// A struct's members, an array's element, or a function's result and then its parameters.
-    pub fn of(&self, id: u32) -> &[u32] {
-        self.runs.get(id as usize).map_or(&[], |run| &self.ids[run.0.clone()])
+    fn parts(&self, id: TypeId) -> &[TypeId] {
+        match self.entries.get(id as usize) {
+            Some(entry) => &self.ids[entry.parts.clone()],
+            None => &[],
+        }
     }
 
-    pub fn pointee(&self, id: u32) -> Pointee {
-        self.runs.get(id as usize).filter(|run| run.1).and(self.of(id).first().copied())
+    pub fn pointee(&self, id: TypeId) -> Pointee {
+        let is_pointer = self.entries.get(id as usize)?.is_pointer;
+        if is_pointer { self.parts(id).first().copied() } else { None }
     }
 
-    /// The type of member `index` of aggregate `id`.
-    pub fn member(&self, id: u32, index: u64) -> Option<u32> {
-        match self.of(id) {
-            &[only] => Some(only),
+    /// The type of member `index` of a struct, an array or a vector.
+    pub fn member(&self, aggregate: TypeId, index: u64) -> Option<TypeId> {
+        match self.parts(aggregate) {
+            &[element] => Some(element),
             members => members.get(index as usize).copied(),
         }
     }
-}
 
-pub fn known(pointee: Pointee) -> Result<u32> {
-    pointee.ok_or_else(|| Cause::malformed("an operand is not a typed pointer"))
+    /// What the result of a function points to.
+    pub fn result_pointee(&self, function: TypeId) -> Pointee {
+        let &result = self.parts(function).first()?;
+        self.pointee(result)
+    }
+
+    pub fn parameters(&self, function: TypeId) -> &[TypeId] {
+        match self.parts(function) {
+            [_result, parameters @ ..] => parameters,
+            [] => &[],
+        }
+    }
 }

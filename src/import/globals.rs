@@ -1,73 +1,111 @@
-//! Global variables: tables, function constants, threadgroup variables and `constexpr` samplers.
+//! Global variables.
+//!
+//! A global goes in when live code first uses it, and the address of a new object comes out. The object is a
+//! threadgroup variable, a `constexpr` sampler, or a table of constant bytes. A function constant is a table too,
+//! which holds what the application gave.
 
 use super::{Importer, mistyped};
 use crate::air;
-use crate::bitcode::Type;
+use crate::bitcode::{Global, Type as LlvmType};
 use crate::error::{Cause, Result};
-use crate::ir::{ObjectKind, Scalar, Value, read_bytes, space};
+use crate::ir::{ObjectId, ObjectKind, Scalar, Value, read_bytes, space};
 use crate::limits;
 
+/// What the names of `constexpr` samplers start with.
+const SAMPLER_PREFIX: &str = "__air_sampler_state";
+/// The size of Vulkan's `VkBool32`, which an application may give for Metal's one-byte `bool`.
+const VULKAN_BOOL_SIZE: usize = 4;
+
 impl Importer<'_> {
-    /// The address of global `index`, whose object is made on first use.
-    pub(super) fn global(&mut self, index: usize, depth: u32) -> Result<Value> {
-        if let Some(object) = self.globals[index] {
-            return Ok(self.b.address(object));
-        }
+    /// The address of global `index`, which is named `depth` deep in a constant.
+    pub(super) fn global_address(&mut self, index: usize, depth: u32) -> Result<Value> {
+        let object = match self.globals[index] {
+            Some(object) => object,
+            None => self.add_global(index, depth)?,
+        };
+        Ok(self.b.address(object))
+    }
+
+    fn add_global(&mut self, index: usize, depth: u32) -> Result<ObjectId> {
         let global = &self.module.globals[index];
         let size = self.module.types.size(global.ty);
         limits::VARIABLE_SIZE.check(size)?;
-        // It exists before its content is read, since that may point to it.
+        // The object must exist before its content is read, which may point to it. Its kind is put right after that.
         let object = self.b.add_object("", ObjectKind::Threadgroup { size: size as u32 });
         self.globals[index] = Some(object);
         if global.space == space::THREADGROUP {
-            return Ok(self.b.address(object));
+            return Ok(object);
         }
         if global.space != space::CONSTANT && !global.is_constant {
             return Err(Cause::unsupported(format!("the writable global variable {:?}", global.name)));
         }
 
+        let bytes = self.initial_bytes(global, object, depth)?;
+        self.b.objects[object.index()].kind = if global.name.starts_with(SAMPLER_PREFIX) {
+            let word = read_bytes(&bytes, 0, size_of::<u64>() as u32).ok_or_else(mistyped)?;
+            ObjectKind::ConstexprSampler(air::sampler_state(word)?)
+        } else {
+            // An initialiser may still write to a global that is not marked constant.
+            ObjectKind::Table { bytes, ready: self.initialized || global.is_constant }
+        };
+        Ok(object)
+    }
+
+    /// What `global`, whose object is `object`, holds before any initialiser has run.
+    fn initial_bytes(&mut self, global: &Global, object: ObjectId, depth: u32) -> Result<Vec<u8>> {
+        let size = self.module.types.size(global.ty);
         self.table_bytes += size;
         limits::VARIABLE_SIZE.check(self.table_bytes)?;
         let mut bytes = vec![0; size as usize];
-        match (function_constant_id(&global.name), global.initializer) {
-            (Some(id), _) => {
-                if let Some(given) = self.options.constants.get(id) {
-                    fill_function_constant(&mut bytes, given, global.ty, id, global.name.ends_with('b'))?;
-                    self.context.defined_constants.push(object);
-                }
+        if let Some(id) = function_constant_id(&global.name) {
+            if let Some(given) = self.options.constants.get(id) {
+                write_function_constant(&mut bytes, global, id, given)?;
+                self.context.defined_constants.push(object);
             }
-            (None, Some(initializer)) => self.write_constant(&mut bytes, 0, initializer, depth)?,
-            (None, None) => return Err(Cause::unsupported(format!("the external variable {:?}", global.name))),
-        }
-        self.b.objects[object.index()].kind = if global.name.starts_with("__air_sampler_state") {
-            ObjectKind::ConstexprSampler(air::sampler_state(read_bytes(&bytes, 0, 8).ok_or_else(mistyped)?)?)
+        } else if let Some(initializer) = global.initializer {
+            self.write_constant(&mut bytes, 0, initializer, depth)?;
         } else {
-            ObjectKind::Table { bytes, ready: self.initialized || global.is_constant }
-        };
-        Ok(self.b.address(object))
+            return Err(Cause::unsupported(format!("the external variable {:?}", global.name)));
+        }
+        Ok(bytes)
     }
 }
 
-/// From a name such as `_Z5flag.MTL_FC_INIT_3_b`.
+/// Reads the id from a name such as `_Z4flag.MTL_FC_INIT_3_b`, where it comes before the mangled type.
 fn function_constant_id(name: &str) -> Option<u32> {
-    name.split_once("MTL_FC_INIT_")?.1.split('_').next()?.parse::<u16>().ok().map(u32::from)
+    let (_, id_and_type) = name.split_once("MTL_FC_INIT_")?;
+    let id: u16 = id_and_type.split('_').next()?.parse().ok()?;
+    Some(id.into())
 }
 
-/// `may_be_bool`: its mangled type ends as that of a `bool` does.
-fn fill_function_constant(bytes: &mut [u8], given: &[u8], ty: Type, id: u32, may_be_bool: bool) -> Result<()> {
-    let length = if let Type::Vector(_, length) = ty { length as usize } else { 1 };
-    let element = ty.scalar()?.bits().div_ceil(8) as usize;
-    let is_bool = may_be_bool && ty.scalar()? == Scalar::Int(8);
-    let fits = |size: usize| given.len() == size * length || length == 3 && given.len() == size * 4;
-    let Some(size) = [element, 4].into_iter().find(|&size| fits(size) && (size == element || is_bool)) else {
-        let problem = format!("has {} bytes; this function constant takes {}", given.len(), element * length);
+/// Writes the bytes that the application has `given` for function constant `id` to its table.
+fn write_function_constant(table: &mut [u8], global: &Global, id: u32, given: &[u8]) -> Result<()> {
+    let scalar = global.ty.scalar()?;
+    let element_size = scalar.bits().div_ceil(u8::BITS) as usize;
+    let length = match global.ty {
+        LlvmType::Vector(_, length) => length as usize,
+        _ => 1,
+    };
+    // LLVM's type is that of a `char` too. The mangled type tells them apart.
+    let is_bool = scalar == Scalar::Int(8) && global.name.ends_with('b');
+
+    // A 3-vector may come with its padding.
+    let has_elements_of = |size: usize| given.len() == size * length || (length == 3 && given.len() == size * 4);
+    let given_element_size = if has_elements_of(element_size) {
+        element_size
+    } else if is_bool && has_elements_of(VULKAN_BOOL_SIZE) {
+        VULKAN_BOOL_SIZE
+    } else {
+        let problem = format!("has {} bytes; this function constant takes {}", given.len(), element_size * length);
         return Err(Cause::BadConstant { id, problem });
     };
-    for (to, from) in bytes.chunks_exact_mut(element).zip(given.chunks_exact(size)) {
+
+    for (element, given) in table.chunks_exact_mut(element_size).zip(given.chunks_exact(given_element_size)) {
         if is_bool {
-            to[0] = from.iter().any(|&byte| byte != 0).into();
+            let is_true = given.iter().any(|&byte| byte != 0);
+            element.fill(is_true.into());
         } else {
-            to.copy_from_slice(from);
+            element.copy_from_slice(given);
         }
     }
     Ok(())

@@ -1,25 +1,29 @@
-//! Runs the initialisers that compute constant globals from function constants.
+//! Runs a module's initialisers at translation time.
+//!
+//! Metal lets a constant be computed from function constants, as in `constant bool has_bias = mode > 1`. Apple's
+//! compiler makes that a global, and a function in `llvm.global_ctors` that stores to it. Those functions go in here:
+//! they are imported like any other, and their IR is interpreted and dropped. What comes out is the final bytes of
+//! every table, so that all later loads from constants fold.
 
-use super::{Frame, Importer};
-use crate::bitcode::{ConstantKind, Item};
+use super::{Frame, Importer, interpreter};
+use crate::bitcode::{ConstantKind, Item, Module, ValueId};
 use crate::error::{Cause, Result};
-use crate::ir::{Builder, Cast, ObjectKind, Op, Stmt, Type, Unary, Value, Values, read_bytes, write_bytes};
-use crate::limits;
-use rustc_hash::FxHashMap;
+use crate::ir::{Code, ObjectKind, Value, read_bytes};
 
 impl Importer<'_> {
+    /// Must come before any other code is appended.
     pub fn run_initializers(&mut self) -> Result<()> {
-        for function in self.initializers() {
-            if !self.module.types.signature(self.module.functions[function].ty)?.parameters.is_empty() {
+        let module = self.module;
+        for Initializer { function, .. } in find_initializers(module) {
+            let signature = module.types.signature(module.functions[function].ty)?;
+            if !signature.parameters.is_empty() {
                 return Err(Cause::malformed("an initialiser takes parameters"));
             }
             self.inline(function, &[])?;
         }
-        let code = self.b.swap_code(Vec::new());
-        let (values, variables) = (vec![0; self.b.insts.len()], vec![0; self.b.variables.len()]);
-        Machine { values, variables, stack: FxHashMap::default(), steps: 0 }.run(&mut self.b, &code)?;
-        // What could not be folded was appended, and has been given up on.
-        self.b.code.clear();
+        let code = self.b.swap_code(Code::new());
+        interpreter::run(&mut self.b, &code)?;
+
         self.initialized = true;
         for object in &mut self.b.objects {
             if let ObjectKind::Table { ready, .. } = &mut object.kind {
@@ -29,132 +33,59 @@ impl Importer<'_> {
         Ok(())
     }
 
-    /// The functions in `llvm.global_ctors`, by rising priority.
-    fn initializers(&self) -> Vec<usize> {
-        let module = self.module;
-        let members = |id| match module.symbol(id) {
-            Some(ConstantKind::Aggregate(members)) => &members[..],
-            _ => &[],
-        };
-        let list =
-            module.globals.iter().find(|global| global.name == "llvm.global_ctors").and_then(|list| list.initializer);
-        let entries = list.map_or(&[][..], members).iter().filter_map(|&entry| {
-            let &[priority, function, ..] = members(entry) else { return None };
-            let &ConstantKind::Function(function) = module.symbol(function)? else { return None };
-            let priority = if let Some(&ConstantKind::Bits(priority)) = module.symbol(priority) { priority } else { 0 };
-            Some((priority, function as usize))
-        });
-        let mut entries: Vec<_> = entries.collect();
-        entries.sort_by_key(|entry| entry.0);
-        entries.into_iter().map(|entry| entry.1).collect()
-    }
-
-    /// A number in the metadata: a literal, or the content of a global that an initialiser has computed.
+    /// A number in the metadata: a literal, or the content of a global that an initialiser has computed. Either may be
+    /// wrapped in a node.
     pub fn metadata_number(&mut self, item: Item) -> Result<u32> {
         let unreadable = || Cause::malformed("a number in the metadata is not one");
-        let Item::Value(id) = self.module.metadata.operands(item).next().unwrap_or(item) else {
-            return Err(unreadable());
-        };
-        let value = *self.constant(&Frame::default(), id, 0)?.first().ok_or_else(unreadable)?;
-        let bits = match self.b.constant_address(value).map(|(object, offset)| (&self.b[object].kind, offset)) {
-            Some((ObjectKind::Table { bytes, .. }, offset)) => read_bytes(bytes, offset, bytes.len().min(4) as u32),
-            _ => self.b.as_constant(value),
-        };
-        bits.map(|bits| bits as u32).ok_or_else(unreadable)
+        let unwrapped = self.module.metadata.operands(item).next().unwrap_or(item);
+        let Item::Value(id) = unwrapped else { return Err(unreadable()) };
+        let scalars = self.constant(&Frame::default(), id, 0)?;
+        let &value = scalars.first().ok_or_else(unreadable)?;
+        let bits = self.literal_or_content(value).ok_or_else(unreadable)?;
+        Ok(bits as u32)
+    }
+
+    fn literal_or_content(&self, value: Value) -> Option<u64> {
+        if let Some((object, offset)) = self.b.constant_address(value)
+            && let ObjectKind::Table { bytes, .. } = &self.b[object].kind
+        {
+            let size = bytes.len().min(size_of::<u32>());
+            return read_bytes(bytes, offset, size as u32);
+        }
+        self.b.as_constant(value)
     }
 }
 
-/// Interprets IR with the constant folder. Pointers are made-up addresses.
-struct Machine {
-    values: Vec<u64>,
-    variables: Vec<u64>,
-    /// The bytes of private objects, by address.
-    stack: FxHashMap<u64, u8>,
-    steps: u64,
+/// An entry of `llvm.global_ctors`.
+struct Initializer {
+    priority: u64,
+    /// Its index in the module.
+    function: usize,
 }
 
-impl Machine {
-    fn run(&mut self, b: &mut Builder, code: &[Stmt]) -> Result<()> {
-        self.steps += code.len() as u64 + 1;
-        limits::INITIALIZER_STEPS.check(self.steps)?;
-        for stmt in code {
-            match stmt {
-                &Stmt::Inst(value) => self.values[value.index()] = self.execute(b, value)?,
-                Stmt::If(branch) => {
-                    self.run(b, if self.bits(b, branch.condition) != 0 { &branch.then } else { &branch.otherwise })?
-                }
-                Stmt::Loop(repeated) => loop {
-                    self.run(b, &repeated.body)?;
-                    if self.bits(b, repeated.repeat) == 0 {
-                        break;
-                    }
-                },
-            }
-        }
-        Ok(())
-    }
+/// The module's initialisers, in the order in which they run.
+fn find_initializers(module: &Module) -> Vec<Initializer> {
+    let list = module.globals.iter().find(|global| global.name == "llvm.global_ctors");
+    let Some(entries) = list.and_then(|list| list.initializer) else { return Vec::new() };
+    let entries = members(module, entries).iter();
+    let mut initializers: Vec<_> = entries.filter_map(|&entry| read_initializer(module, entry)).collect();
+    initializers.sort_by_key(|initializer| initializer.priority);
+    initializers
+}
 
-    fn bits(&self, b: &Builder, value: Value) -> u64 {
-        match b[value].op {
-            Op::Const(bits) => bits,
-            Op::Address(object) => object.address(),
-            _ => self.values[value.index()],
-        }
-    }
+fn read_initializer(module: &Module, entry: ValueId) -> Option<Initializer> {
+    let &[priority, function, ..] = members(module, entry) else { return None };
+    let priority = match module.symbol(priority) {
+        Some(&ConstantKind::Bits(priority)) => priority,
+        _ => 0,
+    };
+    Some(Initializer { priority, function: module.function_index(function)? })
+}
 
-    fn execute(&mut self, b: &mut Builder, value: Value) -> Result<u64> {
-        let inst = b[value].clone();
-        let arg = |index: usize| self.bits(b, inst.args[index]);
-        let as_number = |ty| if ty == Type::Pointer { Type::I64 } else { ty };
-        Ok(match inst.op {
-            Op::Get(variable) => self.variables[variable.index()],
-            Op::Set(variable) => {
-                self.variables[variable.index()] = arg(0);
-                0
-            }
-            Op::InSpace(_) | Op::Cast(Cast::Bits) | Op::Unary(Unary::Opaque) => arg(0),
-            Op::Offset { stride } => {
-                arg(0).wrapping_add((b.ty(inst.args[1]).signed(arg(1)) as u64).wrapping_mul(stride))
-            }
-            Op::Load { .. } => self.load(b, arg(0), inst.ty.bytes()),
-            Op::Store { .. } => {
-                let (address, bits, ty) = (arg(0), arg(1), b.ty(inst.args[1]));
-                self.store(b, address, ty, bits);
-                0
-            }
-            op if op.is_arithmetic() => {
-                let constant = |&arg: &Value| {
-                    let (ty, bits) = (as_number(b.ty(arg)), self.bits(b, arg));
-                    b.constant(ty, bits)
-                };
-                let args: Values = inst.args.iter().map(constant).collect();
-                b.fast = inst.fast;
-                let result = b.emit(op, as_number(inst.ty), &args);
-                // What does not fold, such as a division by zero, has no dependable value.
-                b.as_constant(result).unwrap_or(0)
-            }
-            _ => return Err(Cause::unsupported("an initialiser that needs a running GPU")),
-        })
-    }
-
-    fn load(&self, b: &Builder, address: u64, size: u32) -> u64 {
-        match b.locate(address).map(|(object, offset)| (&b[object].kind, offset)) {
-            Some((ObjectKind::Table { bytes, .. }, offset)) => read_bytes(bytes, offset, size).unwrap_or(0),
-            _ => (0..size.into()).rev().fold(0, |bits, byte| {
-                bits << 8 | u64::from(*self.stack.get(&address.wrapping_add(byte)).unwrap_or(&0))
-            }),
-        }
-    }
-
-    fn store(&mut self, b: &mut Builder, address: u64, ty: Type, bits: u64) {
-        if let Some((pointee, _)) = b.locate(bits).filter(|_| ty == Type::Pointer) {
-            b.objects[pointee.index()].in_table = true;
-        }
-        match b.locate(address).map(|(object, offset)| (&mut b.objects[object.index()].kind, offset)) {
-            Some((ObjectKind::Table { bytes, .. }, offset)) => _ = write_bytes(bytes, offset, ty.bytes(), bits),
-            _ => {
-                self.stack.extend((0..ty.bytes().into()).map(|byte| address.wrapping_add(byte)).zip(bits.to_le_bytes()))
-            }
-        }
+/// The members of the constant `id`; none if it is not an aggregate.
+fn members<'m>(module: &'m Module, id: ValueId) -> &'m [ValueId] {
+    match module.symbol(id) {
+        Some(ConstantKind::Aggregate(members)) => members,
+        _ => &[],
     }
 }

@@ -1,200 +1,210 @@
-//! Addresses, loads, stores, and copies of memory.
+//! Variables, addresses, loads and stores.
+//!
+//! An instruction on typed memory goes in. What comes out knows only bytes: a pointer moves by a stride or an offset,
+//! and a value is loaded or stored one scalar at a time. An integer whose size is no power of two takes several
+//! accesses, so that none touches a byte beyond it.
 
-use super::operators::{sign_extended, wrapped};
+use super::casts::{has_regular_width, insert_bits};
+use super::operators::resize_to_width;
 use super::{Frame, Importer, mistyped};
-use crate::bitcode::{Type as Source, ValueId};
+use crate::bitcode::{Type as LlvmType, ValueId};
 use crate::error::{Cause, Result};
-use crate::intrinsics::Call;
-use crate::ir::{Builder, ObjectKind, Op, Scalar, Type, Value, Values};
+use crate::intrinsics::Coherence;
+use crate::ir::{Builder, ObjectKind, Op, Scalar, Type, Value, Values, space};
 use crate::limits;
 
-/// Longer copies become loops. Shorter ones leave their objects free to be promoted.
-const MOST_UNROLLED_BYTES: u64 = 512;
-
-/// The alignment of what lies `offset` past a multiple of `align`.
-fn aligned(align: u32, offset: u64) -> u32 {
-    1 << (u64::from(align) | offset).trailing_zeros()
-}
-
-/// The offset and the type of each power-of-two piece of `bytes` bytes.
-fn pieces(bytes: u64, largest: u32) -> impl Iterator<Item = (u64, Type)> {
-    let piece =
-        move |offset: u64| Some((offset, Type::int(8 * largest.min(1 << (bytes - offset).checked_ilog2()?.min(3)))));
-    std::iter::successors(piece(0), move |&(offset, ty)| piece(offset + u64::from(ty.bytes())))
-}
-
-fn load_piece(b: &mut Builder, pointer: Value, offset: u64, ty: Type, align: u32) -> Value {
-    let pointer = b.offset_by(pointer, offset);
-    b.emit(Op::Load { align: aligned(align, offset) }, ty, &[pointer])
-}
-
-fn store_piece(b: &mut Builder, pointer: Value, offset: u64, value: Value, align: u32) {
-    let pointer = b.offset_by(pointer, offset);
-    b.effect(Op::Store { align: aligned(align, offset) }, &[pointer, value]);
-}
+/// The size in bytes of the widest scalar.
+pub(super) const MAX_ACCESS_SIZE: u32 = 8;
 
 impl Importer<'_> {
-    pub(super) fn pointer(&mut self, frame: &Frame, id: ValueId) -> Result<Value> {
-        match self.type_of(frame, id)? {
-            Source::Pointer(_) => Ok(self.operand(frame, id)?[0]),
-            other => other.scalar().and(Err(mistyped())),
-        }
-    }
-
-    pub(super) fn integer(&mut self, frame: &Frame, id: ValueId) -> Result<Value> {
-        let Source::Number(Scalar::Int(width)) = self.type_of(frame, id)? else { return Err(mistyped()) };
-        let value = self.operand(frame, id)?[0];
-        Ok(if width == 1 { self.b.resize_signed(value, Type::I8) } else { sign_extended(&mut self.b, value, width) })
-    }
-
-    pub(super) fn element_pointer(&mut self, frame: &Frame, mut ty: Source, operands: &[ValueId]) -> Result<Value> {
-        let types = &self.module.types;
-        let (&base, indices) = operands.split_first().ok_or_else(mistyped)?;
-        let mut pointer = self.pointer(frame, base)?;
-        for (position, &id) in indices.iter().enumerate() {
-            let index = self.integer(frame, id)?;
-            let step = if position == 0 { Some((types.size(ty), ty)) } else { types.element(ty) };
-            (pointer, ty) = match step {
-                Some((stride, element)) => (self.b.offset(pointer, index, stride), element),
-                None => {
-                    let member =
-                        self.b.as_constant(index).and_then(|index| types.member(ty, index)).ok_or_else(mistyped)?;
-                    (self.b.offset_by(pointer, member.offset), member.ty)
-                }
-            };
-        }
-        Ok(pointer)
-    }
-
+    /// Gives a pointer to a new private variable of `size` bytes.
     pub fn allocate(&mut self, size: u64) -> Result<Value> {
         limits::VARIABLE_SIZE.check(size)?;
+        // An object takes about as much memory as two instructions.
         limits::INSTRUCTIONS.check(self.b.objects.len() * 2)?;
         Ok(self.b.allocate(ObjectKind::Private { size: size as u32 }))
     }
 
-    fn each_scalar_in_memory(
-        &mut self,
-        ty: Source,
-        mut visit: impl FnMut(&mut Builder, Source, u64) -> Result<()>,
-    ) -> Result<()> {
-        if matches!(ty, Source::Vector(Scalar::Int(width), _) if width < 8 || !width.is_power_of_two()) {
-            return Err(Cause::unsupported("a vector of odd-sized integers in memory"));
-        }
-        self.module.types.each_scalar(ty, 0, &mut |ty, offset| visit(&mut self.b, ty, offset))
+    pub(super) fn alloca(&mut self, frame: &Frame, content: LlvmType, count: ValueId) -> Result<Value> {
+        let count = self.index_operand(frame, count)?;
+        let Some(count) = self.b.as_constant(count) else {
+            return Err(Cause::unsupported("a variable whose size is not constant"));
+        };
+        self.allocate(self.module.types.size(content).saturating_mul(count))
     }
 
-    pub(super) fn load(&mut self, pointer: Value, ty: Source, align: u32) -> Result<Values> {
+    pub(super) fn element_pointer(
+        &mut self,
+        frame: &Frame,
+        source: LlvmType,
+        base: ValueId,
+        indices: &[ValueId],
+    ) -> Result<Value> {
+        let types = &self.module.types;
+        let mut pointer = self.pointer_operand(frame, base)?;
+        let mut ty = source;
+        for (position, &index) in indices.iter().enumerate() {
+            let index = self.index_operand(frame, index)?;
+            // The first index takes the base for an array of the source type.
+            let element = if position == 0 { Some(source) } else { types.element(ty) };
+            if let Some(element) = element {
+                pointer = self.b.offset(pointer, index, types.size(element));
+                ty = element;
+            } else {
+                let index = self.b.as_constant(index).ok_or_else(mistyped)?;
+                let member = types.member(ty, index).ok_or_else(mistyped)?;
+                pointer = self.b.offset_by(pointer, member.offset);
+                ty = member.ty;
+            }
+        }
+        Ok(pointer)
+    }
+
+    /// A volatile load from a buffer must see what other threads have stored.
+    pub(super) fn note_volatile_load(&mut self, frame: &Frame, pointer: ValueId) -> Result<()> {
+        if self.type_of(frame, pointer)? == LlvmType::Pointer(space::DEVICE) {
+            self.context.coherence = Coherence::Volatile;
+        }
+        Ok(())
+    }
+
+    pub(super) fn load(&mut self, frame: &Frame, pointer: ValueId, ty: LlvmType, align: u32) -> Result<Values> {
+        let start = Place::new(self.pointer_operand(frame, pointer)?, align);
+        check_addressable(ty)?;
         let mut values = Values::new();
-        self.each_scalar_in_memory(ty, |b, ty, offset| {
-            values.push(match (ty, ty.scalar()?) {
-                (Source::Pointer(space), _) => {
-                    let loaded = load_piece(b, pointer, offset, Type::Pointer, align);
-                    b.emit(Op::InSpace(space), Type::Pointer, &[loaded])
-                }
-                (_, Scalar::BFloat) => {
-                    let bits = load_piece(b, pointer, offset, Type::I16, align);
-                    b.reinterpret(bits, Scalar::BFloat)
-                }
-                (_, scalar @ Scalar::Int(width)) if scalar.bits() != scalar.ty().bytes() * 8 => {
-                    let held = Type::int(scalar.bits());
-                    let whole = pieces(width.div_ceil(8).into(), 8).fold(b.constant(held, 0), |whole, (skip, ty)| {
-                        let piece = load_piece(b, pointer, offset + skip, ty, align);
-                        let wide = b.resize_unsigned(piece, held);
-                        let placed = b.shl(wide, skip * 8);
-                        b.or(whole, placed)
-                    });
-                    let resized = b.resize_unsigned(whole, scalar.ty());
-                    wrapped(b, resized, width)
-                }
-                (_, scalar) => load_piece(b, pointer, offset, scalar.ty(), align),
-            });
+        self.module.types.for_each_scalar(ty, 0, &mut |ty, offset| {
+            values.push(load_scalar(&mut self.b, start.at(offset), ty)?);
             Ok(())
         })?;
         Ok(values)
     }
 
-    pub(super) fn store(&mut self, pointer: Value, ty: Source, values: &[Value], align: u32) -> Result<()> {
+    pub(super) fn store(&mut self, frame: &Frame, pointer: ValueId, value: ValueId, align: u32) -> Result<()> {
+        let start = Place::new(self.pointer_operand(frame, pointer)?, align);
+        let values = self.operand(frame, value)?;
+        let ty = self.type_of(frame, value)?;
+        check_addressable(ty)?;
         let mut values = values.iter();
-        self.each_scalar_in_memory(ty, |b, ty, offset| {
+        self.module.types.for_each_scalar(ty, 0, &mut |ty, offset| {
             let &value = values.next().ok_or_else(mistyped)?;
-            match ty.scalar()? {
-                Scalar::BFloat => {
-                    let bits = b.bits_of(value, Scalar::BFloat);
-                    store_piece(b, pointer, offset, bits, align);
-                }
-                Scalar::Int(width) => {
-                    let whole = b.resize_unsigned(value, Type::int(width.into()));
-                    for (skip, ty) in pieces(width.div_ceil(8).into(), 8) {
-                        let shifted = b.lshr(whole, skip * 8);
-                        let piece = b.resize_unsigned(shifted, ty);
-                        store_piece(b, pointer, offset + skip, piece, align);
-                    }
-                }
-                _ => store_piece(b, pointer, offset, value, align),
-            }
+            store_scalar(&mut self.b, start.at(offset), value, ty.scalar()?);
             Ok(())
         })
     }
+}
 
-    /// `llvm.memcpy`, `llvm.memmove` or `llvm.memset`.
-    pub(super) fn bulk_memory(&mut self, call: &Call, attributes: u32) -> Result<()> {
-        let (to, from, length) = (call.typed(0, Type::Pointer)?, call.scalar(1)?, call.integer(2)?);
-        let fills = call.name.starts_with("llvm.memset");
-        if self.b.ty(from) != if fills { Type::I8 } else { Type::Pointer } {
-            return Err(call.unknown());
+/// LLVM packs the elements of a vector bit by bit, so odd-sized ones have no addresses.
+fn check_addressable(ty: LlvmType) -> Result<()> {
+    match ty {
+        LlvmType::Vector(element, _) if !has_regular_width(element) => {
+            Err(Cause::unsupported("a vector of odd-sized integers in memory"))
         }
-        let stated = |position| self.module.argument_alignment(attributes, position);
-        // Old modules give the alignment as an operand.
-        let align = match call.args.len() {
-            5 => self.b.as_constant(call.scalar(3)?).unwrap_or(1),
-            _ if fills => stated(0),
-            _ => stated(0).min(stated(1)),
-        };
-        let (align, b) = (aligned(8, align.max(1)), &mut self.b);
-        if call.name.starts_with("llvm.memmove")
-            && b.as_constant(length).is_none_or(|bytes| bytes > MOST_UNROLLED_BYTES)
-        {
-            let length = b.resize_unsigned(length, Type::I32);
-            move_bytes(b, to, from, length);
-        } else {
-            copy(b, to, from, length, align);
-        }
-        Ok(())
+        _ => Ok(()),
     }
 }
 
-/// Copies `length` bytes from the pointer `from`, or fills them with the byte `from`.
-pub(super) fn copy(b: &mut Builder, to: Value, from: Value, length: Value, align: u32) {
-    let read = |b: &mut Builder, from: Value, offset: u64, ty: Type| {
-        if b.ty(from) == Type::Pointer {
-            return load_piece(b, from, offset, ty, align);
-        }
-        let byte = b.resize_unsigned(from, ty);
-        b.mul(byte, u64::MAX / 0xFF)
-    };
-    if let Some(bytes) = b.as_constant(length).filter(|&bytes| bytes <= MOST_UNROLLED_BYTES) {
-        let values: Vec<_> = pieces(bytes, align).map(|(offset, ty)| (offset, read(b, from, offset, ty))).collect();
-        return values.into_iter().for_each(|(offset, value)| store_piece(b, to, offset, value, align));
+fn load_scalar(b: &mut Builder, place: Place, ty: LlvmType) -> Result<Value> {
+    if let LlvmType::Pointer(space) = ty {
+        let pointer = place.load(b, Type::Pointer);
+        return Ok(b.emit(Op::InSpace(space), Type::Pointer, &[pointer]));
     }
-    let size = aligned(align, b.as_constant(length).unwrap_or(1));
-    let length = b.resize_unsigned(length, Type::I32);
-    let range = [b.u32(0), b.udiv(length, size), b.u32(1)];
-    b.for_range(range[0], range[1], range[2], |b, index| {
-        let from = if b.ty(from) == Type::Pointer { b.offset(from, index, size.into()) } else { from };
-        let (to, value) = (b.offset(to, index, size.into()), read(b, from, 0, Type::int(size * 8)));
-        b.store(to, value);
-    });
+    Ok(match ty.scalar()? {
+        Scalar::BFloat => {
+            let bits = place.load(b, Type::I16);
+            b.reinterpret(bits, Scalar::BFloat)
+        }
+        scalar @ Scalar::Int(width) if !has_regular_width(scalar) => {
+            let mut whole = b.constant(Type::int(width.into()), 0);
+            for piece in integer_pieces(width) {
+                let bits = place.at(piece.offset).load(b, piece.ty);
+                whole = insert_bits(b, whole, bits, piece.first_bit());
+            }
+            resize_to_width(b, whole, width)
+        }
+        scalar => place.load(b, scalar.ty()),
+    })
 }
 
-/// Copies between ranges that may overlap, in the direction that reads each byte before overwriting it.
-fn move_bytes(b: &mut Builder, to: Value, from: Value, length: Value) {
-    let (forward, last) = (b.ult(to, from), b.sub(length, 1));
-    let range = [b.u32(0), length, b.u32(1)];
-    b.for_range(range[0], range[1], range[2], |b, step| {
-        let mirrored = b.sub(last, step);
-        let index = b.select(forward, step, mirrored);
-        let [to, from] = [to, from].map(|pointer| b.offset(pointer, index, 1));
-        let byte = b.load(Type::I8, from);
-        b.store(to, byte);
-    });
+fn store_scalar(b: &mut Builder, place: Place, value: Value, scalar: Scalar) {
+    match scalar {
+        Scalar::BFloat => {
+            let bits = b.bits_of(value, Scalar::BFloat);
+            place.store(b, bits);
+        }
+        Scalar::Int(width) => {
+            let whole = b.resize_unsigned(value, Type::int(width.into()));
+            for piece in integer_pieces(width) {
+                let shifted = b.lshr(whole, piece.first_bit());
+                let bits = b.resize_unsigned(shifted, piece.ty);
+                place.at(piece.offset).store(b, bits);
+            }
+        }
+        Scalar::Half | Scalar::Float | Scalar::Double | Scalar::Pointer => place.store(b, value),
+    }
+}
+
+/// A constant number of bytes past a pointer whose alignment is known.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    base: Value,
+    base_align: u32,
+    offset: u64,
+}
+
+impl Place {
+    pub fn new(base: Value, base_align: u32) -> Self {
+        Self { base, base_align, offset: 0 }
+    }
+
+    /// The place `offset` bytes further on.
+    pub fn at(self, offset: u64) -> Self {
+        Self { offset: self.offset.wrapping_add(offset), ..self }
+    }
+
+    pub fn load(self, b: &mut Builder, ty: Type) -> Value {
+        let pointer = b.offset_by(self.base, self.offset);
+        b.emit(Op::Load { align: common_alignment(self.base_align, self.offset) }, ty, &[pointer])
+    }
+
+    pub fn store(self, b: &mut Builder, value: Value) {
+        let pointer = b.offset_by(self.base, self.offset);
+        b.effect(Op::Store { align: common_alignment(self.base_align, self.offset) }, &[pointer, value]);
+    }
+}
+
+/// The greatest power of two that divides both `align` and `bytes`.
+pub(super) fn common_alignment(align: u32, bytes: u64) -> u32 {
+    1 << (u64::from(align) | bytes).trailing_zeros()
+}
+
+/// A part of a run of bytes that one integer access covers.
+#[derive(Clone, Copy)]
+pub(super) struct Piece {
+    pub offset: u64,
+    pub ty: Type,
+}
+
+impl Piece {
+    fn first_bit(self) -> u32 {
+        self.offset as u32 * u8::BITS
+    }
+}
+
+/// Covers `length` bytes with the fewest pieces of at most `max_size` bytes, which is a power of two.
+pub(super) fn pieces(length: u64, max_size: u32) -> impl Iterator<Item = Piece> {
+    let mut offset = 0;
+    std::iter::from_fn(move || {
+        if offset == length {
+            return None;
+        }
+        let room = (length - offset).min(max_size.into());
+        let size: u32 = 1 << room.ilog2();
+        let piece = Piece { offset, ty: Type::int(size * u8::BITS) };
+        offset += u64::from(size);
+        Some(piece)
+    })
+}
+
+fn integer_pieces(width: u8) -> impl Iterator<Item = Piece> {
+    pieces(u32::from(width).div_ceil(u8::BITS).into(), MAX_ACCESS_SIZE)
 }

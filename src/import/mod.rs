@@ -1,61 +1,82 @@
-//! Reads LLVM functions into IR.
+//! Turns LLVM functions into IR.
 //!
-//! This is a partial evaluation: function constants are known from the start, operations fold as they are built,
-//! calls are inlined where they stand, and a block that no live edge reaches is never read.
+//! A [`Module`] and the values of its function constants go in. What comes out, in the [`Importer`]'s builder, is one
+//! body of scalar, structured IR with no calls left in it.
+//!
+//! Import is a partial evaluation. The initialisers of function constants run first, so loads from constants fold.
+//! Operations fold as they are built, calls are inlined where they stand, and a block that no live edge reaches is
+//! never read. Dead code therefore needs no bindings and no support.
+//!
+//! | Files | Job |
+//! |---|---|
+//! | `initializers`, `interpreter` | Compute the globals that function constants decide |
+//! | `inline`, `flow`, `branches`, `phis`, `ranges` | Read the live blocks of one call into a control-flow graph |
+//! | `structurize` | Turn that graph into a tree |
+//! | `frame`, `constants`, `globals` | Find the scalars of an operand |
+//! | `instructions` and the rest | Translate one instruction |
+//!
+//! The bitcode is untrusted, and nothing has checked its types. Each instruction checks its own operands here, so that
+//! the IR is well typed whatever the input.
 
-mod body;
+mod branches;
+mod bulk_memory;
+mod calls;
 mod casts;
 mod constants;
+mod flow;
+mod frame;
 mod globals;
 mod initializers;
+mod inline;
 mod instructions;
+mod interpreter;
 mod memory;
 mod operators;
+mod phis;
 mod ranges;
 mod structurize;
+mod vectors;
 
-use crate::bitcode::{FunctionBody, Module, Type, ValueId};
+use crate::bitcode::{FunctionBody, Module};
 use crate::error::{Cause, Result};
 use crate::intrinsics::Context;
-use crate::ir::{Builder, ObjectId, Value, Values};
+use crate::ir::{Builder, ObjectId};
 use crate::{Options, limits};
-use std::ops::Range;
+use frame::Frame;
+use ranges::Facts;
 use std::rc::Rc;
 
-/// Most functions end with fewer, so their list never moves.
-const USUAL_INSTRUCTIONS: usize = 2048;
+/// Most functions end with fewer instructions, so their list never moves.
+const INITIAL_INSTRUCTION_CAPACITY: usize = 2048;
 
+/// The state of one translation's import.
 pub struct Importer<'m> {
     pub module: &'m Module<'m>,
     pub options: &'m Options,
+    /// Holds the IR so far.
     pub b: Builder,
+    /// What intrinsics need to know, and what they have found.
     pub context: Context<'m>,
+    /// The body of each of the module's functions, once it has been called.
     bodies: Vec<Option<Rc<FunctionBody>>>,
+    /// The object of each of the module's globals, once it has been used.
     globals: Vec<Option<ObjectId>>,
+    /// The size of all constant tables so far.
     table_bytes: u64,
     /// Whether the initialisers have run, so that every table is final.
     initialized: bool,
-    call_depth: u32,
     /// What is known where code is being appended.
-    facts: ranges::Facts,
+    facts: Facts,
+    call_depth: u32,
     /// How deep in constant expressions the operands that are being read lie.
     constant_depth: u32,
     /// Counts work that folding may leave no trace of.
-    steps: u64,
-}
-
-/// One inlined call.
-#[derive(Default)]
-struct Frame {
-    body: Rc<FunctionBody>,
-    /// Where in `scalars` each local value is, once it is defined.
-    places: Vec<Option<Range<u32>>>,
-    scalars: Vec<Value>,
+    work: u64,
 }
 
 impl<'m> Importer<'m> {
     pub fn new(module: &'m Module, options: &'m Options, context: Context<'m>) -> Self {
-        let mut b = Builder::with_capacity(USUAL_INSTRUCTIONS);
+        let mut b = Builder::with_capacity(INITIAL_INSTRUCTION_CAPACITY);
         b.fuses = context.target.fused_multiply_add;
         Self {
             module,
@@ -66,52 +87,22 @@ impl<'m> Importer<'m> {
             globals: vec![None; module.globals.len()],
             table_bytes: 0,
             initialized: false,
+            facts: Facts::default(),
             call_depth: 0,
-            facts: ranges::Facts::default(),
             constant_depth: 0,
-            steps: 0,
+            work: 0,
         }
     }
 
-    fn step(&mut self, count: usize) -> Result<()> {
-        self.steps += count as u64;
-        limits::INSTRUCTIONS.check(self.steps.max(self.b.insts.len() as u64))
+    /// Counts `amount` more work, and refuses a function that has taken too much.
+    fn count_work(&mut self, amount: usize) -> Result<()> {
+        self.work += amount as u64;
+        self.check_size()
     }
 
-    /// The number of `id` within its function, unless it belongs to the module.
-    fn local(&self, id: ValueId) -> Option<usize> {
-        (id as usize).checked_sub(self.module.constants.len())
-    }
-
-    fn type_of(&self, frame: &Frame, id: ValueId) -> Result<Type> {
-        match self.local(id) {
-            Some(local) => frame.body.value_types.get(local).copied().ok_or_else(undefined),
-            None => Ok(self.module.constants[id as usize].ty),
-        }
-    }
-
-    /// The scalars of operand `id`.
-    fn operand(&mut self, frame: &Frame, id: ValueId) -> Result<Values> {
-        match self.local(id).and_then(|local| frame.places.get(local)?.clone()) {
-            Some(place) => Ok(Values::from_slice(&frame.scalars[place.start as usize..place.end as usize])),
-            None => self.constant(frame, id, self.constant_depth),
-        }
-    }
-
-    /// The scalars of operand `id`, which must have type `ty`.
-    fn operand_of(&mut self, frame: &Frame, id: ValueId, ty: Type) -> Result<Values> {
-        if self.type_of(frame, id)? != ty {
-            return Err(mistyped());
-        }
-        self.operand(frame, id)
-    }
-}
-
-impl Frame {
-    fn define(&mut self, local: usize, values: &[Value]) {
-        let start = self.scalars.len() as u32;
-        self.scalars.extend_from_slice(values);
-        self.places[local] = Some(start..self.scalars.len() as u32);
+    /// Inlining can make a small module grow exponentially, whether or not the result folds away.
+    fn check_size(&self) -> Result<()> {
+        limits::INSTRUCTIONS.check(self.work.max(self.b.insts.len() as u64))
     }
 }
 
@@ -121,4 +112,8 @@ fn undefined() -> Cause {
 
 fn mistyped() -> Cause {
     Cause::malformed("an operand has the wrong type")
+}
+
+fn function_pointer() -> Cause {
+    Cause::unsupported("visible functions or function pointers")
 }

@@ -1,0 +1,87 @@
+//! Reads integers of any width from bytes, lowest bit first.
+//!
+//! Past the end of the bytes the reader gives zeros. That keeps a check out of the innermost loop: callers ask
+//! [`BitReader::check_in_bounds`] once for each record.
+
+use crate::error::{Cause, Result};
+
+/// The bitstream aligns blocks and blobs to words of this many bits.
+pub const WORD_BITS: u32 = 32;
+
+#[derive(Clone, Copy)]
+pub struct BitReader<'a> {
+    bytes: &'a [u8],
+    /// In bits.
+    position: usize,
+}
+
+impl<'a> BitReader<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, position: 0 }
+    }
+
+    /// Reads an integer of `width` bits, which is at most [`WORD_BITS`].
+    #[inline]
+    pub fn fixed(&mut self, width: u32) -> u64 {
+        let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
+        let window = match rest.first_chunk() {
+            Some(&bytes) => u64::from_le_bytes(bytes),
+            None => zero_extend(rest),
+        };
+        let mask = (1 << width) - 1;
+        let value = (window >> (self.position % 8)) & mask;
+        self.position += width as usize;
+        value
+    }
+
+    /// Reads an integer of variable bit rate: chunks of `width` bits, whose top bit says that another follows.
+    #[inline]
+    pub fn vbr(&mut self, width: u32) -> u64 {
+        let continuation_bit = 1 << (width - 1);
+        let mut value = 0;
+        let mut shift = 0;
+        loop {
+            let chunk = self.fixed(width);
+            value |= (chunk & (continuation_bit - 1)) << shift;
+            shift += width - 1;
+            if chunk & continuation_bit == 0 || shift >= u64::BITS {
+                return value;
+            }
+        }
+    }
+
+    pub fn align_to_word(&mut self) {
+        self.position = self.position.next_multiple_of(WORD_BITS as usize);
+    }
+
+    /// Takes `count` bytes. The reader must be at the start of a byte.
+    pub fn take_bytes(&mut self, count: u64) -> Result<&'a [u8]> {
+        let start = self.position / 8;
+        self.position += self.check_count(count.saturating_mul(8))?;
+        Ok(&self.bytes[start..self.position / 8])
+    }
+
+    /// Gives `count` back if that many bits are left, so that a count from the input can size a loop or a list.
+    pub fn check_count(&self, count: u64) -> Result<usize> {
+        match (self.bytes.len() * 8).checked_sub(self.position) {
+            Some(bits_left) if count <= bits_left as u64 => Ok(count as usize),
+            _ => Err(Cause::malformed("the bitcode ends early")),
+        }
+    }
+
+    /// Fails if anything has been read past the end.
+    pub fn check_in_bounds(&self) -> Result<()> {
+        self.check_count(0)?;
+        Ok(())
+    }
+}
+
+/// Fewer than eight bytes as a little-endian integer.
+#[inline]
+fn zero_extend(bytes: &[u8]) -> u64 {
+    let mut value = 0;
+    for &byte in bytes.iter().rev() {
+        value = (value << 8) | u64::from(byte);
+    }
+    value
+}

@@ -1,0 +1,77 @@
+//! Calls.
+//!
+//! A call goes in, and the scalars of its result come out. No call is left in the IR: a function that the module
+//! defines is inlined, and any other is an intrinsic, which is expanded or refused.
+
+use super::bulk_memory::{self, BulkOperation, Source};
+use super::{Frame, Importer, function_pointer, mistyped};
+use crate::bitcode::{Type as LlvmType, ValueId};
+use crate::error::Result;
+use crate::intrinsics::{self, Argument, Call};
+use crate::ir::{Type, Value, Values};
+use smallvec::{SmallVec, smallvec};
+
+impl Importer<'_> {
+    pub(super) fn call(
+        &mut self,
+        frame: &Frame,
+        callee: ValueId,
+        arguments: &[ValueId],
+        attributes: u32,
+        result_type: LlvmType,
+    ) -> Result<Values> {
+        let module = self.module;
+        let index = module.function_index(callee).ok_or_else(function_pointer)?;
+        let function = &module.functions[index];
+        if function.is_defined() {
+            return self.call_defined(frame, index, arguments);
+        }
+        if intrinsics::is_hint(&function.name) {
+            return Ok(Values::new());
+        }
+
+        let results = self.scalars_of(result_type)?;
+        let mut call = Call { name: &function.name, args: SmallVec::new(), results: &results };
+        for &argument in arguments {
+            // No intrinsic that Airlift knows takes an aggregate.
+            let scalar = self.type_of(frame, argument)?.scalar().map_err(|_| intrinsics::refusal(&call))?;
+            let values = self.operand(frame, argument)?;
+            call.args.push(Argument { scalar, values });
+        }
+        if let Some(operation) = BulkOperation::from_name(call.name) {
+            self.bulk_memory(operation, &call, attributes)?;
+            return Ok(Values::new());
+        }
+        intrinsics::expand(&mut self.b, &call, &mut self.context)
+    }
+
+    fn call_defined(&mut self, frame: &Frame, index: usize, arguments: &[ValueId]) -> Result<Values> {
+        let module = self.module;
+        let function = &module.functions[index];
+        let parameters = &module.types.signature(function.ty)?.parameters;
+        if parameters.len() != arguments.len() {
+            return Err(mistyped());
+        }
+        let mut values = Vec::with_capacity(arguments.len());
+        for (&argument, &ty) in arguments.iter().zip(parameters) {
+            values.push(self.typed_operand(frame, argument, ty)?);
+        }
+        for parameter in module.copied_parameters(function) {
+            let parameter = parameter?;
+            let &argument = arguments.get(parameter.position).ok_or_else(mistyped)?;
+            let original = self.pointer_operand(frame, argument)?;
+            values[parameter.position] = smallvec![self.copy_to_new_variable(original, parameter.ty)?];
+        }
+        self.inline(index, &values)
+    }
+
+    /// Gives a pointer to a private copy of the `ty` at `original`.
+    fn copy_to_new_variable(&mut self, original: Value, ty: LlvmType) -> Result<Value> {
+        let size = self.module.types.size(ty);
+        let align = bulk_memory::usable_alignment(self.module.types.align(ty));
+        let copy = self.allocate(size)?;
+        let length = self.b.constant(Type::I64, size);
+        bulk_memory::copy(&mut self.b, copy, Source::Memory(original), length, align);
+        Ok(copy)
+    }
+}
