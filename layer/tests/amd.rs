@@ -1,10 +1,13 @@
 //! Apple-compiled kernels through the layer and into AMD's real compiler. Mesa's RADV can pose as a named chip with no
 //! GPU behind it: nothing runs there, but it builds pipelines and reports on their code.
+//!
+//! This uses the system's RADV whichever driver the other tests run on, so where skips are forbidden that must be one
+//! that can pose.
 
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each is a Vulkan call, which validation checks")]
 
 use airlift::contract::ADDRESS_TABLE_BINDING;
-use airlift_test_support::{Config, Function, Gpu, Instance, ash, vk};
+use airlift_test_support::{Config, Function, Gpu, Instance, ash, skip, vk};
 use std::path::Path;
 
 const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
@@ -53,7 +56,10 @@ fn compiled_lanes(gpu: &Gpu, kernel: Function) -> u32 {
 fn simd_kernels_compile_for_32_lanes_where_the_chip_has_them() {
     // Both chips have 64 lanes unless they are asked for fewer, which only the first can give.
     for (chip, lanes) in [("navi21", 32), ("vega10", 64)] {
-        let Some(gpu) = pose_as(chip) else { return eprintln!("no RADV here can pose as {chip}") };
+        let Some(gpu) = pose_as(chip) else {
+            skip(&format!("the system has no RADV that can pose as {chip}, as Debian 12's can"));
+            continue;
+        };
         let kernels = [
             ("mlx", "vv_Addfloat32", 64),
             ("mlx", "block_softmax_float16", lanes),

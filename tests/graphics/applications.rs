@@ -77,7 +77,7 @@ fn gpui_rounds_each_corner_of_a_quad_and_clips_it_to_its_mask() {
 #[test]
 fn the_mesh_of_metal_rs_is_a_triangle_that_points_up() {
     let gpu = Gpu::new();
-    if !gpu.has(vk::EXT_MESH_SHADER_NAME) {
+    if gpu.skips_without(vk::EXT_MESH_SHADER_NAME) {
         return;
     }
     let target = target(&gpu);

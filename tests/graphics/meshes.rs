@@ -4,10 +4,6 @@ use crate::canvas::{N, assert_picture, shape, target};
 use crate::shaders::{finish, fragment, returning_colour, white};
 use airlift_test_support::{Air, Draw, Function, Gpu, ImageShape, vk};
 
-fn with_meshes() -> Option<Gpu> {
-    Some(Gpu::new()).filter(|gpu| gpu.has(vk::EXT_MESH_SHADER_NAME))
-}
-
 fn with_payload(air: Air) -> Air {
     let metadata = r#"!"air.payload", !"air.arg_type_size", i32 16, !"air.arg_type_align_size", i32 4"#;
     air.argument("ptr addrspace(6)", "Payload", "payload", metadata).builtin(
@@ -82,7 +78,10 @@ fn mesh() -> Function<'static> {
 
 #[test]
 fn an_object_function_launches_meshes_that_pass_its_payload_on() {
-    let Some(gpu) = with_meshes() else { return };
+    let gpu = Gpu::new();
+    if gpu.skips_without(vk::EXT_MESH_SHADER_NAME) {
+        return;
+    }
     let inputs = fragment().varying_in("user(height)", "float", "height");
     let inputs = inputs.input("float", "value", r#"!"air.fragment_input", !"user(value)", !"air.flat""#);
     let (fragment, target) = (finish(inputs, &returning_colour(["%value", "%height", "0.0", "1.0"])), target(&gpu));
@@ -95,7 +94,10 @@ fn an_object_function_launches_meshes_that_pass_its_payload_on() {
 
 #[test]
 fn points_of_a_mesh_are_one_pixel_and_stop_at_the_count() {
-    let Some(gpu) = with_meshes() else { return };
+    let gpu = Gpu::new();
+    if gpu.skips_without(vk::EXT_MESH_SHADER_NAME) {
+        return;
+    }
     let fields = r#"!{!{!"air.position"}}, !{}"#;
     let metadata = format!(r#"!"air.mesh", !{{!"air.mesh_type_info", {fields}, i32 8, i32 8, !"air.point"}}"#);
     let air = Air::new("mesh", "main").argument("ptr addrspace(7)", "mesh", "mesh", &metadata);
@@ -136,7 +138,10 @@ const COVERING: [[f32; 4]; 4] = [[-1., 1., 0., 1.], [3., 1., 0., 1.], [-1., -3.,
 
 #[test]
 fn lines_of_a_mesh_take_their_indices_in_pairs() {
-    let Some(gpu) = with_meshes() else { return };
+    let gpu = Gpu::new();
+    if gpu.skips_without(vk::EXT_MESH_SHADER_NAME) {
+        return;
+    }
     // They end on the edges: lavapipe misplaces the lines of a mesh that it has to clip.
     let (row_1, column_5) = ([[-1f32, 0.625], [1.0, 0.625]], [[0.375, -1.0], [0.375, 1.0]]);
     let ends: Vec<_> = [row_1, column_5].as_flattened().iter().map(|&[x, y]| [x, y, 0.0, 1.0]).collect();
@@ -148,7 +153,10 @@ fn lines_of_a_mesh_take_their_indices_in_pairs() {
 
 #[test]
 fn clip_distances_of_a_mesh_leave_the_top_right_quarter() {
-    let Some(gpu) = with_meshes() else { return };
+    let gpu = Gpu::new();
+    if gpu.skips_without(vk::EXT_MESH_SHADER_NAME) {
+        return;
+    }
     let body = format!(
         "%x = extractelement <4 x float> %p, i32 0
          %y = extractelement <4 x float> %p, i32 1
@@ -165,7 +173,10 @@ fn clip_distances_of_a_mesh_leave_the_top_right_quarter() {
 
 #[test]
 fn a_primitive_of_a_mesh_chooses_its_layer() {
-    let Some(gpu) = with_meshes() else { return };
+    let gpu = Gpu::new();
+    if gpu.skips_without(vk::EXT_MESH_SHADER_NAME) {
+        return;
+    }
     let body = format!(
         "call void @air.set_render_target_array_index_mesh(ptr addrspace(7) %mesh, i32 0, i32 2)\n{ONE_PRIMITIVE}"
     );

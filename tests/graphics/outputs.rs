@@ -61,7 +61,7 @@ fn the_written_depth_is_tested_and_stored() {
 #[test]
 fn the_written_stencil_replaces_the_reference() {
     let gpu = Gpu::new();
-    if !gpu.has(vk::EXT_SHADER_STENCIL_EXPORT_NAME) {
+    if gpu.skips_without(vk::EXT_SHADER_STENCIL_EXPORT_NAME) {
         return;
     }
     let outputs = fragment().output("uint", "stencil", r#"!"air.stencil""#).body("%stencil = mul i32 %i, %j");
@@ -111,13 +111,13 @@ fn a_raster_order_group_updates_in_the_order_of_primitives() {
     let (words, target) = (gpu.buffer(&[0u32; N * N]), target(&gpu));
     let fragment = finish(inputs, &format!("ret {ONES}")).buffer(0, &words);
     let drawn = gpu.try_draw(&Draw { vertices: 0..18, ..Draw::new(cover(), fragment, &target) });
-    if gpu.has(vk::EXT_FRAGMENT_SHADER_INTERLOCK_NAME) {
-        drawn.unwrap();
-        assert_eq!(words.read::<u32>(), [12345; N * N]);
-    } else {
+    if gpu.skips_without(vk::EXT_FRAGMENT_SHADER_INTERLOCK_NAME) {
         let message = drawn.unwrap_err().message;
         assert!(message.contains("fragmentShaderPixelInterlock"), "{message}");
+        return;
     }
+    drawn.unwrap();
+    assert_eq!(words.read::<u32>(), [12345; N * N]);
 }
 
 #[test]

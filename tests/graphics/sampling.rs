@@ -6,7 +6,7 @@ use crate::shaders::{
     returning_colour, returning_texel,
 };
 use airlift_test_support::vk::{self, ImageViewType as Kind};
-use airlift_test_support::{Air, Draw, Gpu, ImageShape};
+use airlift_test_support::{Air, Draw, Gpu, ImageShape, skip};
 
 fn sampling(metal_type: &str) -> Air {
     fragment().texture(0, metal_type, "texture").sampler(0, "sampler")
@@ -102,6 +102,9 @@ fn the_least_level_overrides_a_lower_one_however_that_is_chosen() {
     let (texture, sampler) = (numbered(&gpu, pyramid()), nearest(&gpu));
     // Only an explicit level can be clamped without the feature.
     let has_clamp = gpu.target(vk::ShaderStageFlags::FRAGMENT).features.contains(airlift::Feature::MinLod);
+    if !has_clamp {
+        skip("levels that are not explicit: the driver lacks shaderResourceMinLod");
+    }
     for (kind, choice, level) in [
         ("2d", format!("{NO_OFFSET}, i1 true, float 1.0, float %least"), 1),
         ("2d", format!("{NO_OFFSET}, i1 false, float 0.0, float %least"), 1),

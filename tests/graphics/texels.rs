@@ -3,7 +3,7 @@
 use crate::canvas::{N, RGBA, Texel, assert_picture, number, numbered, shade, shape};
 use crate::shaders::{TEXTURE, finish, fragment, returning_colour, returning_texel};
 use airlift_test_support::vk::{DescriptorType, Format, ImageViewType as Kind};
-use airlift_test_support::{Air, Gpu, Grid, ImageShape};
+use airlift_test_support::{Air, Gpu, Grid, ImageShape, skip};
 
 /// Reads a numbered texture, which `expected` leaves where it says `None`.
 #[track_caller]
@@ -14,7 +14,7 @@ fn assert_read(
 ) {
     let gpu = Gpu::new();
     if access == "read_write" && !gpu.reads_as_storage(RGBA) {
-        return;
+        return skip("read_write textures: the driver reads no storage image without a format");
     }
     let texture = numbered(&gpu, shape);
     let air = fragment().texture(0, &format!("texture{kind}<float, {access}>"), "texture").body(setup);

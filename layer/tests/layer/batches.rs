@@ -1,7 +1,7 @@
 //! Several pipelines in one call, and the flags that govern them.
 
 use crate::shaders::{STORE, STORE_SPIRV, Store, UNKNOWN};
-use airlift_test_support::{Gpu, ash, vk};
+use airlift_test_support::{Gpu, ash, skip, vk};
 use vk::{PipelineCreateFlags as Flags, PipelineCreationFeedbackFlags as Feedback};
 
 /// The result code, and what each pipeline stores. `None` for a null handle.
@@ -47,13 +47,15 @@ fn fail_on_compile_required_translates_nothing() {
     let (stage, bad) = (store.stage(&STORE, "store", 5), store.stage(&STORE, "absent", 0));
     let quick = store.info(&stage).flags(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED);
     assert_eq!(run(&gpu, &store, &[quick]), (vk::Result::PIPELINE_COMPILE_REQUIRED, vec![None]));
-    if gpu.has(vk::KHR_MAINTENANCE5_NAME) {
+    if gpu.instance.offers(vk::KHR_MAINTENANCE5_NAME) {
         let wide = vk::PipelineCreateFlags2KHR::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
         let mut wide = vk::PipelineCreateFlags2CreateInfoKHR::default().flags(wide);
         assert_eq!(
             run(&gpu, &store, &[store.info(&stage).push_next(&mut wide)]).0,
             vk::Result::PIPELINE_COMPILE_REQUIRED
         );
+    } else {
+        skip("the flag in its 64-bit form: the driver lacks VK_KHR_maintenance5");
     }
     assert_eq!(run(&gpu, &store, &[quick, store.info(&bad), quick]).0, vk::Result::ERROR_INVALID_SHADER_NV);
     assert_eq!((gpu.cache_statistics().misses, gpu.instance.take_refusals().len()), (0, 1));

@@ -7,7 +7,7 @@ use airlift_test_support::{Config, Gpu, Instance, Stage, ash, vk};
 #[test]
 fn code_chained_to_the_stage() {
     let gpu = Gpu::new();
-    if !gpu.has(vk::KHR_MAINTENANCE5_NAME) {
+    if gpu.skips_without(vk::KHR_MAINTENANCE5_NAME) {
         return;
     }
     let store = Store::new(&gpu);
@@ -64,7 +64,7 @@ fn a_module_takes_a_name_and_private_data_and_may_go_before_its_pipeline() {
 #[test]
 fn a_kernel_as_a_shader_object() {
     let gpu = Gpu::with(&Config { shader_objects: true, ..Config::default() });
-    if !gpu.has(vk::EXT_SHADER_OBJECT_NAME) {
+    if gpu.skips_without(vk::EXT_SHADER_OBJECT_NAME) {
         return;
     }
     let (store, objects) = (Store::new(&gpu), ash::ext::shader_object::Device::new(&gpu.instance, &gpu));
@@ -91,8 +91,8 @@ fn a_kernel_as_a_shader_object() {
 #[test]
 fn a_ray_tracing_pipeline_refuses_air() {
     let instance = Instance::new(&Config::default());
-    if !instance.offers(vk::KHR_RAY_TRACING_PIPELINE_NAME) {
-        return eprintln!("this driver lacks ray tracing");
+    if instance.skips_without(vk::KHR_RAY_TRACING_PIPELINE_NAME) {
+        return;
     }
     let names =
         [vk::KHR_RAY_TRACING_PIPELINE_NAME, vk::KHR_ACCELERATION_STRUCTURE_NAME, vk::KHR_DEFERRED_HOST_OPERATIONS_NAME];

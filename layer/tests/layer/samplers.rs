@@ -3,7 +3,7 @@
 use crate::refusals::assert_refused;
 use crate::shaders::{BLEND, COMPUTE, GREEN, SAMPLE, red_and_green};
 use airlift::contract::EXACT_GRID;
-use airlift_test_support::{Function, Gpu, Grid, Owned, ash, tools, vk};
+use airlift_test_support::{Function, Gpu, Grid, Owned, ash, skip, tools, vk};
 use std::sync::LazyLock;
 
 const POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
@@ -92,7 +92,8 @@ fn the_applications_sets_and_push_constants_survive_any_order_of_binds() {
     let push = ash::khr::push_descriptor::Device::new(&gpu.instance, &gpu);
 
     for how in [Binding::Sets, Binding::Sets2, Binding::Pushes, Binding::Template] {
-        if how == Binding::Sets2 && !gpu.has(vk::KHR_MAINTENANCE6_NAME) {
+        if how == Binding::Sets2 && !gpu.instance.offers(vk::KHR_MAINTENANCE6_NAME) {
+            skip("vkCmdBindDescriptorSets2: the driver lacks VK_KHR_maintenance6");
             continue;
         }
         let second = if matches!(how, Binding::Sets | Binding::Sets2) { *other.set_layouts[0] } else { *pushed };

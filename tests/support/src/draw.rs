@@ -103,7 +103,9 @@ impl<'a> Draw<'a> {
     }
 
     pub(crate) fn is_ordered(&self, gpu: &Gpu) -> bool {
-        self.fetches() && self.rasterization_order && gpu.has(vk::EXT_RASTERIZATION_ORDER_ATTACHMENT_ACCESS_NAME)
+        self.fetches()
+            && self.rasterization_order
+            && gpu.instance.offers(vk::EXT_RASTERIZATION_ORDER_ATTACHMENT_ACCESS_NAME)
     }
 
     /// Calls `create` with all of a pipeline's create-info but its stages, layout and render pass.

@@ -2,7 +2,6 @@
 
 use crate::{Config, Instance, Owned};
 use ash::vk;
-use std::ffi::CStr;
 use std::ops::Deref;
 use std::sync::Mutex;
 
@@ -91,15 +90,6 @@ impl Gpu {
             let device = instance.create_device(physical, &info.queue_create_infos(&queues), None).unwrap();
             Self { queue: Mutex::new(device.get_device_queue(0, 0)), device, physical, instance }
         }
-    }
-
-    /// Whether the device has an extension. Says so if not, for a test that then has nothing to do.
-    pub fn has(&self, extension: &CStr) -> bool {
-        let offered = self.instance.offers(extension);
-        if !offered {
-            eprintln!("this driver lacks {extension:?}");
-        }
-        offered
     }
 
     /// Pairs a failed call with the one message that the layer must have sent for it.

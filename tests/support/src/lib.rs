@@ -1,7 +1,8 @@
 //! A plain Vulkan application for Airlift's tests, and the shaders that they run.
 //!
 //! Everything goes through the system's loader, with the layer that cargo has just built above the validation layer.
-//! A validation error fails the test. `VK_DRIVER_FILES` chooses the driver, as for any application.
+//! A validation error fails the test. `VK_DRIVER_FILES` chooses the driver, as for any application. A test
+//! that the driver cannot run calls [`skip`].
 //!
 //! ```ignore
 //! let code = Air::kernel("twice")
@@ -32,6 +33,7 @@ mod layer;
 pub mod libraries;
 mod owned;
 mod pass;
+mod skip;
 mod stage;
 pub mod timing;
 pub mod tools;
@@ -49,4 +51,5 @@ pub use instance::{Config, Instance};
 pub use layer::{CacheStatistics, layer_folder, layer_library};
 pub use owned::Owned;
 pub use pass::Pass;
+pub use skip::skip;
 pub use stage::Stage;

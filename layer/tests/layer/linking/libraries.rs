@@ -22,9 +22,13 @@ struct Linker<'g> {
 }
 
 impl<'g> Linker<'g> {
+    /// `None`, with the test reported as skipped, if the driver has no pipeline libraries.
     fn new(gpu: &'g Gpu, draw: Draw<'g>) -> Option<Self> {
+        if gpu.skips_without(vk::EXT_GRAPHICS_PIPELINE_LIBRARY_NAME) {
+            return None;
+        }
         let bindings = gpu.bindings(&draw.stages());
-        gpu.has(vk::EXT_GRAPHICS_PIPELINE_LIBRARY_NAME).then_some(Self { gpu, draw, bindings, inline: false })
+        Some(Self { gpu, draw, bindings, inline: false })
     }
 
     /// Builds `parts` and takes in `libraries`. The modules, the render pass and the create-info are gone on return.
@@ -158,11 +162,14 @@ fn a_missing_function_is_refused_when_its_library_is_created() {
 #[test]
 fn a_mesh_function_draws_the_same_from_a_library() {
     let gpu = Gpu::new();
+    if gpu.skips_without(vk::EXT_MESH_SHADER_NAME) {
+        return;
+    }
     let target = gpu.image(ImageShape::new(vk::Format::R8G8B8A8_UNORM, 8, 8));
     let code = libraries::library_with("metal-rs", "mesh_function");
     let draw =
         Draw::mesh(None, Function::new(code, "mesh_function"), Function::new(code, "fragment_function"), &target);
-    let Some(linker) = Linker::new(&gpu, draw).filter(|_| gpu.has(vk::EXT_MESH_SHADER_NAME)) else { return };
+    let Some(linker) = Linker::new(&gpu, draw) else { return };
     gpu.draw(&linker.draw);
     let whole = target.read::<u32>();
     assert!(whole.contains(&0) && whole.iter().any(|&pixel| pixel != 0), "{whole:x?}");

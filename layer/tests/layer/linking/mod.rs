@@ -65,7 +65,10 @@ fn framebuffer_fetch_warns_without_the_rasterization_order_flags() {
     let (target, vertex) = (target(&gpu), upper_half(NUMBERED));
     let draw =
         Draw::new(Function::new(&vertex, "upper"), Function::new(&fragment, "double").color_input(0, &target), &target);
-    for rasterization_order in [gpu.has(vk::EXT_RASTERIZATION_ORDER_ATTACHMENT_ACCESS_NAME), false] {
+    for rasterization_order in [true, false] {
+        if rasterization_order && gpu.skips_without(vk::EXT_RASTERIZATION_ORDER_ATTACHMENT_ACCESS_NAME) {
+            continue;
+        }
         target.write_level(0, &[TINT, [0.0; 4]]);
         gpu.draw(&Draw { rasterization_order, ..draw.clone() });
         assert_upper(&target, [0.0, 1.0, 0.0, 2.0]);

@@ -19,13 +19,14 @@ struct Scene<'g> {
 
 fn with_scene(test: impl FnOnce(&mut Scene)) {
     let gpu = &Gpu::with(&Config { shader_objects: true, ..Config::default() });
-    if gpu.has(vk::EXT_SHADER_OBJECT_NAME) {
-        let (image, objects) = (red_and_green(gpu), ash::ext::shader_object::Device::new(&gpu.instance, gpu));
-        let bindings = gpu.bindings(&[(Stages::FRAGMENT, &Function::new(&[], "").texture(0, &image))]);
-        let mut scene = Scene { gpu, objects, bindings, target: target(gpu), shaders: Vec::new(), _image: image };
-        test(&mut scene);
-        scene.shaders.iter().for_each(|&shader| unsafe { scene.objects.destroy_shader(shader, None) });
+    if gpu.skips_without(vk::EXT_SHADER_OBJECT_NAME) {
+        return;
     }
+    let (image, objects) = (red_and_green(gpu), ash::ext::shader_object::Device::new(&gpu.instance, gpu));
+    let bindings = gpu.bindings(&[(Stages::FRAGMENT, &Function::new(&[], "").texture(0, &image))]);
+    let mut scene = Scene { gpu, objects, bindings, target: target(gpu), shaders: Vec::new(), _image: image };
+    test(&mut scene);
+    scene.shaders.iter().for_each(|&shader| unsafe { scene.objects.destroy_shader(shader, None) });
 }
 
 impl Scene<'_> {
