@@ -19,7 +19,7 @@ HEADER = """\
 
 #![allow(clippy::approx_constant)]
 
-use super::series::Table;"""
+use super::table::Table;"""
 
 
 def literal(number: mpf, precision: int) -> str:

@@ -1,87 +1,99 @@
 //! Arithmetic in infix notation: `b.eval((t - 1.0) / (t + 1.0))`.
 //!
-//! An operator on a [`Value`] only describes the operation. It is built, exactly as written, where the formula is used
-//! as an [`Operand`]. The type of the values picks the integer or the float operation; on integers `/` and `>>` are
-//! unsigned.
+//! An operator on a [`Value`] only describes the operation. It is built, exactly as written and from left to right,
+//! where the formula is used as an [`Operand`]. The type of the values picks the integer or the float operation; on
+//! integers `/` and `>>` are unsigned.
 
 use crate::ir::{Binary, Builder, Operand, Type, Value};
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Shl, Shr, Sub};
 
+/// One operator and its two operands, not yet built.
 #[derive(Clone, Copy)]
 pub struct Formula<L, R> {
     on_integers: Binary,
     on_floats: Binary,
     /// Any value in the formula. Numbers take its type.
-    typed: Value,
+    typed_like: Value,
     left: L,
     right: R,
 }
 
-/// An operand that knows its type.
-pub trait Typed: Operand {
-    fn typed(self) -> Value;
+/// A value or a formula. Unlike a bare number, it knows its type.
+pub trait Expression: Operand {
+    /// A value that has the expression's type.
+    fn typed_like(self) -> Value;
 }
 
-impl Typed for Value {
-    fn typed(self) -> Value {
+impl Expression for Value {
+    fn typed_like(self) -> Value {
         self
     }
 }
 
-impl<L: Operand, R: Operand> Typed for Formula<L, R> {
-    fn typed(self) -> Value {
-        self.typed
+impl<L: Operand, R: Operand> Expression for Formula<L, R> {
+    fn typed_like(self) -> Value {
+        self.typed_like
     }
 }
 
 impl<L: Operand, R: Operand> Operand for Formula<L, R> {
     fn value(self, b: &mut Builder, _: Type) -> Value {
-        let ty = b.ty(self.typed);
+        let ty = b.ty(self.typed_like);
+        let op = if ty.is_float() { self.on_floats } else { self.on_integers };
         let left = self.left.value(b, ty);
-        b.binary(if ty.is_float() { self.on_floats } else { self.on_integers }, left, self.right)
+        b.binary(op, left, self.right)
     }
 }
 
 impl Builder {
-    pub fn eval(&mut self, formula: impl Typed) -> Value {
-        self.like(formula.typed(), formula)
+    /// Builds the operations of `expression`.
+    pub(super) fn eval(&mut self, expression: impl Expression) -> Value {
+        self.value_like(expression.typed_like(), expression)
     }
 }
 
-macro_rules! operators {
-    ($($operator:ident $method:ident: $on_integers:ident $on_floats:ident,)*) => {$(
-        operators!(@one $operator $method $on_integers $on_floats, [T: Operand] Value, T, |left, _| left);
-        operators!(@one $operator $method $on_integers $on_floats,
-            [L: Operand, R: Operand, T: Operand] Formula<L, R>, T, |left: Self, _| left.typed);
-        operators!(@number $operator $method $on_integers $on_floats, f64);
-        operators!(@number $operator $method $on_integers $on_floats, u32);
-    )*};
-    (@number $operator:ident $method:ident $on_integers:ident $on_floats:ident, $number:ty) => {
-        operators!(@one $operator $method $on_integers $on_floats, [] $number, Value, |_, right| right);
-        operators!(@one $operator $method $on_integers $on_floats,
-            [L: Operand, R: Operand] $number, Formula<L, R>, |_, right: Formula<L, R>| right.typed);
-    };
-    (@one $operator:ident $method:ident $on_integers:ident $on_floats:ident,
-        [$($generics:tt)*] $left:ty, $right:ty, $typed:expr) => {
-        impl<$($generics)*> $operator<$right> for $left {
-            type Output = Formula<Self, $right>;
+/// Implements one operator for one pair of operand types. `$typed` names the operand that is an [`Expression`].
+macro_rules! implement {
+    (
+        $operator:ident $method:ident $on_integers:ident $on_floats:ident,
+        [$($generic:ident),*] ($left:ident: $left_type:ty, $right:ident: $right_type:ty) typed by $typed:ident
+    ) => {
+        impl<$($generic: Operand),*> $operator<$right_type> for $left_type {
+            type Output = Formula<Self, $right_type>;
 
-            fn $method(self, right: $right) -> Self::Output {
-                let (on_integers, on_floats) = (Binary::$on_integers, Binary::$on_floats);
-                Formula { on_integers, on_floats, typed: $typed(self, right), left: self, right }
+            fn $method(self, $right: $right_type) -> Self::Output {
+                let $left = self;
+                Formula {
+                    on_integers: Binary::$on_integers,
+                    on_floats: Binary::$on_floats,
+                    typed_like: $typed.typed_like(),
+                    left: $left,
+                    right: $right,
+                }
             }
         }
     };
 }
 
-operators! {
-    Add add: Add FAdd,
-    Sub sub: Sub FSub,
-    Mul mul: Mul FMul,
-    Div div: UDiv FDiv,
-    BitAnd bitand: And And,
-    BitOr bitor: Or Or,
-    BitXor bitxor: Xor Xor,
-    Shl shl: Shl Shl,
-    Shr shr: LShr LShr,
+/// Implements one operator for an expression with any operand, and for a number with an expression.
+macro_rules! operator {
+    ($($names:ident)*) => {
+        implement!($($names)*, [T] (x: Value, y: T) typed by x);
+        implement!($($names)*, [L, R, T] (x: Formula<L, R>, y: T) typed by x);
+        implement!($($names)*, [] (x: f64, y: Value) typed by y);
+        implement!($($names)*, [] (x: u32, y: Value) typed by y);
+        implement!($($names)*, [L, R] (x: f64, y: Formula<L, R>) typed by y);
+        implement!($($names)*, [L, R] (x: u32, y: Formula<L, R>) typed by y);
+    };
 }
+
+// The trait, its method, and the operations on integers and on floats.
+operator!(Add add Add FAdd);
+operator!(Sub sub Sub FSub);
+operator!(Mul mul Mul FMul);
+operator!(Div div UDiv FDiv);
+operator!(BitAnd bitand And And);
+operator!(BitOr bitor Or Or);
+operator!(BitXor bitxor Xor Xor);
+operator!(Shl shl Shl Shl);
+operator!(Shr shr LShr LShr);

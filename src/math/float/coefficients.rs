@@ -2,7 +2,7 @@
 
 #![allow(clippy::approx_constant)]
 
-use super::series::Table;
+use super::table::Table;
 
 /// `exp(x) = 1 + x + x^2 P(x)`, within 0.35.
 pub const EXP: Table = Table {

@@ -1,96 +1,119 @@
-//! Signs, ordering, division and the other functions that take a few operations.
+//! Signs, ordering and blending: the functions that a few operations compute in any float type.
 
-use crate::ir::{Builder, Cast, Op, Type, Unary, Value};
-use crate::math::shorthand::{power_of_two, sign_bit};
+use crate::ir::{Builder, Cast, Type, Value};
+use crate::math::format::sign_bit;
 
-pub fn copysign(b: &mut Builder, x: Value, source: Value) -> Value {
-    let (magnitude, bits, sign) = (b.magnitude_bits(x), b.encoding(source), sign_bit(b.ty(x)));
-    b.decode(magnitude | (bits & sign))
+pub fn abs(b: &mut Builder, x: Value) -> Value {
+    b.magnitude(x)
 }
 
-/// Zeros keep their sign, and NaN gives 0.
+pub fn copysign(b: &mut Builder, x: Value, source: Value) -> Value {
+    let sign = sign_bit(b.ty(x));
+    let magnitude = b.magnitude_bits(x);
+    let source_bits = b.float_to_bits(source);
+    b.bits_to_float(magnitude | (source_bits & sign))
+}
+
+/// 1 with the sign of `x`. Zeros stay as they are, and NaN gives 0.
 pub fn sign(b: &mut Builder, x: Value) -> Value {
-    let (magnitude, nan) = (b.magnitude(x), b.holds_nan(x));
-    let nonzero = b.above(magnitude, 0.0);
-    let one = b.like(x, 1.0);
-    let unit = b.select(nonzero, one, 0.0);
-    let signed = b.times_sign_of(unit, x);
-    b.except(signed, nan, 0.0)
+    let magnitude = b.magnitude(x);
+    let is_nan = b.is_nan(x);
+    let is_nonzero = b.fgt(magnitude, 0.0);
+    let one = b.value_like(x, 1.0);
+    let unsigned = b.select(is_nonzero, one, 0.0);
+    let signed = b.times_sign_of(unsigned, x);
+    b.replace_if(signed, is_nan, 0.0)
+}
+
+/// `x` as any arithmetic would pass it on: flushed if it is a denormal, and quiet if it is NaN.
+pub fn canonicalize(b: &mut Builder, x: Value) -> Value {
+    b.fmul(x, 1.0)
 }
 
 pub fn min3(b: &mut Builder, x: Value, y: Value, z: Value) -> Value {
-    let first = b.fmin(x, y);
-    b.fmin(first, z)
+    let smaller = b.fmin(x, y);
+    b.fmin(smaller, z)
 }
 
 pub fn max3(b: &mut Builder, x: Value, y: Value, z: Value) -> Value {
-    let first = b.fmax(x, y);
-    b.fmax(first, z)
+    let larger = b.fmax(x, y);
+    b.fmax(larger, z)
 }
 
-/// Clamping `z` gives what Apple GPUs give when some operands are NaN.
+/// NaN gives `low`.
+pub fn clamp(b: &mut Builder, x: Value, low: Value, high: Value) -> Value {
+    b.fclamp(x, low, high)
+}
+
+pub fn saturate(b: &mut Builder, x: Value) -> Value {
+    b.fclamp(x, 0.0, 1.0)
+}
+
+/// `z`, clamped between the other two. That gives what Apple GPUs give when some operands are NaN.
 pub fn median3(b: &mut Builder, x: Value, y: Value, z: Value) -> Value {
-    let (low, high) = (b.fmin(x, y), b.fmax(x, y));
-    b.limit(z, low, high)
+    let low = b.fmin(x, y);
+    let high = b.fmax(x, y);
+    b.fclamp(z, low, high)
 }
 
 /// LLVM's `minimum`: NaN wins, and -0 is below +0.
 pub fn minimum(b: &mut Builder, x: Value, y: Value) -> Value {
-    let (smaller, x_bits, y_bits) = (b.fmin(x, y), b.encoding(x), b.encoding(y));
-    let tie = b.decode(x_bits | y_bits);
-    strict_extreme(b, [x, y], smaller, tie)
+    let smaller = b.fmin(x, y);
+    let x_bits = b.float_to_bits(x);
+    let y_bits = b.float_to_bits(y);
+    let if_equal = b.bits_to_float(x_bits | y_bits);
+    settle_zeros_and_nans(b, x, y, smaller, if_equal)
 }
 
 /// LLVM's `maximum`: NaN wins, and +0 is above -0.
 pub fn maximum(b: &mut Builder, x: Value, y: Value) -> Value {
-    let (larger, x_bits, y_bits) = (b.fmax(x, y), b.encoding(x), b.encoding(y));
-    let tie = b.decode(x_bits & y_bits);
-    strict_extreme(b, [x, y], larger, tie)
+    let larger = b.fmax(x, y);
+    let x_bits = b.float_to_bits(x);
+    let y_bits = b.float_to_bits(y);
+    let if_equal = b.bits_to_float(x_bits & y_bits);
+    settle_zeros_and_nans(b, x, y, larger, if_equal)
 }
 
-fn strict_extreme(b: &mut Builder, [x, y]: [Value; 2], extreme: Value, tie: Value) -> Value {
-    let equal = b.feq(x, y);
-    let result = b.except(extreme, equal, tie);
-    let result = b.keep_nan(result, x);
-    b.keep_nan(result, y)
+fn settle_zeros_and_nans(b: &mut Builder, x: Value, y: Value, if_unequal: Value, if_equal: Value) -> Value {
+    let are_equal = b.feq(x, y);
+    let result = b.select(are_equal, if_equal, if_unequal);
+    let result = b.propagate_nan(result, x);
+    b.propagate_nan(result, y)
 }
 
+/// `x - y` where that is positive, and else 0.
 pub fn fdim(b: &mut Builder, x: Value, y: Value) -> Value {
-    let no_larger = b.fle(x, y);
-    b.except(x - y, no_larger, 0.0)
+    let is_no_larger = b.fle(x, y);
+    b.replace_if(x - y, is_no_larger, 0.0)
 }
 
+/// 0 below `edge`, and 1 from there on.
 pub fn step(b: &mut Builder, edge: Value, x: Value) -> Value {
-    let (before, zero) = (b.below(x, edge), b.like(x, 0.0));
-    b.select(before, zero, 1.0)
+    let is_below = b.flt(x, edge);
+    let zero = b.value_like(x, 0.0);
+    b.select(is_below, zero, 1.0)
 }
 
+/// Hermite's cubic, which rises from 0 at `start` to 1 at `end`.
 pub fn smoothstep(b: &mut Builder, start: Value, end: Value, x: Value) -> Value {
-    let t = b.limit((x - start) / (end - start), 0.0, 1.0);
+    let t = b.fclamp((x - start) / (end - start), 0.0, 1.0);
     b.eval(t * t * (3.0 - 2.0 * t))
 }
 
-/// LLVM's `fdiv`. Without fast-math flags Metal rounds it correctly, which GPUs do not: `6 / 3` may fall short of 2.
-/// A fused residual leaves an error below 0.500001 units, unless the quotient is so small that its correction is
-/// flushed. Drivers that do not fuse run on CPUs, and divide exactly.
-pub fn divide(b: &mut Builder, x: Value, y: Value) -> Value {
-    let ty = b.ty(x);
-    if b.fast || !b.fuses || ty == Type::F64 {
-        return b.fdiv(x, y);
-    }
-    let (x, y) = (b.widen(x), b.widen(y));
-    // The reciprocal of a huge divisor would be flushed, and so would the residual of a tiny dividend.
-    let (dividend, divisor) = (b.magnitude(x), b.magnitude(y));
-    let (tiny, huge, one) = (b.below(dividend, power_of_two(-64)), b.above(divisor, power_of_two(64)), b.like(x, 1.0));
-    let factor = b.except(one, tiny, power_of_two(48));
-    let factor = b.except(factor, huge, 0.25);
-    let (x, y) = (b.fmul(x, factor), b.fmul(y, factor));
-    let rough = b.fdiv(x, y);
-    let negated = b.unary(Unary::FNeg, rough);
-    let residual = b.emit(Op::Fma, Type::F32, &[negated, y, x]);
-    let correction = b.fdiv(residual, y);
-    let size = b.magnitude(correction);
-    let (inexact, finite) = (b.above(size, 0.0), b.below(size, f64::INFINITY));
-    let quotient = b.except(rough, inexact & finite, rough + correction);
-    b.cast(Cast::Float, quotient, ty)
+/// `x + (y - x) * share`.
+pub fn mix(b: &mut Builder, x: Value, y: Value, share: Value) -> Value {
+    b.mul_add(y - x, share, x)
+}
+
+/// `x * y + z`, rounded once if the target fuses, and else twice.
+pub fn mul_add(b: &mut Builder, x: Value, y: Value, z: Value) -> Value {
+    b.mul_add(x, y, z)
+}
+
+/// `x * y + z` as a `double`, in which the product of two narrower floats is exact.
+pub fn mul_add_as_double(b: &mut Builder, x: Value, y: Value, z: Value) -> Value {
+    let x = b.cast(Cast::Float, x, Type::F64);
+    let y = b.cast(Cast::Float, y, Type::F64);
+    let z = b.cast(Cast::Float, z, Type::F64);
+    b.mul_add(x, y, z)
 }

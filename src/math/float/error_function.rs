@@ -1,33 +1,48 @@
-//! The error function and its complement.
+//! The error function and its complement. Within 1, `erf` is an odd polynomial; all else follows from `erfc(|x|)`.
 
 use super::coefficients::{ERF, ERFC};
 use super::exponential::Exponential;
-use super::series::{by_type, quotient, split};
+use super::precision::{TwoFloats, refined_quotient, split};
+use super::table::Threshold;
 use crate::ir::{Builder, Value};
 
-/// `erfc` of a magnitude.
-fn tail(b: &mut Builder, magnitude: Value) -> Value {
-    let x = b.fmin(magnitude, by_type(b, magnitude, 10.5, 27.5));
-    let t = quotient(b, 2.0, x + 2.0);
+/// `erfc(x)` is `exp(-x^2) t P(t - 1/2)`, for `t = 2 / (2 + x)`.
+fn erfc_of_magnitude(b: &mut Builder, magnitude: Value) -> Value {
+    /// From here on the result is zero.
+    const UNDERFLOW: Threshold = Threshold { single: 10.5, double: 27.5 };
+    let x = b.fmin(magnitude, UNDERFLOW.for_type(b.ty(magnitude)));
+    let divisor = b.fadd(x, 2.0);
+    let two = b.value_like(x, 2.0);
+    let t = refined_quotient(b, two, divisor);
     let centred = b.fsub(t, 0.5);
-    let scaled = ERFC.at(b, centred);
+    let polynomial = ERFC.polynomial(b, centred);
+
     // A rounded square would cost the exponential as many units as the square is large.
-    let [high, low] = split(b, x);
-    let (high, low, factor) = (b.eval(high * (0.0 - high)), b.eval((x + high) * (0.0 - low)), b.fmul(scaled, t));
-    Exponential::of_sum(b, high, low).times(b, factor)
+    let parts = split(b, x);
+    let high = b.eval(parts.high * (0.0 - parts.high));
+    let low = b.eval((x + parts.high) * (0.0 - parts.low));
+    let factor = b.fmul(polynomial, t);
+    Exponential::of_two_floats(b, TwoFloats { high, low }).times(b, factor)
 }
 
 pub fn erf(b: &mut Builder, x: Value) -> Value {
-    let (magnitude, square) = (b.magnitude(x), b.fmul(x, x));
-    let (slope, tail, far) = (ERF.at(b, square), tail(b, magnitude), b.at_least(magnitude, 1.0));
-    let result = b.except(magnitude * slope, far, 1.0 - tail);
+    const POLYNOMIAL_RANGE: f64 = 1.0;
+    let magnitude = b.magnitude(x);
+    let square = b.fmul(x, x);
+    let slope = ERF.polynomial(b, square);
+    let complement = erfc_of_magnitude(b, magnitude);
+    let is_far = b.fge(magnitude, POLYNOMIAL_RANGE);
+    let result = b.replace_if(magnitude * slope, is_far, 1.0 - complement);
     b.times_sign_of(result, x)
 }
 
+/// `erfc(-x)` is `2 - erfc(x)`.
 pub fn erfc(b: &mut Builder, x: Value) -> Value {
     let magnitude = b.magnitude(x);
-    let (tail, negative, zero) = (tail(b, magnitude), b.below(x, 0.0), b.feq(x, 0.0));
-    let result = b.except(tail, negative, 2.0 - tail);
-    let result = b.except(result, zero, 1.0);
-    b.keep_nan(result, x)
+    let of_magnitude = erfc_of_magnitude(b, magnitude);
+    let is_negative = b.flt(x, 0.0);
+    let is_zero = b.feq(x, 0.0);
+    let result = b.replace_if(of_magnitude, is_negative, 2.0 - of_magnitude);
+    let result = b.replace_if(result, is_zero, 1.0);
+    b.propagate_nan(result, x)
 }

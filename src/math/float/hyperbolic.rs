@@ -1,85 +1,111 @@
-//! The hyperbolic functions and their inverses.
+//! The hyperbolic functions and their inverses, from their definitions in `exp` and `log1p`. Near zero, where the
+//! exponentials would cancel, `sinh` and `tanh` are odd polynomials.
 
 use super::coefficients::{SINH, TANH};
-use super::exponential::{Exponential, natural_limit};
+use super::exponential::{EXP_LIMIT, Exponential};
 use super::logarithm::log1p;
-use super::root::close_root;
-use super::series::{by_type, quotient};
+use super::precision::refined_quotient;
+use super::root::refined_root;
+use super::table::Threshold;
 use crate::ir::{Builder, Value};
 use std::f64::consts::LN_2;
 
-/// `e^magnitude / 2` and `e^-magnitude / 2`. The first stays finite a little longer than the exponential does.
-fn half_exponentials(b: &mut Builder, magnitude: Value) -> [Value; 2] {
-    let limited = b.fmin(magnitude, natural_limit(b, magnitude));
-    let rising = Exponential::natural(b, limited).shifted(b, -1);
-    let divisor = b.fmin(rising, 1e30);
-    [rising, b.eval(0.25 / divisor)]
+/// `e^x / 2` and `e^-x / 2`. The first stays finite a little longer than the exponential does.
+struct HalfExponentials {
+    rising: Value,
+    falling: Value,
 }
 
-/// The odd function that is `large` from `threshold` on, and `small` below it and for NaN.
-fn odd_from_pieces(b: &mut Builder, x: Value, magnitude: Value, threshold: f64, [small, large]: [Value; 2]) -> Value {
-    let far = b.at_least(magnitude, threshold);
-    let result = b.select(far, large, small);
+fn half_exponentials(b: &mut Builder, magnitude: Value) -> HalfExponentials {
+    /// The falling term is lost in the sum long before this, and the device can still divide by it.
+    const MAX_DIVISOR: f64 = 1e30;
+    let limited = b.fmin(magnitude, EXP_LIMIT.for_type(b.ty(magnitude)));
+    let rising = Exponential::of(b, limited).times_power_of_two(b, -1);
+    let divisor = b.fmin(rising, MAX_DIVISOR);
+    let falling = b.eval(0.25 / divisor);
+    HalfExponentials { rising, falling }
+}
+
+/// `(e^x - e^-x) / 2`.
+pub fn sinh(b: &mut Builder, x: Value) -> Value {
+    const POLYNOMIAL_RANGE: f64 = 1.0;
+    let magnitude = b.magnitude(x);
+    let HalfExponentials { rising, falling } = half_exponentials(b, magnitude);
+    let square = b.fmul(x, x);
+    let near = SINH.odd_polynomial(b, magnitude, square);
+    let far = b.fsub(rising, falling);
+    let is_far = b.fge(magnitude, POLYNOMIAL_RANGE);
+    let result = b.select(is_far, far, near);
     b.times_sign_of(result, x)
 }
 
-pub fn sinh(b: &mut Builder, x: Value) -> Value {
-    let magnitude = b.magnitude(x);
-    let [rising, falling] = half_exponentials(b, magnitude);
-    let pieces = [SINH.odd(b, magnitude, x * x), b.fsub(rising, falling)];
-    odd_from_pieces(b, x, magnitude, 1.0, pieces)
-}
-
+/// `(e^x + e^-x) / 2`.
 pub fn cosh(b: &mut Builder, x: Value) -> Value {
     let magnitude = b.magnitude(x);
-    let [rising, falling] = half_exponentials(b, magnitude);
-    b.keep_nan(rising + falling, x)
+    let HalfExponentials { rising, falling } = half_exponentials(b, magnitude);
+    b.propagate_nan(rising + falling, x)
 }
 
+/// `1 - 2 / (e^2x + 1)`.
 pub fn tanh(b: &mut Builder, x: Value) -> Value {
+    const POLYNOMIAL_RANGE: f64 = 0.625;
+    /// From here on the result rounds to 1.
+    const SATURATED: f64 = 20.0;
     let magnitude = b.magnitude(x);
-    let limited = b.fmin(magnitude, 20.0);
+    let limited = b.fmin(magnitude, SATURATED);
     let doubled = b.fadd(limited, limited);
-    let exponential = Exponential::natural(b, doubled).shifted(b, 0);
-    let pieces = [TANH.odd(b, magnitude, x * x), b.eval(1.0 - 2.0 / (exponential + 1.0))];
-    odd_from_pieces(b, x, magnitude, 0.625, pieces)
+    let exponential = Exponential::of(b, doubled).to_float(b);
+    let square = b.fmul(x, x);
+    let near = TANH.odd_polynomial(b, magnitude, square);
+    let far = b.eval(1.0 - 2.0 / (exponential + 1.0));
+    let is_far = b.fge(magnitude, POLYNOMIAL_RANGE);
+    let result = b.select(is_far, far, near);
+    b.times_sign_of(result, x)
 }
 
-/// `ln(1 + excess(x))`, for an excess that nears `2x - 1` and would overflow on its way there.
-fn log_near_double(b: &mut Builder, x: Value, excess: impl FnOnce(&mut Builder) -> Value) -> Value {
-    let (huge, excess) = (b.above(x, by_type(b, x, 1e8, 1e17)), excess(b));
-    let argument = b.select(huge, x, excess);
+/// `ln(1 + excess)`, for an excess that nears `2x - 1` and would overflow on its way there.
+fn log_near_twice(b: &mut Builder, x: Value, excess: impl FnOnce(&mut Builder) -> Value) -> Value {
+    /// From here on the result rounds to `ln(2x)`.
+    const HUGE: Threshold = Threshold { single: 1e8, double: 1e17 };
+    let is_huge = b.fgt(x, HUGE.for_type(b.ty(x)));
+    let excess = excess(b);
+    let argument = b.select(is_huge, x, excess);
     let log = log1p(b, argument);
-    b.except(log, huge, log + LN_2)
+    b.replace_if(log, is_huge, log + LN_2)
 }
 
+/// `ln(x + sqrt(x^2 + 1))`, in which the root is `1 + x^2 / (sqrt(x^2 + 1) + 1)`.
 pub fn asinh(b: &mut Builder, x: Value) -> Value {
     let magnitude = b.magnitude(x);
-    let result = log_near_double(b, magnitude, |b| {
+    let result = log_near_twice(b, magnitude, |b| {
         let square = b.fmul(x, x);
-        let root = close_root(b, square + 1.0);
-        let rise = quotient(b, square, root + 1.0);
-        b.fadd(magnitude, rise)
+        let root = refined_root(b, square + 1.0);
+        let divisor = b.fadd(root, 1.0);
+        let root_less_one = refined_quotient(b, square, divisor);
+        b.fadd(magnitude, root_less_one)
     });
     b.times_sign_of(result, x)
 }
 
+/// `ln(x + sqrt(x^2 - 1))`, in terms of `t = x - 1`.
 pub fn acosh(b: &mut Builder, x: Value) -> Value {
-    let result = log_near_double(b, x, |b| {
-        let above_one = b.fsub(x, 1.0);
-        let root = close_root(b, above_one * above_one + (above_one + above_one));
-        b.fadd(above_one, root)
+    let result = log_near_twice(b, x, |b| {
+        let t = b.fsub(x, 1.0);
+        let root = refined_root(b, t * t + (t + t));
+        b.fadd(t, root)
     });
-    let outside = b.below(x, 1.0);
-    b.except(result, outside, f64::NAN)
+    let is_outside = b.flt(x, 1.0);
+    b.replace_if(result, is_outside, f64::NAN)
 }
 
+/// `ln((1 + x) / (1 - x)) / 2`, in which the quotient is `1 + 2 (x + x^2 / (1 - x))`.
 pub fn atanh(b: &mut Builder, x: Value) -> Value {
     let magnitude = b.magnitude(x);
-    // (1 + x) / (1 - x) is 1 + 2 (x + x^2 / (1 - x)).
     let excess = b.eval((magnitude + x * x / (1.0 - magnitude)) * 2.0);
-    let (log, pole, outside) = (log1p(b, excess), b.feq(magnitude, 1.0), b.above(magnitude, 1.0));
-    let result = b.except(log * 0.5, pole, f64::INFINITY);
-    let result = b.except(result, outside, f64::NAN);
+    let log = log1p(b, excess);
+    let is_pole = b.feq(magnitude, 1.0);
+    let is_outside = b.fgt(magnitude, 1.0);
+    let result = b.replace_if(log * 0.5, is_pole, f64::INFINITY);
+    let result = b.replace_if(result, is_outside, f64::NAN);
     b.times_sign_of(result, x)
 }

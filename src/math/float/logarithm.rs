@@ -1,22 +1,30 @@
-//! Logarithms. Each splits off a power of two, and takes `ln(1 + f)` of the rest as `2 atanh(f / (2 + f))`.
+//! Logarithms. Each splits `x` into `(1 + f) * 2^n`, and takes `ln(1 + f)` as `2 atanh(s)` for `s = f / (2 + f)`.
 
+use super::classify::{counts_as_zero, opaque_if_negative};
 use super::coefficients::{ATANH, LN_2_PARTS, LOG10_2_PARTS};
 use super::common::copysign;
-use super::series::{leading_half, normalize, split, two_to_the, unfolded_if_negative, vanishes};
-use crate::ir::{Builder, Cast, Value};
-use crate::math::formula::Typed;
+use super::exponent::{normalize, two_to_the};
+use super::precision::{TwoFloats, leading_half, split};
+use crate::ir::{Builder, Value};
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, LOG10_E};
 
-/// `f` and a whole `n`, for which `x` is `(1 + f) * 2^n` with the least logarithm of `1 + f`.
-fn reduce(b: &mut Builder, x: Value) -> [Value; 2] {
-    let [near_one, exponent] = normalize(b, x, FRAC_1_SQRT_2, 1);
-    [b.fsub(near_one, 1.0), b.cast_to_float(Cast::SignedToFloat, exponent)]
+/// The number `(1 + f) * 2^exponent`, with `1 + f` from `sqrt(1/2)` up to `sqrt(2)`. Both are floats.
+struct Reduced {
+    f: Value,
+    exponent: Value,
+}
+
+fn reduce(b: &mut Builder, x: Value) -> Reduced {
+    let parts = normalize(b, x, FRAC_1_SQRT_2);
+    let f = b.fsub(parts.significand, 1.0);
+    let exponent = b.signed_to_float(parts.exponent);
+    Reduced { f, exponent }
 }
 
 /// `2 atanh(s) / s - 2`.
 fn series_tail(b: &mut Builder, s: Value) -> Value {
     let square = b.fmul(s, s);
-    let tail = ATANH.at(b, square);
+    let tail = ATANH.polynomial(b, square);
     b.eval((square + square) * tail)
 }
 
@@ -28,65 +36,90 @@ fn log_near_one(b: &mut Builder, f: Value) -> Value {
     b.mul_add(s, tail - f, f)
 }
 
-fn add_octaves(b: &mut Builder, rest: impl Typed, octaves: Value, log_of_two: &[f64]) -> Value {
-    let rest = b.eval(rest);
-    log_of_two.iter().rev().fold(rest, |sum, &part| b.mul_add(octaves, part, sum))
-}
-
 /// `result` for a positive, finite `x`.
 fn with_special_values(b: &mut Builder, x: Value, result: Value) -> Value {
-    let (finite, negative, magnitude) = (b.below(x, f64::INFINITY), b.below(x, 0.0), b.magnitude(x));
-    let result = b.select(finite, result, x);
-    let (result, zero) = (b.except(result, negative, f64::NAN), vanishes(b, magnitude));
-    b.except(result, zero, f64::NEG_INFINITY)
+    let is_finite = b.flt(x, f64::INFINITY);
+    let is_negative = b.flt(x, 0.0);
+    let magnitude = b.magnitude(x);
+    let result = b.select(is_finite, result, x);
+    let result = b.replace_if(result, is_negative, f64::NAN);
+    let is_zero = counts_as_zero(b, magnitude);
+    b.replace_if(result, is_zero, f64::NEG_INFINITY)
 }
 
-fn in_base(b: &mut Builder, x: Value, combine: fn(&mut Builder, [Value; 2]) -> Value) -> Value {
-    let x = unfolded_if_negative(b, x);
-    let [f, octaves] = reduce(b, x);
-    let rest = log_near_one(b, f);
-    let result = combine(b, [rest, octaves]);
+enum Base {
+    E,
+    Two,
+    Ten,
+}
+
+/// `ln(1 + f) log(e) + n log(2)`, with both `log`s in `base`.
+fn log_in_base(b: &mut Builder, x: Value, base: Base) -> Value {
+    let x = opaque_if_negative(b, x);
+    let Reduced { f, exponent } = reduce(b, x);
+    let natural = log_near_one(b, f);
+    let result = match base {
+        Base::E => LN_2_PARTS.add_multiple(b, natural, exponent),
+        Base::Two => b.mul_add(natural, LOG2_E, exponent),
+        Base::Ten => {
+            let decimal = b.fmul(natural, LOG10_E);
+            LOG10_2_PARTS.add_multiple(b, decimal, exponent)
+        }
+    };
     with_special_values(b, x, result)
 }
 
 pub fn log(b: &mut Builder, x: Value) -> Value {
-    in_base(b, x, |b, [rest, octaves]| add_octaves(b, rest, octaves, LN_2_PARTS.of(b.ty(rest))))
+    log_in_base(b, x, Base::E)
 }
 
 pub fn log2(b: &mut Builder, x: Value) -> Value {
-    in_base(b, x, |b, [rest, octaves]| b.mul_add(rest, LOG2_E, octaves))
+    log_in_base(b, x, Base::Two)
 }
 
 pub fn log10(b: &mut Builder, x: Value) -> Value {
-    in_base(b, x, |b, [rest, octaves]| add_octaves(b, rest * LOG10_E, octaves, LOG10_2_PARTS.of(b.ty(rest))))
+    log_in_base(b, x, Base::Ten)
 }
 
+/// `ln(1 + x)`: the logarithm of the rounded sum, with what rounding took from it put back into `f`.
 pub fn log1p(b: &mut Builder, x: Value) -> Value {
+    /// Past this exponent what rounding took is nothing, and `2^-exponent` could leave the normal range.
+    const MAX_CORRECTED_EXPONENT: i32 = 100;
     let sum = b.fadd(x, 1.0);
-    let sum = unfolded_if_negative(b, sum);
-    let ([near_one, exponent], ty) = (normalize(b, sum, FRAC_1_SQRT_2, 1), b.ty(x));
-    // Puts back what rounding took from the sum. Past the limit that is nothing.
-    let limited = b.smin(exponent, 100);
-    let factor = two_to_the(b, ty, 0 - limited);
-    let f = b.mul_add(x - (sum - 1.0), factor, near_one - 1.0);
-    let (rest, octaves) = (log_near_one(b, f), b.cast_to_float(Cast::SignedToFloat, exponent));
-    let result = add_octaves(b, rest, octaves, LN_2_PARTS.of(ty));
+    let sum = opaque_if_negative(b, sum);
+    let parts = normalize(b, sum, FRAC_1_SQRT_2);
+    let limited = b.smin(parts.exponent, MAX_CORRECTED_EXPONENT);
+    let factor = two_to_the(b, b.ty(x), 0 - limited);
+    let lost = b.eval(x - (sum - 1.0));
+    let f = b.mul_add(lost, factor, parts.significand - 1.0);
+
+    let natural = log_near_one(b, f);
+    let exponent = b.signed_to_float(parts.exponent);
+    let result = LN_2_PARTS.add_multiple(b, natural, exponent);
     let result = with_special_values(b, sum, result);
     copysign(b, result, x)
 }
 
-/// The natural logarithm of a positive, finite `x` as a sum, with about five more bits than one float has. The first
-/// part has half a significand.
-pub fn extended(b: &mut Builder, x: Value) -> [Value; 2] {
-    let [f, octaves] = reduce(b, x);
-    let (inverse, [f_high, f_low]) = (b.eval(1.0 / (f + 2.0)), split(b, f));
+/// The natural logarithm of a positive, finite `x`, with about five more bits than one float has. The high part has
+/// half a significand.
+pub(super) fn extended_log(b: &mut Builder, x: Value) -> TwoFloats {
+    let Reduced { f, exponent } = reduce(b, x);
+    // s = f / (f + 2) in two parts: a short quotient, and the quotient of its exact residual.
+    let inverse = b.eval(1.0 / (f + 2.0));
+    let f_parts = split(b, f);
     let s_high = leading_half(b, f * inverse);
     let leading = b.fadd(s_high, s_high);
-    let s_low = b.eval((f - leading - s_high * f_high - s_high * f_low) * inverse);
+    let residual = b.eval(f - leading - s_high * f_parts.high - s_high * f_parts.low);
+    let s_low = b.fmul(residual, inverse);
+
     let s = b.fadd(s_high, s_low);
-    let (tail, ln_2) = (series_tail(b, s), LN_2_PARTS.of(b.ty(x)));
+    let tail = series_tail(b, s);
     let trailing = b.mul_add(s, tail, s_low + s_low);
-    let (whole, trailing) = (b.fmul(octaves, ln_2[0]), b.mul_add(octaves, ln_2[1], trailing));
-    let high = leading_half(b, whole + leading + trailing);
-    [high, b.eval(whole - high + leading + trailing)]
+
+    let ln_2 = LN_2_PARTS.for_type(b.ty(x));
+    let from_exponent = b.fmul(exponent, ln_2[0]);
+    let trailing = b.mul_add(exponent, ln_2[1], trailing);
+    let high = leading_half(b, from_exponent + leading + trailing);
+    let low = b.eval(from_exponent - high + leading + trailing);
+    TwoFloats { high, low }
 }

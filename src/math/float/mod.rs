@@ -1,39 +1,49 @@
-//! Functions of floats.
+//! Functions of one float at a time.
+//!
+//! The precise functions use only what Vulkan rounds correctly, and polish whatever comes from a division or a root,
+//! so they meet Metal's bounds on any device. One formula serves `float` and `double`. The caller widens narrower
+//! types, and builds it under [`Builder::exactly`], since a driver that reorders the steps would undo them.
+//!
+//! The transcendental functions share one plan: reduce the operand to a short range, evaluate a polynomial there,
+//! undo the reduction, and then select the results for zero, infinity and NaN. All paths are computed and one is
+//! selected, so the code has no branches and folds to a constant on constants.
 
-pub mod coefficients;
+pub mod classify;
+mod coefficients;
 pub mod common;
-pub mod encoding;
+pub mod division;
 pub mod error_function;
+pub mod exponent;
 pub mod exponential;
 pub mod fast;
 pub mod hyperbolic;
 pub mod inverse;
 pub mod logarithm;
 pub mod power;
+mod precision;
 pub mod root;
 pub mod rounding;
-pub mod series;
+mod table;
 pub mod trigonometry;
 
-use crate::ir::{Builder, Type, Unary, Value};
+use crate::ir::{Builder, Unary, Value};
 
-/// `Sqrt` or `InverseSqrt` of a `float` or a `double`: the device's if `fast`, else Metal's precise one.
-pub fn root(b: &mut Builder, op: Unary, x: Value, fast: bool) -> Value {
-    match op {
-        _ if fast && b.ty(x) == Type::F32 => b.unary(op, x),
-        Unary::Sqrt => b.exactly(|b| root::sqrt(b, x)),
-        _ => b.exactly(|b| root::rsqrt(b, x)),
-    }
+/// Which of Metal's two forms of a function is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Accuracy {
+    Precise,
+    /// The `fast_` form, which may use the device's approximations.
+    Fast,
 }
 
-/// What one of the device's approximations approximates, for folding it. `None` outside its domain.
+/// What the device's `Exp2`, `Log2`, `Sin` or `Cos` approximates, for folding it. `None` outside its domain, and for
+/// any other operation.
 pub fn approximate(b: &mut Builder, op: Unary, x: Value) -> Option<Value> {
-    let function = match op {
-        Unary::Exp2 => exponential::exp2,
-        Unary::Log2 if !series::is_negative_constant(b, x) => logarithm::log2,
-        Unary::Sin => trigonometry::sin,
-        Unary::Cos => trigonometry::cos,
-        _ => return None,
-    };
-    Some(function(b, x))
+    match op {
+        Unary::Exp2 => Some(exponential::exp2(b, x)),
+        Unary::Log2 if !classify::is_negative_constant(b, x) => Some(logarithm::log2(b, x)),
+        Unary::Sin => Some(trigonometry::sin(b, x)),
+        Unary::Cos => Some(trigonometry::cos(b, x)),
+        _ => None,
+    }
 }

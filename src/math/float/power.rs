@@ -1,92 +1,152 @@
-//! Powers.
+//! Powers. `x^y` is `exp(y * log(x))`, with the product held in two floats: the exponential magnifies its error.
 
-use super::exponential::{Exponential, natural_limit};
-use super::logarithm;
+use super::classify::{counts_as_zero, is_negative_constant};
+use super::exponential::{EXP_LIMIT, Exponential};
+use super::logarithm::extended_log;
+use super::precision::{TwoFloats, split};
 use super::rounding::trunc;
-use super::series::{by_type, is_negative_constant, split, vanishes};
-use crate::ir::{Builder, Unary, Value};
+use super::table::Threshold;
+use crate::ir::{Builder, Signedness, Unary, Value};
+use crate::math::format::sign_bit;
+use crate::math::integer;
 
 /// `base^y`, for a base that is not negative. Neither is NaN, and 0 and infinity are not raised to 0.
-fn of_magnitude(b: &mut Builder, base: Value, y: Value) -> Value {
-    // Past these, the power of any base but 1 is zero or infinite.
-    let (largest, limit) = (by_type(b, y, 1e12, 1e21), natural_limit(b, y));
-    let exponent = b.limit(y, -largest, largest);
-    let ([log_high, log_low], [y_high, y_low]) = (logarithm::extended(b, base), split(b, exponent));
-    let high = b.limit(y_high * log_high, -limit, limit);
-    let low = b.limit(y_low * log_high + exponent * log_low, -1.0, 1.0);
-    let power = Exponential::of_sum(b, high, low).shifted(b, 0);
-    let (zero, infinite, negative) = (vanishes(b, base), b.feq(base, f64::INFINITY), b.below(y, 0.0));
-    let nothing = b.like(y, 0.0);
-    let extreme = b.except(nothing, negative ^ infinite, f64::INFINITY);
-    b.except(power, zero | infinite, extreme)
+fn power_of_magnitude(b: &mut Builder, base: Value, y: Value) -> Value {
+    /// Past this, the power of any base but 1 is zero or infinite.
+    const MAX_EXPONENT: Threshold = Threshold { single: 1e12, double: 1e21 };
+    let max_exponent = MAX_EXPONENT.for_type(b.ty(y));
+    let max_product = EXP_LIMIT.for_type(b.ty(y));
+    let exponent = b.fclamp(y, -max_exponent, max_exponent);
+    let log = extended_log(b, base);
+    let exponent_parts = split(b, exponent);
+    let high = b.fclamp(exponent_parts.high * log.high, -max_product, max_product);
+    let low = b.fclamp(exponent_parts.low * log.high + exponent * log.low, -1.0, 1.0);
+    let power = Exponential::of_two_floats(b, TwoFloats { high, low }).to_float(b);
+
+    let base_is_zero = counts_as_zero(b, base);
+    let base_is_infinite = b.feq(base, f64::INFINITY);
+    let y_is_negative = b.flt(y, 0.0);
+    let zero = b.value_like(y, 0.0);
+    let extreme = b.replace_if(zero, y_is_negative ^ base_is_infinite, f64::INFINITY);
+    b.replace_if(power, base_is_zero | base_is_infinite, extreme)
 }
 
-/// `x`, hidden from folding if it is zero and `negative_power` is known to hold.
-fn unfolded_at_pole(b: &mut Builder, x: Value, negative_power: bool) -> Value {
-    let zero = b.as_constant(x).is_some_and(|bits| bits << (65 - b.ty(x).bits()) == 0);
-    if zero && negative_power { b.unary(Unary::Opaque, x) } else { x }
+/// `x`, hidden from folding if it is zero: a negative power of it is then left to the device.
+fn opaque_if_zero(b: &mut Builder, x: Value) -> Value {
+    let is_zero = b.as_constant(x).is_some_and(|bits| bits & !sign_bit(b.ty(x)) == 0);
+    if is_zero { b.unary(Unary::Opaque, x) } else { x }
 }
 
-/// C's `pow`, from the power of a magnitude, which gives NaN for NaN.
-pub fn signed(b: &mut Builder, x: Value, y: Value, of_magnitude: fn(&mut Builder, Value, Value) -> Value) -> Value {
-    let x = unfolded_at_pole(b, x, is_negative_constant(b, y));
+/// C's `pow`, with its signs and special values. `of_magnitude` raises `|x|`, and gives NaN for NaN.
+pub(super) fn signed_power(
+    b: &mut Builder,
+    x: Value,
+    y: Value,
+    of_magnitude: fn(&mut Builder, Value, Value) -> Value,
+) -> Value {
+    let x = if is_negative_constant(b, y) { opaque_if_zero(b, x) } else { x };
     let base = b.magnitude(x);
     let power = of_magnitude(b, base, y);
     b.exactly(|b| {
-        let (whole, half) = (trunc(b, y), b.fmul(y, 0.5));
-        let whole_half = trunc(b, half);
-        let (fractional, uneven) = (b.fne(whole, y), b.fne(whole_half, half));
-        let (unit, negative, finite) = (b.feq(base, 1.0), b.below(x, 0.0), b.below(base, f64::INFINITY));
-        let power = b.except(power, unit, 1.0);
+        let whole_y = trunc(b, y);
+        let half_y = b.fmul(y, 0.5);
+        let whole_half_y = trunc(b, half_y);
+        let y_is_fractional = b.fne(whole_y, y);
+        let y_is_not_even = b.fne(whole_half_y, half_y);
+        let base_is_one = b.feq(base, 1.0);
+        let x_is_negative = b.flt(x, 0.0);
+        let x_is_finite = b.flt(base, f64::INFINITY);
+
+        let power = b.replace_if(power, base_is_one, 1.0);
         let signed = b.times_sign_of(power, x);
-        let power = b.except(power, uneven & (fractional ^ 1), signed);
-        let power = b.except(power, negative & finite & fractional, f64::NAN);
-        let (zeroth, first) = (b.feq(y, 0.0), b.feq(y, 1.0));
-        let power = b.except(power, first, x);
-        b.except(power, zeroth, 1.0)
+        let y_is_whole = b.not(y_is_fractional);
+        let power = b.replace_if(power, y_is_not_even & y_is_whole, signed);
+        let power = b.replace_if(power, x_is_negative & x_is_finite & y_is_fractional, f64::NAN);
+
+        let y_is_zero = b.feq(y, 0.0);
+        let y_is_one = b.feq(y, 1.0);
+        let power = b.replace_if(power, y_is_one, x);
+        b.replace_if(power, y_is_zero, 1.0)
     })
 }
 
 pub fn pow(b: &mut Builder, x: Value, y: Value) -> Value {
-    signed(b, x, y, |b, base, y| {
-        let power = of_magnitude(b, base, y);
-        let power = b.keep_nan(power, base);
-        b.keep_nan(power, y)
+    signed_power(b, x, y, |b, base, y| {
+        let power = power_of_magnitude(b, base, y);
+        let power = b.propagate_nan(power, base);
+        b.propagate_nan(power, y)
     })
 }
 
-/// `exp(y * log(x))`, with the special values of that formula.
+/// `exp(y * log(x))`, with the special values of that formula: NaN for a negative `x`, and where the product is zero
+/// times infinity.
 pub fn powr(b: &mut Builder, x: Value, y: Value) -> Value {
-    let (base, exponent) = (b.magnitude(x), b.magnitude(y));
-    let (power, first) = (of_magnitude(b, base, y), b.feq(y, 1.0));
-    let power = b.except(power, first, base);
-    let (zero, infinite, unit) = (vanishes(b, base), b.feq(base, f64::INFINITY), b.feq(base, 1.0));
-    let (zeroth, endless, valid) = (b.feq(y, 0.0), b.feq(exponent, f64::INFINITY), b.at_least(x, 0.0));
-    let power = b.except(power, ((zero | infinite) & zeroth) | (unit & endless) | (valid ^ 1), f64::NAN);
-    b.keep_nan(power, y)
+    let base = b.magnitude(x);
+    let y_magnitude = b.magnitude(y);
+    let power = power_of_magnitude(b, base, y);
+    let y_is_one = b.feq(y, 1.0);
+    let power = b.replace_if(power, y_is_one, base);
+
+    let x_is_zero = counts_as_zero(b, base);
+    let x_is_infinite = b.feq(base, f64::INFINITY);
+    let x_is_one = b.feq(base, 1.0);
+    let y_is_zero = b.feq(y, 0.0);
+    let y_is_infinite = b.feq(y_magnitude, f64::INFINITY);
+    let x_is_valid = b.fge(x, 0.0);
+    let is_indeterminate = b.eval(((x_is_zero | x_is_infinite) & y_is_zero) | (x_is_one & y_is_infinite));
+    let x_is_invalid = b.not(x_is_valid);
+    let power = b.replace_if(power, is_indeterminate | x_is_invalid, f64::NAN);
+    b.propagate_nan(power, y)
 }
 
-/// By repeated squaring, as LLVM has it. A constant exponent unrolls the same products.
+/// `x` to the power of an `I32`, by repeated squaring as LLVM has it.
 pub fn powi(b: &mut Builder, x: Value, exponent: Value) -> Value {
-    let (negative, count) = (b.has_sign(exponent), b.absolute(exponent));
-    let (x, one) = (unfolded_at_pole(b, x, b.as_constant(negative) == Some(1)), b.like(x, 1.0));
-    let step = |b: &mut Builder, [product, square, count]: [Value; 3]| {
-        let odd = b.nonzero(count & 1);
-        [b.except(product, odd, product * square), b.fmul(square, square), b.lshr(count, 1)]
-    };
-    let mut state = [one, x, count];
-    if b.as_constant(count).is_some() {
-        while b.as_constant(state[2]) != Some(0) {
-            state = step(b, state);
-        }
-    } else {
-        let variables = state.map(|value| b.variable_from(value));
-        b.repeat(|b| {
-            let before = variables.map(|variable| b.get(variable));
-            state = step(b, before);
-            variables.into_iter().zip(state).for_each(|(variable, value)| b.set(variable, value));
-            b.nonzero(state[2])
-        });
+    let is_negative = b.has_sign_bit(exponent);
+    let count = integer::abs(b, exponent, Signedness::Signed);
+    let x = if b.as_constant(is_negative) == Some(1) { opaque_if_zero(b, x) } else { x };
+    let one = b.value_like(x, 1.0);
+    let start = Squaring { product: one, square: x, count };
+    let power = if b.as_constant(count).is_some() { start.run_unrolled(b) } else { start.run_in_loop(b) };
+    b.replace_if(power, is_negative, 1.0 / power)
+}
+
+/// A stage of repeated squaring. The power is `product * square^count` at each.
+#[derive(Clone, Copy)]
+struct Squaring {
+    product: Value,
+    square: Value,
+    count: Value,
+}
+
+impl Squaring {
+    fn step(self, b: &mut Builder) -> Self {
+        let is_odd = b.is_odd(self.count);
+        let product = b.replace_if(self.product, is_odd, self.product * self.square);
+        let square = b.fmul(self.square, self.square);
+        let count = b.lshr(self.count, 1);
+        Self { product, square, count }
     }
-    b.except(state[0], negative, 1.0 / state[0])
+
+    /// For a constant count. The products are those that the loop would compute.
+    fn run_unrolled(mut self, b: &mut Builder) -> Value {
+        while b.as_constant(self.count) != Some(0) {
+            self = self.step(b);
+        }
+        self.product
+    }
+
+    fn run_in_loop(mut self, b: &mut Builder) -> Value {
+        let product = b.variable_from(self.product);
+        let square = b.variable_from(self.square);
+        let count = b.variable_from(self.count);
+        b.repeat(|b| {
+            let before = Self { product: b.get(product), square: b.get(square), count: b.get(count) };
+            self = before.step(b);
+            b.set(product, self.product);
+            b.set(square, self.square);
+            b.set(count, self.count);
+            b.ne(self.count, 0)
+        });
+        self.product
+    }
 }

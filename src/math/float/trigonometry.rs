@@ -1,14 +1,22 @@
-//! Sine, cosine and tangent, of radians and of half turns.
+//! Sine, cosine and tangent, of radians and of half turns. Each splits its angle into whole quarter turns and a rest
+//! within an eighth of a turn, whose sine and cosine come from polynomials.
 
 use super::coefficients::{COS, HALF_PI_PARTS, SIN, TWO_OVER_PI};
+use super::precision::{refined_quotient, split};
 use super::rounding::rint;
-use super::series::{by_type, quotient, split};
-use crate::ir::{Builder, Cast, Type, Unary, Value, Values};
-use crate::math::shorthand::{fraction_bits, max_exponent, ones, power_of_two};
+use super::table::Threshold;
+use crate::ir::{Builder, Type, Unary, Value, Values};
+use crate::math::format::{fraction_bits, low_mask, max_exponent, power_of_two, precision};
+use crate::math::integer::bits::funnel_left_in_range;
+use crate::math::integer::{sign_mask, unsigned_mul_hi};
 use smallvec::{SmallVec, smallvec};
+use std::array;
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, PI};
 
-/// An angle, as a whole number of quarter turns and the sine and cosine of the rest.
+/// The bits that count quarter turns within one turn.
+const QUADRANT_BITS: u32 = 2;
+
+/// An angle, as an integer number of quarter turns and the sine and cosine of the rest.
 #[derive(Clone, Copy)]
 struct Angle {
     quarters: Value,
@@ -16,139 +24,195 @@ struct Angle {
     cosine: Value,
 }
 
+/// A tangent, as a fraction.
+struct Slope {
+    rise: Value,
+    run: Value,
+}
+
 impl Angle {
     fn new(b: &mut Builder, quarters: Value, rest: Value) -> Self {
         let square = b.fmul(rest, rest);
-        let tail = COS.at(b, square);
-        Self { quarters, sine: SIN.odd(b, rest, square), cosine: b.mul_add(tail, square, 1.0) }
+        let cosine_tail = COS.polynomial(b, square);
+        let sine = SIN.odd_polynomial(b, rest, square);
+        let cosine = b.mul_add(cosine_tail, square, 1.0);
+        Self { quarters, sine, cosine }
     }
 
-    /// The magnitude of `x`.
+    /// The angle `|x|`, by Cody and Waite's reduction. Only a thread with a huge `x` takes the slower one.
     fn from_radians(b: &mut Builder, x: Value) -> Self {
+        /// Below this, the count of quarter turns times a part of pi/2 is exact.
+        const HUGE: Threshold = Threshold { single: 6400.0, double: 1e8 };
+        let huge = HUGE.for_type(b.ty(x));
         let magnitude = b.magnitude(x);
-        // Below this, the count of quarter turns times a part of pi/2 is exact.
-        let limit = by_type(b, x, 6400.0, 1e8);
-        let (huge, moderate) = (b.above(magnitude, limit), b.fmin(magnitude, limit));
-        let quarters = rint(b, moderate * FRAC_2_PI);
-        let usual = [b.whole(quarters), HALF_PI_PARTS.subtract(b, magnitude, quarters)];
-        let reduced = b.if_else(huge, |b| reduce_huge(b, magnitude), &usual);
+        let is_huge = b.fgt(magnitude, huge);
+        let moderate = b.fmin(magnitude, huge);
+        let in_quarters = b.fmul(moderate, FRAC_2_PI);
+        let nearest = rint(b, in_quarters);
+        let quarters = b.float_to_signed(nearest);
+        let rest = HALF_PI_PARTS.subtract_multiple(b, magnitude, nearest);
+        let reduced = b.if_else(is_huge, |b| reduce_huge(b, magnitude), &[quarters, rest]);
         Self::new(b, reduced[0], reduced[1])
     }
 
+    /// The angle `pi * x`. Taking quarter turns from `x` is exact.
     fn from_half_turns(b: &mut Builder, x: Value) -> Self {
-        // Every float past this is even.
-        let even = power_of_two(fraction_bits(b.ty(x)) as i32 + 1);
-        let limited = b.limit(x, -even, even);
-        let quarters = rint(b, limited + limited);
-        let rest = b.eval((limited - quarters * 0.5) * PI);
-        let (quarters, rest) = (b.whole(quarters), nan_unless_finite(b, rest, x));
+        let always_even = power_of_two(precision(b.ty(x)) as i32);
+        let clamped = b.fclamp(x, -always_even, always_even);
+        let in_quarters = b.fadd(clamped, clamped);
+        let nearest = rint(b, in_quarters);
+        let rest = b.eval((clamped - nearest * 0.5) * PI);
+        let quarters = b.float_to_signed(nearest);
+        let rest = nan_unless_finite(b, rest, x);
         Self::new(b, quarters, rest)
     }
 
-    /// The sine of this angle plus `turned` quarter turns.
-    fn sin_after(self, b: &mut Builder, turned: i32) -> Value {
-        let quarters = b.add(self.quarters, turned);
-        let odd = b.nonzero(quarters & 1);
-        let unsigned = b.select(odd, self.cosine, self.sine);
-        b.flip_sign(unsigned, quarters << (b.ty(quarters).bits() - 2))
+    fn sin(self, b: &mut Builder) -> Value {
+        self.sin_after_turning(b, 0)
+    }
+
+    fn cos(self, b: &mut Builder) -> Value {
+        self.sin_after_turning(b, 1)
+    }
+
+    fn sin_after_turning(self, b: &mut Builder, more_quarters: i32) -> Value {
+        let quarters = b.add(self.quarters, more_quarters);
+        let is_odd = b.is_odd(quarters);
+        let unsigned = b.select(is_odd, self.cosine, self.sine);
+        negate_in_second_half_turn(b, unsigned, quarters)
     }
 
     /// The sine and the cosine, with a common sign dropped.
-    fn slope(self, b: &mut Builder) -> [Value; 2] {
-        let (odd, negated) = (b.nonzero(self.quarters & 1), b.unary(Unary::FNeg, self.sine));
-        [b.select(odd, self.cosine, self.sine), b.select(odd, negated, self.cosine)]
+    fn slope(self, b: &mut Builder) -> Slope {
+        let is_odd = b.is_odd(self.quarters);
+        let negated_sine = b.unary(Unary::FNeg, self.sine);
+        let rise = b.select(is_odd, self.cosine, self.sine);
+        let run = b.select(is_odd, negated_sine, self.cosine);
+        Slope { rise, run }
     }
+}
+
+fn negate_in_second_half_turn(b: &mut Builder, x: Value, quarters: Value) -> Value {
+    let quadrant_at_top = b.shl(quarters, b.ty(quarters).bits() - QUADRANT_BITS);
+    b.flip_sign(x, quadrant_at_top)
 }
 
 fn nan_unless_finite(b: &mut Builder, result: Value, x: Value) -> Value {
     let magnitude = b.magnitude(x);
-    let finite = b.below(magnitude, f64::INFINITY);
-    b.select(finite, result, f64::NAN)
+    let is_finite = b.flt(magnitude, f64::INFINITY);
+    b.select(is_finite, result, f64::NAN)
 }
 
-/// The quarter turns in a large `x`, and the radians left over, by Payne and Hanek's method: the significand times
-/// only those bits of `2 / pi` that reach the last two bits before the point and the two words after it.
+/// The nearest number of quarter turns to a large `x`, and the radians left over, by Payne and Hanek's method.
 fn reduce_huge(b: &mut Builder, x: Value) -> Values {
-    let (ty, bits) = (b.ty(x), b.encoding(x));
-    let (width, fraction) = (ty.bits(), fraction_bits(ty));
-    let significand = b.eval((bits & ones(fraction)) | (1_u64 << fraction));
-    let first_bit = b.eval((bits >> fraction) + ((width - 2 - fraction) as i32 - max_exponent(ty)));
-    let [first, second, third] = bits_of_two_over_pi(b, ty, first_bit);
-    let (into_low, into_high) = (b.high_product(significand, third), b.high_product(significand, second));
-    let low = b.eval(significand * second + into_low);
-    let carried = b.ult(low, into_low);
-    let carry = b.resize_unsigned(carried, ty.as_int());
-    let high = b.eval(significand * first + into_high + carry);
-
+    let width = b.ty(x).bits();
+    let [high, low] = quarters_in_fixed_point(b, x);
     // Read as signed, the fraction is the distance to the nearest quarter turn.
-    let signed = b.eval((high << 2) | (low >> (width - 2)));
-    let negative = b.ashr(signed, width - 1);
-    let (quarters, upper) = (b.eval((high >> (width - 2)) - negative), b.xor(signed, negative));
+    let fraction = b.eval((high << QUADRANT_BITS) | (low >> (width - QUADRANT_BITS)));
+    let negative = sign_mask(b, fraction);
+    let quarters = b.eval((high >> (width - QUADRANT_BITS)) - negative);
+    let distance = b.xor(fraction, negative);
+
     // The leading part converts exactly, and only the last sum has a rounding that matters.
-    let spare = ones(width - fraction - 1);
-    let leading = b.cast_to_float(Cast::UnsignedToFloat, upper & !spare);
-    let middle = b.cast_to_float(Cast::UnsignedToFloat, upper & spare);
-    let last = b.cast_to_float(Cast::UnsignedToFloat, (low << 2) ^ negative);
-    let (unit, half_pi) = (power_of_two(-(width as i32)), HALF_PI_PARTS.of(ty));
-    let [leading_high, leading_low] = split(b, leading);
-    let trailing = (leading_low + (middle + last * unit)) * FRAC_PI_2 + leading_high * half_pi[1];
-    let rest = b.flip_sign((leading_high * half_pi[0] + trailing) * unit, negative);
+    let spare = low_mask(width - precision(b.ty(x)));
+    let leading = b.unsigned_to_float(distance & !spare);
+    let middle = b.unsigned_to_float(distance & spare);
+    let last = b.unsigned_to_float((low << QUADRANT_BITS) ^ negative);
+    let unit = power_of_two(-(width as i32));
+    let half_pi = HALF_PI_PARTS.for_type(b.ty(x));
+    let leading = split(b, leading);
+    let trailing = (leading.low + (middle + last * unit)) * FRAC_PI_2 + leading.high * half_pi[1];
+    let radians = b.eval((leading.high * half_pi[0] + trailing) * unit);
+    let rest = b.flip_sign(radians, negative);
     smallvec![quarters, nan_unless_finite(b, rest, x)]
 }
 
+/// `x * 2 / pi` modulo one turn, as a high and a low word with [`QUADRANT_BITS`] before the point. Only three words
+/// of `2 / pi` reach those: earlier ones give whole turns, and later ones too little to matter.
+fn quarters_in_fixed_point(b: &mut Builder, x: Value) -> [Value; 2] {
+    let ty = b.ty(x);
+    let fraction = fraction_bits(ty);
+    let bits = b.float_to_bits(x);
+    let significand = b.eval((bits & low_mask(fraction)) | (1_u64 << fraction));
+    let exponent_to_first_bit = (ty.bits() - QUADRANT_BITS - fraction) as i32 - max_exponent(ty);
+    let first_bit = b.eval((bits >> fraction) + exponent_to_first_bit);
+    let [first, second, third] = words_of_two_over_pi(b, ty, first_bit);
+
+    let into_low = unsigned_mul_hi(b, significand, third);
+    let into_high = unsigned_mul_hi(b, significand, second);
+    let low = b.eval(significand * second + into_low);
+    let has_carry = b.ult(low, into_low);
+    let carry = b.resize_unsigned(has_carry, ty.as_int());
+    let high = b.eval(significand * first + into_high + carry);
+    [high, low]
+}
+
 /// Three words as wide as `ty` from the bits of `2 / pi`, counted from one word before the point.
-fn bits_of_two_over_pi(b: &mut Builder, ty: Type, first_bit: Value) -> [Value; 3] {
-    let words: SmallVec<[u64; 20]> = match ty {
-        Type::F32 => [0].into_iter().chain(TWO_OVER_PI.iter().flat_map(|&word| [word >> 32, word])).take(8).collect(),
-        _ => [0].into_iter().chain(TWO_OVER_PI).collect(),
-    };
-    let mut window: [Value; 4] = std::array::from_fn(|i| b.like(first_bit, words[i]));
-    for (start, candidate) in (0..).zip(words.windows(4)).skip(1) {
-        let reached = b.above(first_bit, start * ty.bits() - 1);
-        window = std::array::from_fn(|i| b.except(window[i], reached, candidate[i]));
+/// Selects stand in for a table, so that the result folds and needs no memory.
+fn words_of_two_over_pi(b: &mut Builder, ty: Type, first_bit: Value) -> [Value; 3] {
+    /// Three words at any offset lie within this many aligned ones.
+    const WINDOW: usize = 4;
+    /// The words that the largest `float` reaches.
+    const FLOAT_WORDS: usize = 8;
+    let mut words: SmallVec<[u64; TWO_OVER_PI.len() + 1]> = smallvec![0];
+    if ty == Type::F32 {
+        let halves = TWO_OVER_PI.iter().flat_map(|&word| [word >> u32::BITS, word]);
+        words.extend(halves.take(FLOAT_WORDS - 1));
+    } else {
+        words.extend(TWO_OVER_PI);
+    }
+
+    let mut window: [Value; WINDOW] = array::from_fn(|i| b.value_like(first_bit, words[i]));
+    for (start, candidate) in (0..).zip(words.windows(WINDOW)).skip(1) {
+        let bit_before = b.value_like(first_bit, start * ty.bits() - 1);
+        let is_reached = b.ult(bit_before, first_bit);
+        window = array::from_fn(|i| b.replace_if(window[i], is_reached, candidate[i]));
     }
     let shift = b.and(first_bit, ty.bits() - 1);
-    std::array::from_fn(|i| b.funnel_left(window[i], window[i + 1], shift))
+    array::from_fn(|i| funnel_left_in_range(b, window[i], window[i + 1], shift))
 }
 
 pub fn sin(b: &mut Builder, x: Value) -> Value {
-    let sine = Angle::from_radians(b, x).sin_after(b, 0);
+    let sine = Angle::from_radians(b, x).sin(b);
     b.times_sign_of(sine, x)
 }
 
 pub fn cos(b: &mut Builder, x: Value) -> Value {
-    Angle::from_radians(b, x).sin_after(b, 1)
+    Angle::from_radians(b, x).cos(b)
 }
 
 pub fn sincos(b: &mut Builder, x: Value) -> [Value; 2] {
     let angle = Angle::from_radians(b, x);
-    let sine = angle.sin_after(b, 0);
-    [b.times_sign_of(sine, x), angle.sin_after(b, 1)]
+    let sine = angle.sin(b);
+    let sine = b.times_sign_of(sine, x);
+    [sine, angle.cos(b)]
 }
 
 pub fn tan(b: &mut Builder, x: Value) -> Value {
-    let [rise, run] = Angle::from_radians(b, x).slope(b);
-    let tangent = quotient(b, rise, run);
+    let Slope { rise, run } = Angle::from_radians(b, x).slope(b);
+    let tangent = refined_quotient(b, rise, run);
     b.times_sign_of(tangent, x)
 }
 
 pub fn sinpi(b: &mut Builder, x: Value) -> Value {
-    Angle::from_half_turns(b, x).sin_after(b, 0)
+    Angle::from_half_turns(b, x).sin(b)
 }
 
 /// Its zeros are positive.
 pub fn cospi(b: &mut Builder, x: Value) -> Value {
-    let cosine = Angle::from_half_turns(b, x).sin_after(b, 1);
+    let cosine = Angle::from_half_turns(b, x).cos(b);
     // Some drivers drop an addition of zero, however it is marked.
-    let zero = b.feq(cosine, 0.0);
-    b.except(cosine, zero, 0.0)
+    let is_zero = b.feq(cosine, 0.0);
+    b.replace_if(cosine, is_zero, 0.0)
 }
 
 /// At a pole it has the sign of the sine.
 pub fn tanpi(b: &mut Builder, x: Value) -> Value {
     let angle = Angle::from_half_turns(b, x);
-    let [rise, run] = angle.slope(b);
-    let (tangent, pole, infinity) = (quotient(b, rise, run), b.feq(run, 0.0), b.like(x, f64::INFINITY));
-    let infinity = b.flip_sign(infinity, angle.quarters << (b.ty(x).bits() - 2));
-    b.except(tangent, pole, infinity)
+    let Slope { rise, run } = angle.slope(b);
+    let tangent = refined_quotient(b, rise, run);
+    let is_pole = b.feq(run, 0.0);
+    let infinity = b.value_like(x, f64::INFINITY);
+    let at_pole = negate_in_second_half_turn(b, infinity, angle.quarters);
+    b.replace_if(tangent, is_pole, at_pole)
 }

@@ -1,44 +1,53 @@
-//! Functions of floats, element by element.
+//! The signatures of the float functions, which apply element by element.
 //!
-//! The precise functions use only what Vulkan rounds correctly, and polish whatever comes from a division or a root,
-//! so they meet Metal's bounds on any device. One expansion serves `float` and `double`; narrower types go through
-//! `float`.
+//! Most formulas know only `float` and `double`. A `half` or a `bfloat` is widened for them, and the result is rounded
+//! back once.
 
 mod table;
 
 pub use table::find;
 
-use super::lanes::Lanes;
+use super::signature::Signature;
 use crate::error::{Cause, Result};
-use crate::intrinsics::Scalar;
-use crate::ir::{Builder, Cast, Type, Value, Values};
-use crate::math::conversion::{float_to_integer, narrow};
-use crate::math::float::{encoding, rounding};
+use crate::ir::{Builder, Scalar, Signedness, Value, Values};
+use crate::math::float::classify::{self, Classes};
+use crate::math::float::{common, exponent, rounding};
+use crate::math::{Number, float_to_integer, round_to, widen};
 use crate::{Feature, Target};
 use smallvec::SmallVec;
 
+const BOOL: Scalar = Scalar::Int(1);
+const INT: Scalar = Scalar::Int(32);
+
+type UnaryFormula = fn(&mut Builder, Value) -> Value;
+type PairFormula = fn(&mut Builder, Value) -> [Value; 2];
+
+/// The kind of signature that a function has, and its formula.
 #[derive(Clone, Copy)]
 enum Shape {
-    One(fn(&mut Builder, Value) -> Value),
-    Two(fn(&mut Builder, Value, Value) -> Value),
-    Three(fn(&mut Builder, Value, Value, Value) -> Value),
-    /// The second operand is a 32-bit integer.
+    Unary(UnaryFormula),
+    Binary(fn(&mut Builder, Value, Value) -> Value),
+    Ternary(fn(&mut Builder, Value, Value, Value) -> Value),
+    /// The second operand is an `int`.
     WithInteger(fn(&mut Builder, Value, Value) -> Value),
-    /// Two results, the second of the given type or else the operand's. Metal stores it, and LLVM returns both.
-    Pair(fn(&mut Builder, Value) -> [Value; 2], Option<Scalar>),
-    /// The result is a 32-bit integer.
-    ToInteger(fn(&mut Builder, Value) -> Value),
-    /// Rounds in this way, then saturates into an integer that is signed or not.
-    Converting(fn(&mut Builder, Value) -> Value, bool),
-    /// Whether the operand is in these classes, or those of a second operand.
-    Class(Option<u32>),
+    /// Gives two floats.
+    TwoResults(PairFormula),
+    /// Gives a float and an `int`.
+    FloatAndInteger(PairFormula),
+    /// Gives an `int`.
+    ToInteger(UnaryFormula),
+    /// Rounds in this way, and then saturates into an integer of any width.
+    Saturating(UnaryFormula, Signedness),
+    IsIn(Classes),
+    /// The classes are a constant second operand.
+    IsInGivenClasses,
     SignBit,
     Fract,
     NextAfter,
     Fma,
 }
 
-/// How an expansion wants its operands.
+/// How a formula wants its operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
     /// As they are, under the call's fast-math flags.
@@ -57,123 +66,142 @@ pub struct Function {
     fast: Option<Shape>,
 }
 
-pub fn expand(b: &mut Builder, function: Function, lanes: Lanes, target: &Target) -> Result<Option<Values>> {
-    let Some(scalar) = lanes.scalar(0).filter(|scalar| scalar.ty().is_float()) else { return Ok(None) };
-    let (shape, mode) = match function.fast {
-        Some(shape) if scalar != Scalar::Double => (shape, Mode::Widened),
-        _ => (function.shape, function.mode),
+pub fn expand(b: &mut Builder, function: Function, signature: Signature, target: &Target) -> Result<Option<Values>> {
+    let scalar = match signature.first_scalar() {
+        Some(scalar) if scalar.ty().is_float() => scalar,
+        _ => return Ok(None),
     };
-    if matches!(shape, Shape::Fma) {
-        return fma(b, scalar, lanes, target);
+    let expansion = match function.fast {
+        Some(shape) if scalar != Scalar::Double => Expansion { shape, mode: Mode::Widened, scalar, signature },
+        _ => Expansion { shape: function.shape, mode: function.mode, scalar, signature },
+    };
+    if matches!(expansion.shape, Shape::Fma) && fma_needs_double(b, scalar) {
+        require_wider_type(scalar, target)?;
     }
-    let elements = Elements { scalar, mode, lanes };
-    Ok(if mode == Mode::Exact { b.exactly(|b| elements.expand(b, shape)) } else { elements.expand(b, shape) })
+    Ok(match expansion.mode {
+        Mode::Exact => b.exactly(|b| expansion.build(b)),
+        Mode::Native | Mode::Widened => expansion.build(b),
+    })
 }
 
+/// Without fast-math flags `fma` rounds once. The device's own does not if it is unfused, or is rounded to `bfloat`.
+fn fma_needs_double(b: &Builder, scalar: Scalar) -> bool {
+    !b.fast && (!b.fuses || scalar == Scalar::BFloat)
+}
+
+fn require_wider_type(scalar: Scalar, target: &Target) -> Result<()> {
+    if scalar == Scalar::Double {
+        return Err(Cause::unsupported("an exact `fma` of doubles on a driver that does not fuse it"));
+    }
+    if !target.features.contains(Feature::Float64) {
+        return Err(Cause::MissingFeature(Feature::Float64));
+    }
+    Ok(())
+}
+
+/// One call, and the form of its function that suits its type.
 #[derive(Clone, Copy)]
-struct Elements<'a> {
-    scalar: Scalar,
+struct Expansion<'a> {
+    shape: Shape,
     mode: Mode,
-    lanes: Lanes<'a>,
+    /// The element type of the first operand.
+    scalar: Scalar,
+    signature: Signature<'a>,
 }
 
-impl Elements<'_> {
-    fn expand(self, b: &mut Builder, shape: Shape) -> Option<Values> {
-        let Self { scalar, lanes, .. } = self;
-        let (int, bool) = (Scalar::Int(32), Scalar::Int(1));
-        match shape {
-            Shape::One(function) => self.map(b, |b, [x]| function(b, x)),
-            Shape::Two(function) => self.map(b, |b, [x, y]| function(b, x, y)),
-            Shape::Three(function) => self.map(b, |b, [x, y, z]| function(b, x, y, z)),
-            Shape::Fract => self.map(b, |b, [x]| rounding::fract(b, x, scalar)),
-            Shape::NextAfter => lanes.map([scalar; 2], scalar, |[x, y]| encoding::next_after(b, x, y, scalar)),
-            Shape::WithInteger(function) => lanes.map([scalar, int], scalar, |[x, n]| {
-                let x = self.enter(b, x);
-                let result = function(b, x, n);
-                narrow(b, result, scalar)
+impl Expansion<'_> {
+    fn build(self, b: &mut Builder) -> Option<Values> {
+        let Self { scalar, signature, .. } = self;
+        match self.shape {
+            Shape::Unary(formula) => self.map(b, |b, [x]| formula(b, x)),
+            Shape::Binary(formula) => self.map(b, |b, [x, y]| formula(b, x, y)),
+            Shape::Ternary(formula) => self.map(b, |b, [x, y, z]| formula(b, x, y, z)),
+            Shape::WithInteger(formula) => signature.map([scalar, INT], scalar, |[x, integer]| {
+                let x = self.prepare(b, x);
+                let result = formula(b, x, integer);
+                round_to(b, result, scalar)
             }),
-            Shape::Pair(function, second) => self.pair(b, function, second.unwrap_or(scalar)),
-            Shape::ToInteger(function) => lanes.map([scalar], int, |[x]| {
-                let x = self.enter(b, x);
-                function(b, x)
+            Shape::TwoResults(formula) => self.pair(b, formula, scalar),
+            Shape::FloatAndInteger(formula) => self.pair(b, formula, INT),
+            Shape::ToInteger(formula) => signature.map([scalar], INT, |[x]| {
+                let x = self.prepare(b, x);
+                formula(b, x)
             }),
-            Shape::Converting(round, signed) => {
-                let &result @ Scalar::Int(bits) = lanes.results.first()? else { return None };
-                lanes.map([scalar], result, |[x]| {
-                    let x = self.enter(b, x);
+            Shape::Saturating(round, signedness) => {
+                let result @ Scalar::Int(_) = signature.first_result()? else { return None };
+                signature.map([scalar], result, |[x]| {
+                    let x = self.prepare(b, x);
                     let rounded = round(b, x);
-                    float_to_integer(b, rounded, bits.into(), signed)
+                    float_to_integer(b, rounded, Number::new(result, signedness))
                 })
             }
-            Shape::Class(Some(classes)) => lanes.map([scalar], bool, |[x]| encoding::is_in_class(b, x, classes)),
-            Shape::Class(None) => {
-                let (lanes, classes) = lanes.split_last()?;
-                let classes = b.as_constant(*classes.values.first()?)? as u32;
-                Self { lanes, ..self }.expand(b, Shape::Class(Some(classes)))
+            Shape::IsIn(classes) => signature.map([scalar], BOOL, |[x]| classify::is_in_class(b, x, classes)),
+            Shape::IsInGivenClasses => {
+                let (signature, mask) = signature.split_last()?;
+                let classes = Classes(b.as_constant(*mask.values.first()?)? as u32);
+                signature.map([scalar], BOOL, |[x]| classify::is_in_class(b, x, classes))
             }
-            Shape::SignBit => lanes.map([scalar], bool, |[x]| b.has_sign(x)),
-            Shape::Fma => None,
+            Shape::SignBit => signature.map([scalar], BOOL, |[x]| classify::has_sign_bit(b, x)),
+            Shape::Fract => self.map(b, |b, [x]| rounding::fract(b, x, scalar)),
+            Shape::NextAfter => signature.map([scalar; 2], scalar, |[x, y]| exponent::next_after(b, x, y, scalar)),
+            Shape::Fma if fma_needs_double(b, scalar) => {
+                self.map(b, |b, [x, y, z]| common::mul_add_as_double(b, x, y, z))
+            }
+            Shape::Fma => self.map(b, |b, [x, y, z]| common::mul_add(b, x, y, z)),
         }
     }
 
-    fn enter(self, b: &mut Builder, x: Value) -> Value {
-        if self.mode == Mode::Native { x } else { b.widen(x) }
+    /// An operand as the formula wants it.
+    fn prepare(self, b: &mut Builder, x: Value) -> Value {
+        match self.mode {
+            Mode::Native => x,
+            Mode::Widened | Mode::Exact => widen(b, x),
+        }
     }
 
+    /// `formula` on each element, for operands and a result that all have one type.
     fn map<const N: usize>(
         self,
         b: &mut Builder,
-        function: impl Fn(&mut Builder, [Value; N]) -> Value,
+        formula: impl Fn(&mut Builder, [Value; N]) -> Value,
     ) -> Option<Values> {
-        self.lanes.map([self.scalar; N], self.scalar, |operands| {
-            let operands = operands.map(|x| self.enter(b, x));
-            let result = function(b, operands);
-            narrow(b, result, self.scalar)
+        self.signature.map([self.scalar; N], self.scalar, |operands| {
+            let operands = operands.map(|x| self.prepare(b, x));
+            let result = formula(b, operands);
+            round_to(b, result, self.scalar)
         })
     }
 
-    fn pair(self, b: &mut Builder, function: fn(&mut Builder, Value) -> [Value; 2], second: Scalar) -> Option<Values> {
-        let (operand, pointer) = self.lanes.split_last()?;
-        let (Scalar::Pointer, &[pointer], [_]) = (pointer.scalar, &pointer.values[..], operand.args) else {
-            return self.lanes.map_to_struct([self.scalar], [self.scalar, second], |[x]| {
-                let x = self.enter(b, x);
-                let [first, other] = function(b, x);
-                [narrow(b, first, self.scalar), if second == self.scalar { narrow(b, other, second) } else { other }]
-            });
-        };
-        let length = operand.results.len();
-        let results: SmallVec<[Scalar; 8]> = operand.results.iter().copied().chain([second].repeat(length)).collect();
-        let mut values =
-            Elements { lanes: Lanes { results: &results, ..operand }, ..self }.pair(b, function, second)?;
-        for (index, value) in values.drain(length..).enumerate() {
-            store_element(b, pointer, index as u32, value, second);
+    /// A function with a second result of the type `second`. LLVM returns both, and Metal stores the second through
+    /// a pointer.
+    fn pair(self, b: &mut Builder, formula: PairFormula, second: Scalar) -> Option<Values> {
+        let [_, destination] = self.signature.args else { return self.returned_pair(b, formula, second) };
+        let (Scalar::Pointer, &[pointer]) = (destination.scalar, &destination.values[..]) else { return None };
+
+        let length = self.signature.results.len();
+        let mut results: SmallVec<[Scalar; 8]> = SmallVec::from_slice(self.signature.results);
+        results.resize(2 * length, second);
+        let signature = Signature { args: &self.signature.args[..1], results: &results };
+        let mut values = Expansion { signature, ..self }.returned_pair(b, formula, second)?;
+        for (value, index) in values.drain(length..).zip(0..) {
+            store_element(b, pointer, index, value, second);
         }
         Some(values)
     }
+
+    fn returned_pair(self, b: &mut Builder, formula: PairFormula, second_scalar: Scalar) -> Option<Values> {
+        self.signature.map_to_struct([self.scalar], [self.scalar, second_scalar], |[x]| {
+            let x = self.prepare(b, x);
+            let [first, second] = formula(b, x);
+            let first = round_to(b, first, self.scalar);
+            let second = if second_scalar == INT { second } else { round_to(b, second, second_scalar) };
+            [first, second]
+        })
+    }
 }
 
-fn store_element(b: &mut Builder, vector: Value, index: u32, mut value: Value, scalar: Scalar) {
-    if scalar == Scalar::BFloat {
-        let bits = b.encoding(value);
-        value = b.cast(Cast::High, bits, Type::I16);
-    }
-    let pointer = b.offset_by(vector, u64::from(index * scalar.bits() / 8));
-    b.store(pointer, value);
-}
-
-/// `x * y + z`, rounded once unless the call has fast-math flags.
-fn fma(b: &mut Builder, scalar: Scalar, lanes: Lanes, target: &Target) -> Result<Option<Values>> {
-    // A product of two floats is exact in a double.
-    let through_double = !b.fast && (!b.fuses || scalar == Scalar::BFloat);
-    if through_double && scalar == Scalar::Double {
-        return Err(Cause::unsupported("an exact `fma` of doubles on a driver that does not fuse it"));
-    }
-    if through_double && !target.features.contains(Feature::Float64) {
-        return Err(Cause::MissingFeature(Feature::Float64));
-    }
-    Ok(lanes.map([scalar; 3], scalar, |operands| {
-        let [x, y, z] = if through_double { operands.map(|x| b.cast(Cast::Float, x, Type::F64)) } else { operands };
-        let result = b.mul_add(x, y, z);
-        narrow(b, result, scalar)
-    }))
+fn store_element(b: &mut Builder, vector: Value, index: u32, value: Value, scalar: Scalar) {
+    let stored = if scalar == Scalar::BFloat { b.bits_of(value, scalar) } else { value };
+    let pointer = b.offset_by(vector, u64::from(index * scalar.bits() / u8::BITS));
+    b.store(pointer, stored);
 }

@@ -1,134 +1,144 @@
 //! The names of the float functions, in Metal's spelling and in LLVM's.
 
-use super::Shape::{Class, Converting, Fma, Fract, NextAfter, One, Pair, SignBit, Three, ToInteger, Two, WithInteger};
+use super::Shape::{
+    Binary, FloatAndInteger, Fma, Fract, IsIn, IsInGivenClasses, NextAfter, Saturating, SignBit, Ternary, ToInteger,
+    TwoResults, Unary, WithInteger,
+};
 use super::{Function, Mode, Shape};
-use crate::intrinsics::Scalar;
 use crate::intrinsics::arithmetic::name::Name;
-use crate::ir::{Builder, Unary};
-use crate::math::float::encoding::{FINITE, INFINITE, NAN, NORMAL};
+use crate::ir::Builder;
+use crate::ir::Signedness::{Signed, Unsigned};
+use crate::math::float::classify::Classes;
 use crate::math::float::{
-    common, encoding, error_function, exponential, fast, hyperbolic, inverse, logarithm, power, root, rounding,
-    trigonometry,
+    Accuracy, common, division, error_function, exponent, exponential, fast, hyperbolic, inverse, logarithm, power,
+    root, rounding, trigonometry,
 };
 
 pub fn find(name: &Name) -> Option<Function> {
-    let (shape, mode) =
-        plain(name.stem).map(|shape| (shape, Mode::Native)).or(precise(name.stem).zip(Some(Mode::Exact)))?;
-    Some(Function { shape, mode, fast: if name.fast { cheaper(name.stem) } else { None } })
+    let fast = match name.accuracy {
+        Accuracy::Fast => find_fast(name.stem),
+        Accuracy::Precise => None,
+    };
+    if let Some(shape) = find_simple(name.stem) {
+        return Some(Function { shape, mode: Mode::Native, fast });
+    }
+    let shape = find_precise(name.stem)?;
+    Some(Function { shape, mode: Mode::Exact, fast })
 }
 
 /// The functions that a few operations compute in any type.
-fn plain(stem: &str) -> Option<Shape> {
+fn find_simple(stem: &str) -> Option<Shape> {
     Some(match stem {
-        "fabs" | "abs" => One(Builder::magnitude),
-        "floor" => One(rounding::floor),
-        "ceil" => One(rounding::ceil),
-        "trunc" => One(rounding::trunc),
-        "rint" | "nearbyint" | "roundeven" => One(rounding::rint),
+        "fabs" | "abs" => Unary(common::abs),
+        "floor" => Unary(rounding::floor),
+        "ceil" => Unary(rounding::ceil),
+        "trunc" => Unary(rounding::trunc),
+        "rint" | "nearbyint" | "roundeven" => Unary(rounding::rint),
         "fract" => Fract,
-        "fmin" | "min" | "minnum" | "minimumnum" => Two(Builder::fmin),
-        "fmax" | "max" | "maxnum" | "maximumnum" => Two(Builder::fmax),
-        "minimum" => Two(common::minimum),
-        "maximum" => Two(common::maximum),
-        "fmin3" | "min3" => Three(common::min3),
-        "fmax3" | "max3" => Three(common::max3),
-        "fmedian3" | "median3" => Three(common::median3),
-        "clamp" => Three(Builder::limit),
-        "saturate" => One(|b, x| b.limit(x, 0.0, 1.0)),
-        "sign" => One(common::sign),
-        "copysign" => Two(common::copysign),
-        "step" => Two(common::step),
-        "smoothstep" => Three(common::smoothstep),
-        "mix" => Three(|b, x, y, share| b.mul_add(y - x, share, x)),
-        "fdim" => Two(common::fdim),
-        "fmuladd" => Three(Builder::mul_add),
+        "fmin" | "min" | "minnum" | "minimumnum" => Binary(Builder::fmin),
+        "fmax" | "max" | "maxnum" | "maximumnum" => Binary(Builder::fmax),
+        "minimum" => Binary(common::minimum),
+        "maximum" => Binary(common::maximum),
+        "fmin3" | "min3" => Ternary(common::min3),
+        "fmax3" | "max3" => Ternary(common::max3),
+        "fmedian3" | "median3" => Ternary(common::median3),
+        "clamp" => Ternary(common::clamp),
+        "saturate" => Unary(common::saturate),
+        "sign" => Unary(common::sign),
+        "copysign" => Binary(common::copysign),
+        "step" => Binary(common::step),
+        "smoothstep" => Ternary(common::smoothstep),
+        "mix" => Ternary(common::mix),
+        "fdim" => Binary(common::fdim),
+        "fmuladd" => Ternary(common::mul_add),
         "fma" => Fma,
         "nextafter" => NextAfter,
-        "isnan" => Class(Some(NAN)),
-        "isinf" => Class(Some(INFINITE)),
-        "isfinite" => Class(Some(FINITE)),
-        "isnormal" => Class(Some(NORMAL)),
-        "is.fpclass" => Class(None),
+        "isnan" => IsIn(Classes::NAN),
+        "isinf" => IsIn(Classes::INFINITE),
+        "isfinite" => IsIn(Classes::FINITE),
+        "isnormal" => IsIn(Classes::NORMAL),
+        "is.fpclass" => IsInGivenClasses,
         "signbit" => SignBit,
         _ => return None,
     })
 }
 
-fn precise(stem: &str) -> Option<Shape> {
+/// The functions whose formulas need `float` or `double`, and their operations kept in order.
+fn find_precise(stem: &str) -> Option<Shape> {
     Some(match stem {
-        "round" => One(rounding::round),
-        "canonicalize" => One(|b, x| b.fmul(x, 1.0)),
-        "fptosi.sat" => Converting(|_, x| x, true),
-        "fptoui.sat" => Converting(|_, x| x, false),
-        "lround" | "llround" => Converting(rounding::round, true),
-        "lrint" | "llrint" => Converting(rounding::rint, true),
-        "modf" => Pair(rounding::modf, None),
-        "frexp" => Pair(encoding::frexp, Some(Scalar::Int(32))),
-        "ilogb" => ToInteger(encoding::ilogb),
-        "ldexp" => WithInteger(encoding::ldexp),
-        "fmod" => Two(encoding::remainder),
-        "sqrt" => One(root::sqrt),
-        "rsqrt" => One(root::rsqrt),
-        "exp" => One(exponential::exp),
-        "exp2" => One(exponential::exp2),
-        "exp10" => One(exponential::exp10),
-        "expm1" => One(exponential::expm1),
-        "log" => One(logarithm::log),
-        "log2" => One(logarithm::log2),
-        "log10" => One(logarithm::log10),
-        "log1p" => One(logarithm::log1p),
-        "pow" => Two(power::pow),
-        "powr" => Two(power::powr),
+        "round" => Unary(rounding::round),
+        "canonicalize" => Unary(common::canonicalize),
+        "fptosi.sat" => Saturating(|_, x| x, Signed),
+        "fptoui.sat" => Saturating(|_, x| x, Unsigned),
+        "lround" | "llround" => Saturating(rounding::round, Signed),
+        "lrint" | "llrint" => Saturating(rounding::rint, Signed),
+        "modf" => TwoResults(rounding::modf),
+        "frexp" => FloatAndInteger(exponent::frexp),
+        "ilogb" => ToInteger(exponent::ilogb),
+        "ldexp" => WithInteger(exponent::ldexp),
+        "fmod" => Binary(division::remainder),
+        "sqrt" => Unary(root::sqrt),
+        "rsqrt" => Unary(root::rsqrt),
+        "exp" => Unary(exponential::exp),
+        "exp2" => Unary(exponential::exp2),
+        "exp10" => Unary(exponential::exp10),
+        "expm1" => Unary(exponential::expm1),
+        "log" => Unary(logarithm::log),
+        "log2" => Unary(logarithm::log2),
+        "log10" => Unary(logarithm::log10),
+        "log1p" => Unary(logarithm::log1p),
+        "pow" => Binary(power::pow),
+        "powr" => Binary(power::powr),
         "powi" => WithInteger(power::powi),
-        "sin" => One(trigonometry::sin),
-        "cos" => One(trigonometry::cos),
-        "tan" => One(trigonometry::tan),
-        "sincos" => Pair(trigonometry::sincos, None),
-        "sinpi" => One(trigonometry::sinpi),
-        "cospi" => One(trigonometry::cospi),
-        "tanpi" => One(trigonometry::tanpi),
-        "asin" => One(inverse::asin),
-        "acos" => One(inverse::acos),
-        "atan" => One(inverse::atan),
-        "atan2" => Two(inverse::atan2),
-        "sinh" => One(hyperbolic::sinh),
-        "cosh" => One(hyperbolic::cosh),
-        "tanh" => One(hyperbolic::tanh),
-        "asinh" => One(hyperbolic::asinh),
-        "acosh" => One(hyperbolic::acosh),
-        "atanh" => One(hyperbolic::atanh),
-        "erf" => One(error_function::erf),
-        "erfc" => One(error_function::erfc),
+        "sin" => Unary(trigonometry::sin),
+        "cos" => Unary(trigonometry::cos),
+        "tan" => Unary(trigonometry::tan),
+        "sincos" => TwoResults(trigonometry::sincos),
+        "sinpi" => Unary(trigonometry::sinpi),
+        "cospi" => Unary(trigonometry::cospi),
+        "tanpi" => Unary(trigonometry::tanpi),
+        "asin" => Unary(inverse::asin),
+        "acos" => Unary(inverse::acos),
+        "atan" => Unary(inverse::atan),
+        "atan2" => Binary(inverse::atan2),
+        "sinh" => Unary(hyperbolic::sinh),
+        "cosh" => Unary(hyperbolic::cosh),
+        "tanh" => Unary(hyperbolic::tanh),
+        "asinh" => Unary(hyperbolic::asinh),
+        "acosh" => Unary(hyperbolic::acosh),
+        "atanh" => Unary(hyperbolic::atanh),
+        "erf" => Unary(error_function::erf),
+        "erfc" => Unary(error_function::erfc),
         _ => return None,
     })
 }
 
 /// The `fast_` forms that differ from the precise ones.
-fn cheaper(stem: &str) -> Option<Shape> {
+fn find_fast(stem: &str) -> Option<Shape> {
     Some(match stem {
-        "fmedian3" | "median3" => Three(fast::median3),
-        "fmod" => Two(fast::fmod),
-        "sqrt" => One(|b, x| b.unary(Unary::Sqrt, x)),
-        "rsqrt" => One(|b, x| b.unary(Unary::InverseSqrt, x)),
-        "exp" => One(fast::exp),
-        "exp2" => One(|b, x| b.unary(Unary::Exp2, x)),
-        "exp10" => One(fast::exp10),
-        "log" => One(fast::log),
-        "log2" => One(|b, x| b.unary(Unary::Log2, x)),
-        "log10" => One(fast::log10),
-        "pow" => Two(fast::pow),
-        "powr" => Two(fast::powr),
-        "sin" => One(|b, x| fast::circular(b, x, [Unary::Sin])[0]),
-        "cos" => One(|b, x| fast::circular(b, x, [Unary::Cos])[0]),
-        "sincos" => Pair(|b, x| fast::circular(b, x, [Unary::Sin, Unary::Cos]), None),
-        "tan" => One(fast::tan),
-        "atan2" => Two(fast::atan2),
-        "sinh" => One(|b, x| fast::mean_of_exps(b, x, -0.5)),
-        "cosh" => One(|b, x| fast::mean_of_exps(b, x, 0.5)),
-        "tanh" => One(fast::tanh),
-        "asinh" => One(fast::asinh),
-        "acosh" => One(|b, x| fast::log_with_root(b, x, -1.0)),
-        "atanh" => One(fast::atanh),
+        "fmedian3" | "median3" => Ternary(fast::median3),
+        "fmod" => Binary(fast::fmod),
+        "sqrt" => Unary(fast::sqrt),
+        "rsqrt" => Unary(fast::rsqrt),
+        "exp" => Unary(fast::exp),
+        "exp2" => Unary(fast::exp2),
+        "exp10" => Unary(fast::exp10),
+        "log" => Unary(fast::log),
+        "log2" => Unary(fast::log2),
+        "log10" => Unary(fast::log10),
+        "pow" => Binary(fast::pow),
+        "powr" => Binary(fast::powr),
+        "sin" => Unary(fast::sin),
+        "cos" => Unary(fast::cos),
+        "sincos" => TwoResults(fast::sincos),
+        "tan" => Unary(fast::tan),
+        "atan2" => Binary(fast::atan2),
+        "sinh" => Unary(fast::sinh),
+        "cosh" => Unary(fast::cosh),
+        "tanh" => Unary(fast::tanh),
+        "asinh" => Unary(fast::asinh),
+        "acosh" => Unary(fast::acosh),
+        "atanh" => Unary(fast::atanh),
         _ => return None,
     })
 }

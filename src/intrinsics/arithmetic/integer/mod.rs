@@ -1,126 +1,97 @@
-//! Functions of integers, at every width.
+//! The signatures of the integer functions, which apply element by element.
+//!
+//! The formulas know integers of 8, 16, 32 and 64 bits. LLVM makes other widths too, and those work at the top of the
+//! next larger type, where they order and overflow as that type does.
 
-use super::lanes::Lanes;
-use super::name::Name;
-use crate::intrinsics::Scalar;
-use crate::ir::{Builder, Type, Value, Values};
-use crate::math::integer::{bits, range};
+mod table;
 
-/// A function of `N` integers of one type, and of whether they are signed.
-type Of<const N: usize, Result = Value> = fn(&mut Builder, [Value; N], bool) -> Result;
+pub use table::find;
 
+use super::signature::Signature;
+use crate::ir::{Builder, Scalar, Signedness, Type, Value, Values};
+use crate::math::integer::overflow::Checked;
+use crate::math::integer::{bits, three_way_compare};
+
+const BOOL: Scalar = Scalar::Int(1);
+/// The type of a bit field's offset and size.
+const POSITION: Scalar = Scalar::Int(32);
+
+/// The kind of signature that a function has, and its formula.
 #[derive(Clone, Copy)]
 enum Shape {
-    One(Of<1>),
-    Two(Of<2>),
-    Three(Of<3>),
-    /// The wrapped result, and whether it overflowed.
-    Checked(Of<2, [Value; 2]>),
-    /// A function of the integer and its width, which may be any.
-    Bits(fn(&mut Builder, Value, u32) -> Value),
+    Unary(fn(&mut Builder, Value, Signedness) -> Value),
+    Binary(fn(&mut Builder, Value, Value, Signedness) -> Value),
+    Ternary(fn(&mut Builder, Value, Value, Value, Signedness) -> Value),
+    /// Gives the wrapped result, and whether it overflowed.
+    Checked(fn(&mut Builder, Value, Value, Signedness) -> Checked),
+    /// Takes the integer extended to 32 bits at least, and its own width.
+    Counting(fn(&mut Builder, Value, u32) -> Value),
     Extract,
     Insert,
-    /// -1, 0 or 1, in a type of its own.
-    Order,
+    /// Gives -1, 0 or 1, in a type of its own.
+    ThreeWayCompare,
+}
+
+/// The widths that a formula is right for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Widths {
+    /// 8, 16, 32 and 64 bits.
+    Usual,
+    /// It is told the width, or doubling its operands doubles its result.
+    Any,
 }
 
 #[derive(Clone, Copy)]
 pub struct Function {
     shape: Shape,
-    signed: bool,
-    /// Doubling the operands doubles the result. An odd width can then work at the top of the type that holds it.
-    scales: bool,
+    signedness: Signedness,
+    widths: Widths,
 }
 
-pub fn find(name: &Name) -> Option<Function> {
-    use Shape::{Bits, Checked, Extract, Insert, One, Order, Three, Two};
-    let scaling = |shape, signed: Option<bool>| Some(Function { shape, signed: signed?, scales: true });
-    let plain = |shape, signed: Option<bool>| Some(Function { shape, signed: signed?, scales: false });
-    let signless = |shape| plain(shape, Some(false));
-    // Metal puts the sign after the stem, and LLVM at its front.
-    let (suffix, prefix) = (name.signed, Some(name.stem.starts_with('s')));
-    match name.stem {
-        "abs" => scaling(One(range::abs), suffix.or(Some(true))),
-        "abs_diff" | "absdiff" => scaling(Two(range::abs_diff), suffix),
-        "add_sat" | "addsat" => scaling(Two(range::add_sat), suffix),
-        "sub_sat" | "subsat" => scaling(Two(range::sub_sat), suffix),
-        "mad_sat" | "madsat" => plain(Three(range::mad_sat), suffix),
-        "hadd" => plain(Two(range::hadd), suffix),
-        "rhadd" => plain(Two(range::rhadd), suffix),
-        "mul_hi" | "mulhi" => plain(Two(range::mul_hi), suffix),
-        "mad_hi" | "madhi" => plain(Three(range::mad_hi), suffix),
-        // Metal leaves them undefined for operands past 24 bits.
-        "mul24" => signless(Two(|b, [x, y], _| b.eval(x * y))),
-        "mad24" => signless(Three(|b, [x, y, z], _| b.eval(x * y + z))),
-        "min" => scaling(Two(range::min), suffix),
-        "max" => scaling(Two(range::max), suffix),
-        "min3" => scaling(Three(range::min3), suffix),
-        "max3" => scaling(Three(range::max3), suffix),
-        "median3" => scaling(Three(range::median3), suffix),
-        "clamp" => scaling(Three(range::clamp), suffix),
-        "smin" | "umin" => scaling(Two(range::min), prefix),
-        "smax" | "umax" => scaling(Two(range::max), prefix),
-        "scmp" | "ucmp" => plain(Order, prefix),
-        "sadd.sat" | "uadd.sat" => scaling(Two(range::add_sat), prefix),
-        "ssub.sat" | "usub.sat" => scaling(Two(range::sub_sat), prefix),
-        "sshl.sat" | "ushl.sat" => plain(Two(range::shl_sat), prefix),
-        "sadd.with.overflow" | "uadd.with.overflow" => scaling(Checked(range::checked_add), prefix),
-        "ssub.with.overflow" | "usub.with.overflow" => scaling(Checked(range::checked_sub), prefix),
-        "smul.with.overflow" | "umul.with.overflow" => plain(Checked(range::checked_mul), prefix),
-        "clz" | "ctlz" => signless(Bits(bits::leading_zeros)),
-        "ctz" | "cttz" => signless(Bits(bits::trailing_zeros)),
-        "popcount" | "ctpop" => signless(Bits(bits::count_ones)),
-        "reverse_bits" | "bitreverse" => signless(Bits(bits::reverse)),
-        "bswap" => signless(One(|b, [x], _| bits::swap_bytes(b, x))),
-        "rotate" => signless(Two(|b, [x, count], _| bits::funnel_left(b, x, x, count))),
-        "fshl" => signless(Three(|b, [high, low, count], _| bits::funnel_left(b, high, low, count))),
-        "fshr" => signless(Three(|b, [high, low, count], _| bits::funnel_right(b, high, low, count))),
-        "extract_bits" => plain(Extract, suffix),
-        "insert_bits" => signless(Insert),
-        "expect" => scaling(Two(|_, [x, _], _| x), Some(false)),
-        _ => None,
-    }
-}
-
-pub fn expand(b: &mut Builder, function: Function, lanes: Lanes) -> Option<Values> {
-    let Function { shape, signed, scales } = function;
-    let scalar @ Scalar::Int(width) = lanes.scalar(0)? else { return None };
-    let holder = Holder { scalar, ty: Type::int(width.into()) };
-    if holder.spare() != 0 && !scales && !matches!(shape, Shape::Bits(_)) {
+pub fn expand(b: &mut Builder, function: Function, signature: Signature) -> Option<Values> {
+    let Function { shape, signedness, widths } = function;
+    let scalar @ Scalar::Int(_) = signature.first_scalar()? else { return None };
+    let holder = Holder { scalar, ty: Type::int(scalar.bits()) };
+    if widths == Widths::Usual && holder.spare_bits() != 0 {
         return None;
     }
-    // A trailing flag only permits poison for some operands.
-    let unflagged = match lanes.split_last() {
-        Some((rest, flag)) if rest.args.len() == 1 && flag.scalar == Scalar::Int(1) => rest,
-        _ => lanes,
-    };
-    let (position, flag) = (Scalar::Int(32), Scalar::Int(1));
     match shape {
-        Shape::One(function) => holder.map(b, unflagged, function, signed),
-        Shape::Two(function) => holder.map(b, lanes, function, signed),
-        Shape::Three(function) => holder.map(b, lanes, function, signed),
-        Shape::Checked(function) => lanes.map_to_struct([scalar; 2], [scalar, flag], |operands| {
-            let operands = operands.map(|x| holder.raise(b, x));
-            let [wrapped, overflowed] = function(b, operands, signed);
-            [holder.lower(b, wrapped), overflowed]
+        Shape::Unary(formula) => holder.map(b, without_poison_flag(signature), |b, [x]| formula(b, x, signedness)),
+        Shape::Binary(formula) => holder.map(b, signature, |b, [x, y]| formula(b, x, y, signedness)),
+        Shape::Ternary(formula) => holder.map(b, signature, |b, [x, y, z]| formula(b, x, y, z, signedness)),
+        Shape::Checked(formula) => signature.map_to_struct([scalar; 2], [scalar, BOOL], |[x, y]| {
+            let x = holder.move_to_top(b, x);
+            let y = holder.move_to_top(b, y);
+            let result = formula(b, x, y, signedness);
+            [holder.move_back(b, result.wrapped), result.overflowed]
         }),
-        Shape::Bits(function) => unflagged.map([scalar], scalar, |[x]| {
-            let wide = b.resize_unsigned(x, holder.ty.max(Type::I32));
-            let result = function(b, wide, width.into());
+        Shape::Counting(formula) => without_poison_flag(signature).map([scalar], scalar, |[x]| {
+            let extended = b.resize_unsigned(x, holder.ty.max(Type::I32));
+            let result = formula(b, extended, scalar.bits());
             b.resize_unsigned(result, scalar.ty())
         }),
-        Shape::Extract => {
-            lanes.map([scalar, position, position], scalar, |operands| bits::extract(b, operands, signed))
-        }
-        Shape::Insert => lanes.map([scalar, scalar, position, position], scalar, |operands| bits::insert(b, operands)),
-        Shape::Order => {
-            let &result @ Scalar::Int(8 | 16 | 32 | 64) = lanes.results.first()? else { return None };
-            lanes.map([scalar; 2], result, |operands| range::order(b, operands, signed, result.ty()))
+        Shape::Extract => signature.map([scalar, POSITION, POSITION], scalar, |[x, offset, count]| {
+            bits::extract(b, x, offset, count, signedness)
+        }),
+        Shape::Insert => signature.map([scalar, scalar, POSITION, POSITION], scalar, |[base, x, offset, count]| {
+            bits::insert(b, base, x, offset, count)
+        }),
+        Shape::ThreeWayCompare => {
+            let result @ Scalar::Int(8 | 16 | 32 | 64) = signature.first_result()? else { return None };
+            signature.map([scalar; 2], result, |[x, y]| three_way_compare(b, x, y, signedness, result.ty()))
         }
     }
 }
 
-/// Moves an integer of any width to the top of the type `ty`, and back. For the usual widths, that folds away.
+/// `abs`, `clz` and `ctz` may have a flag after their operand, which only permits poison for some values of it.
+fn without_poison_flag(signature: Signature) -> Signature {
+    match signature.split_last() {
+        Some((rest, flag)) if rest.args.len() == 1 && flag.scalar == BOOL => rest,
+        _ => signature,
+    }
+}
+
+/// An integer type of any width, and the usual type that it works in. For the usual widths, the moves fold away.
 #[derive(Clone, Copy)]
 struct Holder {
     scalar: Scalar,
@@ -128,25 +99,31 @@ struct Holder {
 }
 
 impl Holder {
-    fn spare(self) -> u32 {
+    fn spare_bits(self) -> u32 {
         self.ty.bits() - self.scalar.bits()
     }
 
-    fn raise(self, b: &mut Builder, x: Value) -> Value {
+    fn move_to_top(self, b: &mut Builder, x: Value) -> Value {
         let held = b.resize_unsigned(x, self.ty);
-        b.shl(held, self.spare())
+        b.shl(held, self.spare_bits())
     }
 
-    fn lower(self, b: &mut Builder, x: Value) -> Value {
-        let held = b.lshr(x, self.spare());
+    fn move_back(self, b: &mut Builder, x: Value) -> Value {
+        let held = b.lshr(x, self.spare_bits());
         b.resize_unsigned(held, self.scalar.ty())
     }
 
-    fn map<const N: usize>(self, b: &mut Builder, lanes: Lanes, function: Of<N>, signed: bool) -> Option<Values> {
-        lanes.map([self.scalar; N], self.scalar, |operands| {
-            let operands = operands.map(|x| self.raise(b, x));
-            let result = function(b, operands, signed);
-            self.lower(b, result)
+    /// `formula` on each element, for operands and a result that all have this type.
+    fn map<const N: usize>(
+        self,
+        b: &mut Builder,
+        signature: Signature,
+        formula: impl Fn(&mut Builder, [Value; N]) -> Value,
+    ) -> Option<Values> {
+        signature.map([self.scalar; N], self.scalar, |operands| {
+            let operands = operands.map(|x| self.move_to_top(b, x));
+            let result = formula(b, operands);
+            self.move_back(b, result)
         })
     }
 }

@@ -30,8 +30,8 @@ fn padding(scalar: Scalar) -> u32 {
 }
 
 fn call(b: &mut Builder, name: &str, args: &[Argument], results: &[Scalar], fused: bool) -> Result<Option<Values>> {
-    let target = Target { fused_multiply_add: fused, ..Target::default() };
-    expand(b, &Call { name, args: args.into(), results }, &target)
+    b.fuses = fused;
+    expand(b, &Call { name, args: args.into(), results }, &Target::default())
 }
 
 fn constants(b: &mut Builder, scalar: Scalar, elements: &[u64]) -> Argument {
