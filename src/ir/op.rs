@@ -70,7 +70,7 @@ pub enum Op {
     /// Threads that have returned or lie outside the grid take part again from here on.
     Reactivate,
     Barrier(BarrierScope, MemoryKinds),
-    /// Among the lanes of Metal's SIMD-group. `passes::simd` replaces it.
+    /// Among the lanes of Metal's SIMD-group. `passes::lower_simd` or `emulate_simd` replaces it.
     Simd(Simd),
     /// Among the invocations of the device's subgroup.
     Subgroup(Subgroup),

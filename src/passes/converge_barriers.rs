@@ -1,161 +1,335 @@
-//! Makes every thread of a threadgroup reach every barrier, as Vulkan demands.
+//! Makes every thread of a threadgroup reach every threadgroup barrier, as Vulkan demands.
 //!
-//! Metal lets threads return ahead of a barrier. So wherever the way to a barrier is not the same for all threads, they
-//! all go that way, and those that should not be there skip the code between the barriers. A loop then runs until
-//! no thread wants another round, which takes a vote.
+//! Metal lets threads return ahead of a barrier. So each divergent branch or loop that holds a barrier is predicated:
+//! all threads go through it, and only the code between the barriers is skipped by those that are not active.
+//!
+//! ```text
+//! if %c {                  if %c { A }
+//!   A                      Barrier
+//!   Barrier        =>      if %c { B }
+//!   B
+//! }
+//! ```
+//!
+//! A predicated loop runs until no thread wants another iteration, which takes a vote through threadgroup memory.
+//!
+//! Every definition must dominate its uses beforehand, for the divergence analysis. Afterwards some do not.
 
-use super::uniformity::{Spread, Uniformity};
+use super::analysis::{Convergence, Divergence};
 use crate::ir::{
-    BarrierScope, Body, Builder, Code, If, Loop, Memory, ObjectKind, Op, Scopes, Stmt, Type, Value, Variable,
-    VariableInfo, for_each_inst,
+    Body, Builder, Code, If, Loop, Memory, ObjectKind, Op, Stmt, Type, Value, Variable, VariableInfo, for_each_inst,
 };
-use std::slice;
+use std::{mem, slice};
 
-const BALLOT_BOX_SIZE: u32 = 8;
+/// The words that votes take turns between.
+const VOTE_WORDS: u32 = 2;
+const VOTE_BYTES: u32 = VOTE_WORDS * size_of::<u32>() as u32;
 
-/// `spare_memory`: the bytes of threadgroup memory that the function leaves unused.
+/// Whether any threadgroup barrier is inside a branch or a loop.
+pub fn is_needed(body: &Body) -> bool {
+    body.code.iter().any(|stmt| !matches!(stmt, Stmt::Inst(_)) && has_barrier(body, stmt))
+}
+
+/// `spare_memory` is the bytes of threadgroup memory that the function leaves unused.
 pub fn run(b: &mut Builder, spare_memory: u32) {
-    let uniformity = Uniformity::new(b, &Scopes::new(b));
-    let borrowed = if spare_memory < BALLOT_BOX_SIZE { any_threadgroup_array(b) } else { None };
-    let mut gather = Gather { uniformity, borrowed, ballot_box: None };
+    let borrowed = if spare_memory < VOTE_BYTES { BorrowedElement::find(b) } else { None };
+    let mut predicator = Predicator { divergence: Divergence::new(b), borrowed, vote_words: None };
     let code = b.swap_code(Code::new());
-    let (code, ()) = b.rebuild(code, |b, code| gather.together(b, code));
-    if let Some((slots, round)) = gather.ballot_box {
-        let zero = b.u32(0);
-        for slot in [zero, b.u32(1)] {
-            b.effect(Op::StoreElement(slots), &[slot, zero]);
-        }
-        b.set(round, zero);
-        b.threadgroup_barrier();
+    let code = predicator.rewrite_uniform(b, code);
+    if let Some(words) = predicator.vote_words {
+        words.initialize(b);
     }
     b.extend(code);
 }
 
-pub fn is_needed(b: &Body) -> bool {
-    b.code.iter().any(|stmt| !matches!(stmt, Stmt::Inst(_)) && has_barrier(b, stmt))
+fn has_barrier(body: &Body, stmt: &Stmt) -> bool {
+    body.any_op(slice::from_ref(stmt), &|op| Convergence::of(op) == Convergence::Threadgroup)
 }
 
-fn has_barrier(b: &Body, stmt: &Stmt) -> bool {
-    b.any_op(slice::from_ref(stmt), &|op| matches!(op, Op::Barrier(BarrierScope::Threadgroup, _)))
+struct Predicator {
+    divergence: Divergence,
+    /// Where to vote, if there is no room for `vote_words`.
+    borrowed: Option<BorrowedElement>,
+    /// Declared by the first vote.
+    vote_words: Option<VoteWords>,
 }
 
-/// A threadgroup object that the code uses, and the type of its elements.
-fn any_threadgroup_array(b: &Builder) -> Option<(Memory, Type)> {
-    let mut found = None;
-    for_each_inst(&b.code, &mut |value| {
-        let inst = &b[value];
-        if b.accesses_threadgroup(inst.op) {
-            let element = b.accessed_type(inst);
-            found = inst.op.object().map(|object| (Memory::Object(object), element));
+impl Predicator {
+    /// The new form of `code`, which all threads of the threadgroup reach.
+    fn rewrite_uniform(&mut self, b: &mut Builder, code: Code) -> Code {
+        let (code, ()) = b.rebuild(code, |b, code| {
+            for stmt in code {
+                self.append_uniform(b, stmt);
+            }
+        });
+        code
+    }
+
+    fn append_uniform(&mut self, b: &mut Builder, stmt: Stmt) {
+        if !has_barrier(b, &stmt) {
+            b.code.push(stmt);
+            return;
         }
-    });
-    found
-}
-
-struct Gather {
-    uniformity: Uniformity,
-    /// Where to vote, if there is no room for a ballot box.
-    borrowed: Option<(Memory, Type)>,
-    /// Two words, and the number of votes so far.
-    ballot_box: Option<(Memory, Variable)>,
-}
-
-impl Gather {
-    /// Appends code that all threads run.
-    fn together(&mut self, b: &mut Builder, code: Code) {
-        for stmt in code {
-            let has_barrier = has_barrier(b, &stmt);
-            match stmt {
-                Stmt::If(branch) if has_barrier && self.uniformity.of(branch.condition) == Spread::Threadgroup => {
-                    let [then, otherwise] =
-                        [branch.then, branch.otherwise].map(|side| b.rebuild(side, |b, side| self.together(b, side)).0);
-                    b.push_if(branch.condition, then, otherwise);
-                }
-                Stmt::Loop(repeated) if has_barrier && self.uniformity.of(repeated.repeat) == Spread::Threadgroup => {
-                    let Loop { body, repeat, .. } = *repeated;
-                    let (body, ()) = b.rebuild(body, |b, body| self.together(b, body));
-                    b.push_loop(body, repeat);
-                }
-                _ if has_barrier => {
-                    let everyone = b.bool(true);
-                    self.with_barrier(b, stmt, everyone);
-                }
-                _ => b.code.push(stmt),
+        match stmt {
+            Stmt::If(branch) if self.divergence.is_threadgroup_uniform(branch.condition) => {
+                let then = self.rewrite_uniform(b, branch.then);
+                let otherwise = self.rewrite_uniform(b, branch.otherwise);
+                b.push_if(branch.condition, then, otherwise);
+            }
+            Stmt::Loop(repeated) if self.divergence.is_threadgroup_uniform(repeated.repeat) => {
+                let body = self.rewrite_uniform(b, repeated.body);
+                b.push_loop(body, repeated.repeat);
+            }
+            Stmt::Inst(_) | Stmt::If(_) | Stmt::Loop(_) => {
+                let all_threads = b.bool(true);
+                self.predicate_stmt(b, stmt, all_threads);
             }
         }
     }
 
-    /// Appends code that is meant only for the threads where `active` holds.
-    fn masked(&mut self, b: &mut Builder, code: Code, active: Value) {
-        let mut run = Code::new();
+    /// Appends `code` for the threads where `active` holds, and its barriers for all.
+    fn predicate_code(&mut self, b: &mut Builder, code: Code, active: Value) {
+        let mut between_barriers = Code::new();
         for stmt in code {
             if has_barrier(b, &stmt) {
-                b.push_if(active, std::mem::take(&mut run), Code::new());
-                self.with_barrier(b, stmt, active);
+                b.push_if(active, mem::take(&mut between_barriers), Code::new());
+                self.predicate_stmt(b, stmt, active);
             } else {
-                run.push(stmt);
+                between_barriers.push(stmt);
             }
         }
-        b.push_if(active, run, Code::new());
+        b.push_if(active, between_barriers, Code::new());
     }
 
-    fn with_barrier(&mut self, b: &mut Builder, stmt: Stmt, active: Value) {
+    /// `stmt` is a barrier, or holds one.
+    fn predicate_stmt(&mut self, b: &mut Builder, stmt: Stmt, active: Value) {
         match stmt {
             Stmt::Inst(_) => b.code.push(stmt),
-            Stmt::If(branch) => {
-                let If { condition, then, otherwise } = *branch;
-                let opposite = b.not(condition);
-                for (side, taken) in [(then, b.and(active, condition)), (otherwise, b.and(active, opposite))] {
-                    self.masked(b, side, taken);
-                }
-            }
-            Stmt::Loop(repeated) => {
-                let Loop { body, repeat, .. } = *repeated;
-                let remaining = b.variable_from(active);
-                b.repeat(|b| {
-                    let active = b.get(remaining);
-                    self.masked(b, body, active);
-                    let again = b.and(active, repeat);
-                    b.set(remaining, again);
-                    self.vote(b, again)
-                });
-            }
+            Stmt::If(branch) => self.predicate_branch(b, *branch, active),
+            Stmt::Loop(repeated) => self.predicate_loop(b, *repeated, active),
         }
     }
 
-    /// Whether `wish` holds for any thread of the threadgroup.
-    fn vote(&mut self, b: &mut Builder, wish: Value) -> Value {
-        if let Some((array, element)) = self.borrowed {
-            return vote_in_borrowed_element(b, array, element, wish);
-        }
-        let (slots, round) = *self.ballot_box.get_or_insert_with(|| {
-            let slots = b.add_object("", ObjectKind::Threadgroup { size: BALLOT_BOX_SIZE });
-            (Memory::Object(slots), b.declare(VariableInfo { ty: Type::I32, is_memory: true }))
+    fn predicate_branch(&mut self, b: &mut Builder, branch: If, active: Value) {
+        let opposite = b.not(branch.condition);
+        let takes_then = b.and(active, branch.condition);
+        let takes_otherwise = b.and(active, opposite);
+        self.predicate_code(b, branch.then, takes_then);
+        self.predicate_code(b, branch.otherwise, takes_otherwise);
+    }
+
+    fn predicate_loop(&mut self, b: &mut Builder, repeated: Loop, active: Value) {
+        let is_looping = b.variable_from(active);
+        b.repeat(|b| {
+            let active = b.get(is_looping);
+            self.predicate_code(b, repeated.body, active);
+            let repeats = b.and(active, repeated.repeat);
+            b.set(is_looping, repeats);
+            self.any_thread(b, repeats)
         });
-        // Votes take turns between the slots, so that one barrier is enough: nobody can be two votes ahead.
-        let previous = b.get(round);
-        let number = b.add(previous, 1);
-        b.set(round, number);
-        let slot = b.and(number, 1);
-        b.if_then(wish, |b| _ = b.effect(Op::StoreElement(slots), &[slot, number]));
-        b.threadgroup_barrier();
-        let mark = b.append(Op::LoadElement(slots), Type::I32, &[slot]);
-        b.eq(mark, number)
+    }
+
+    /// Whether `condition` holds for any thread of the threadgroup.
+    fn any_thread(&mut self, b: &mut Builder, condition: Value) -> Value {
+        match self.borrowed {
+            Some(element) => element.vote(b, condition),
+            None => self.vote_words.get_or_insert_with(|| VoteWords::declare(b)).vote(b, condition),
+        }
     }
 }
 
-/// Votes in the first element of `array`, and then puts its content back.
-fn vote_in_borrowed_element(b: &mut Builder, array: Memory, element: Type, wish: Value) -> Value {
-    let first = b.u32(0);
-    b.threadgroup_barrier();
-    let content = b.append(Op::LoadElement(array), element, &[first]);
-    b.threadgroup_barrier();
-    let other = b.not(content);
-    b.if_then(wish, |b| _ = b.effect(Op::StoreElement(array), &[first, other]));
-    b.threadgroup_barrier();
-    let mark = b.append(Op::LoadElement(array), element, &[first]);
-    b.threadgroup_barrier();
-    b.effect(Op::StoreElement(array), &[first, content]);
-    b.threadgroup_barrier();
-    b.ne(mark, content)
+/// Threadgroup memory for voting. A thread votes yes by writing the vote's number, so nothing is ever cleared.
+#[derive(Clone, Copy)]
+struct VoteWords {
+    words: Memory,
+    /// The number of votes so far.
+    count: Variable,
+}
+
+impl VoteWords {
+    fn declare(b: &mut Builder) -> Self {
+        let words = b.add_object("", ObjectKind::Threadgroup { size: VOTE_BYTES });
+        let count = b.declare(VariableInfo { ty: Type::I32, is_memory: true });
+        Self { words: Memory::Object(words), count }
+    }
+
+    fn initialize(self, b: &mut Builder) {
+        let zero = b.u32(0);
+        let indices: Vec<Value> = (0..VOTE_WORDS).map(|index| b.u32(index)).collect();
+        for index in indices {
+            b.effect(Op::StoreElement(self.words), &[index, zero]);
+        }
+        b.set(self.count, zero);
+        b.threadgroup_barrier();
+    }
+
+    fn vote(self, b: &mut Builder, condition: Value) -> Value {
+        let previous = b.get(self.count);
+        let number = b.add(previous, 1);
+        b.set(self.count, number);
+        // Votes take turns between the words, so that one barrier is enough: nobody can be two votes ahead.
+        let index = b.and(number, VOTE_WORDS - 1);
+        b.if_then(condition, |b| {
+            b.effect(Op::StoreElement(self.words), &[index, number]);
+        });
+        b.threadgroup_barrier();
+        let outcome = b.append(Op::LoadElement(self.words), Type::I32, &[index]);
+        b.eq(outcome, number)
+    }
+}
+
+/// The first element of one of the function's own threadgroup arrays, for voting when all memory is taken.
+#[derive(Clone, Copy)]
+struct BorrowedElement {
+    array: Memory,
+    ty: Type,
+}
+
+impl BorrowedElement {
+    fn find(body: &Body) -> Option<Self> {
+        let mut found = None;
+        for_each_inst(&body.code, &mut |value| {
+            let inst = &body[value];
+            if let Some(object) = inst.op.object()
+                && body[object].kind.is_threadgroup()
+            {
+                found = Some(Self { array: Memory::Object(object), ty: body.accessed_type(inst) });
+            }
+        });
+        found
+    }
+
+    /// A thread votes yes by inverting the element, whose content is then put back.
+    fn vote(self, b: &mut Builder, condition: Value) -> Value {
+        let index = b.u32(0);
+        b.threadgroup_barrier();
+        let content = b.append(Op::LoadElement(self.array), self.ty, &[index]);
+        b.threadgroup_barrier();
+        let inverted = b.not(content);
+        b.if_then(condition, |b| {
+            b.effect(Op::StoreElement(self.array), &[index, inverted]);
+        });
+        b.threadgroup_barrier();
+        let outcome = b.append(Op::LoadElement(self.array), self.ty, &[index]);
+        b.threadgroup_barrier();
+        b.effect(Op::StoreElement(self.array), &[index, content]);
+        b.threadgroup_barrier();
+        b.ne(outcome, content)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::passes::testing::{assert_ir, divergent, output, uniform};
+
+    #[test]
+    fn a_barrier_leaves_a_divergent_branch_and_stays_in_a_uniform_one() {
+        let mut b = Builder::default();
+        let group = uniform(&mut b);
+        let thread = divergent(&mut b);
+        let is_first_group = b.eq(group, 0);
+        let is_first_thread = b.eq(thread, 0);
+        b.if_then(is_first_group, |b| {
+            b.if_then(is_first_thread, |b| {
+                output(b, group);
+                b.threadgroup_barrier();
+                output(b, thread);
+            });
+        });
+        assert_ir(
+            &b,
+            "
+            %0: I32 = Input(PortId(0), 0)
+            %1: I32 = Input(PortId(1), 0)
+            %3: Bool = Compare(Eq) %0 0x0
+            %4: Bool = Compare(Eq) %1 0x0
+            if %3 {
+              if %4 {
+                StoreElement(Object(ObjectId(0))) 0x0 %0
+                Barrier(Threadgroup, MemoryKinds(2))
+                StoreElement(Object(ObjectId(1))) 0x0 %1
+              }
+            }
+            ",
+        );
+
+        assert!(is_needed(&b));
+        run(&mut b, VOTE_BYTES);
+        assert_ir(
+            &b,
+            "
+            %0: I32 = Input(PortId(0), 0)
+            %1: I32 = Input(PortId(1), 0)
+            %3: Bool = Compare(Eq) %0 0x0
+            %4: Bool = Compare(Eq) %1 0x0
+            if %3 {
+              %9: Bool = Binary(Xor) %4 0x1
+              if %4 {
+                StoreElement(Object(ObjectId(0))) 0x0 %0
+              }
+              Barrier(Threadgroup, MemoryKinds(2))
+              if %4 {
+                StoreElement(Object(ObjectId(1))) 0x0 %1
+              }
+            }
+            ",
+        );
+    }
+
+    #[test]
+    fn a_divergent_loop_repeats_by_vote() {
+        let mut b = Builder::default();
+        let thread = divergent(&mut b);
+        let is_first = b.eq(thread, 0);
+        b.repeat(|b| {
+            output(b, thread);
+            b.threadgroup_barrier();
+            is_first
+        });
+        assert_ir(
+            &b,
+            "
+            %0: I32 = Input(PortId(0), 0)
+            %2: Bool = Compare(Eq) %0 0x0
+            do {
+              StoreElement(Object(ObjectId(0))) 0x0 %0
+              Barrier(Threadgroup, MemoryKinds(2))
+            } while %2
+            ",
+        );
+
+        run(&mut b, VOTE_BYTES);
+        assert_ir(
+            &b,
+            "
+            StoreElement(Object(ObjectId(1))) 0x0 0x0
+            StoreElement(Object(ObjectId(1))) 0x1 0x0
+            Set(Variable(1)) 0x0
+            Barrier(Threadgroup, MemoryKinds(2))
+            %0: I32 = Input(PortId(0), 0)
+            %2: Bool = Compare(Eq) %0 0x0
+            Set(Variable(0)) 0x1
+            do {
+              %7: Bool = Get(Variable(0))
+              if %7 {
+                StoreElement(Object(ObjectId(0))) 0x0 %0
+              }
+              Barrier(Threadgroup, MemoryKinds(2))
+              %8: Bool = Binary(And) %7 %2
+              Set(Variable(0)) %8
+              %10: I32 = Get(Variable(1))
+              %12: I32 = Binary(Add) %10 0x1
+              Set(Variable(1)) %12
+              %14: I32 = Binary(And) %12 0x1
+              if %8 {
+                StoreElement(Object(ObjectId(1))) %14 %12
+              }
+              Barrier(Threadgroup, MemoryKinds(2))
+              %17: I32 = LoadElement(Object(ObjectId(1))) %14
+              %18: Bool = Compare(Eq) %17 %12
+            } while %18
+            ",
+        );
+    }
 }

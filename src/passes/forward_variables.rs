@@ -1,95 +1,244 @@
 //! Replaces each read of a variable by the value that it is known to hold, and folds what follows from that.
+//!
+//! One walk in program order tracks what each variable holds. After a branch, a variable is known if both sides agree.
+//! In a loop, whatever the loop sets starts out unknown. The writes stay; those that nothing reads any more are left to
+//! [`remove_dead_code`](super::remove_dead_code).
 
 use crate::error::Result;
 use crate::ir::{Builder, Code, If, Loop, Op, Rewriter, Type, Value, Variable, Visitor, for_each_inst};
 
+pub fn run(b: &mut Builder) -> Result<()> {
+    let contents = vec![Content::Unset; b.variables.len()];
+    b.visit(&mut Forwarder { contents, undo_log: Vec::new() })
+}
+
+/// What a variable holds at one point in the code.
 #[derive(Clone, Copy, PartialEq)]
 enum Content {
-    /// Never set, so any value will do.
+    /// It was never set, so any value will do.
     Unset,
     Known(Value),
     Unknown,
 }
 
-struct Forwarder {
-    contents: Vec<Content>,
-    /// The earlier content of each variable that has changed, so that a branch can be taken back.
-    changes: Vec<(Variable, Content)>,
+impl Content {
+    /// What the variable holds where two paths join.
+    fn join(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Unset, content) | (content, Self::Unset) => content,
+            _ if self == other => self,
+            _ => Self::Unknown,
+        }
+    }
 }
 
-pub fn run(b: &mut Builder) -> Result<()> {
-    b.visit(&mut Forwarder { contents: vec![Content::Unset; b.variables.len()], changes: Vec::new() })
+#[derive(Clone, Copy, PartialEq)]
+struct Assignment {
+    variable: Variable,
+    content: Content,
+}
+
+/// One side of a branch, once it is rewritten.
+struct Side {
+    code: Code,
+    /// What it leaves in the variables that it changes, sorted by variable.
+    changes: Vec<Assignment>,
+}
+
+impl Side {
+    fn content_of(&self, variable: Variable) -> Option<Content> {
+        let found = self.changes.binary_search_by_key(&variable.index(), |change| change.variable.index());
+        Some(self.changes[found.ok()?].content)
+    }
+}
+
+struct Forwarder {
+    /// For each variable, at the point that the walk has reached.
+    contents: Vec<Content>,
+    /// What each change overwrote. With it a branch costs as much as it changes, however many variables there are.
+    undo_log: Vec<Assignment>,
 }
 
 impl Forwarder {
     fn assign(&mut self, variable: Variable, content: Content) {
         let old = std::mem::replace(&mut self.contents[variable.index()], content);
         if old != content {
-            self.changes.push((variable, old));
+            self.undo_log.push(Assignment { variable, content: old });
         }
     }
 
-    /// Rewrites one side of a branch, and gives what it leaves in the variables that it changes, sorted.
-    fn side(&mut self, walk: &mut Rewriter, b: &mut Builder, code: Code) -> Result<(Code, Vec<(Variable, Content)>)> {
-        let start = self.changes.len();
-        let code = walk.nested(self, b, code)?;
-        let mut left: Vec<_> =
-            self.changes[start..].iter().map(|&(changed, _)| (changed, self.contents[changed.index()])).collect();
-        left.sort_unstable_by_key(|change| change.0.0);
-        left.dedup();
-        for (variable, old) in self.changes.drain(start..).rev() {
-            self.contents[variable.index()] = old;
+    /// The value that a read of `variable` gives, if that is known.
+    fn read(&self, b: &mut Builder, variable: Variable, ty: Type) -> Option<Value> {
+        match self.contents[variable.index()] {
+            Content::Known(value) => Some(value),
+            // Unlike null, poison adds nothing to a points-to set.
+            Content::Unset if ty == Type::Pointer => Some(b.poison(ty)),
+            Content::Unset => Some(b.constant(ty, 0)),
+            Content::Unknown => None,
         }
-        Ok((code, left))
+    }
+
+    /// Rewrites one side of a branch, and goes back to the contents from before it.
+    fn rewrite_side(&mut self, walk: &mut Rewriter, b: &mut Builder, code: Code) -> Result<Side> {
+        let start = self.undo_log.len();
+        let code = walk.nested(self, b, code)?;
+
+        let mut changes = self.undo_log[start..].to_vec();
+        for change in &mut changes {
+            change.content = self.contents[change.variable.index()];
+        }
+        changes.sort_unstable_by_key(|change| change.variable.index());
+        changes.dedup();
+
+        for old in self.undo_log.drain(start..).rev() {
+            self.contents[old.variable.index()] = old.content;
+        }
+        Ok(Side { code, changes })
+    }
+
+    /// Goes from the contents before a branch to those after it.
+    fn join(&mut self, then: &Side, otherwise: &Side) {
+        for change in &then.changes {
+            let before = self.contents[change.variable.index()];
+            let other = otherwise.content_of(change.variable).unwrap_or(before);
+            self.assign(change.variable, change.content.join(other));
+        }
+        for change in &otherwise.changes {
+            if then.content_of(change.variable).is_none() {
+                let before = self.contents[change.variable.index()];
+                self.assign(change.variable, change.content.join(before));
+            }
+        }
     }
 }
 
 impl Visitor for Forwarder {
     fn inst(&mut self, b: &mut Builder, value: Value) -> Result<Option<Value>> {
         let inst = &b[value];
-        Ok(match inst.op {
-            Op::Get(variable) => match self.contents[variable.index()] {
-                Content::Known(known) => Some(known),
-                Content::Unset if inst.ty == Type::Pointer => Some(b.poison(Type::Pointer)),
-                Content::Unset => Some(b.constant(b.ty(value), 0)),
-                Content::Unknown => None,
-            },
-            Op::Set(variable) => {
-                self.assign(variable, Content::Known(inst.args[0]));
-                None
-            }
-            _ => None,
-        })
+        if let Op::Get(variable) = inst.op {
+            let ty = inst.ty;
+            return Ok(self.read(b, variable, ty));
+        }
+        if let Op::Set(variable) = inst.op {
+            self.assign(variable, Content::Known(inst.args[0]));
+        }
+        Ok(None)
     }
 
     fn branch(&mut self, walk: &mut Rewriter, b: &mut Builder, branch: If) -> Result<()> {
-        let (then, first) = self.side(walk, b, branch.then)?;
-        let (otherwise, second) = self.side(walk, b, branch.otherwise)?;
-        let merge = |&(variable, _): &(Variable, Content)| {
-            let [x, y] =
-                [&first, &second].map(|side| match side.binary_search_by_key(&variable.0, |change| change.0.0) {
-                    Ok(at) => side[at].1,
-                    Err(_) => self.contents[variable.index()],
-                });
-            match (x, y) {
-                (Content::Unset, content) | (content, Content::Unset) => (variable, content),
-                _ => (variable, if x == y { x } else { Content::Unknown }),
-            }
-        };
-        let merged: Vec<_> = first.iter().chain(&second).map(merge).collect();
-        merged.into_iter().for_each(|(variable, content)| self.assign(variable, content));
-        b.push_if(branch.condition, then, otherwise);
+        let then = self.rewrite_side(walk, b, branch.then)?;
+        let otherwise = self.rewrite_side(walk, b, branch.otherwise)?;
+        self.join(&then, &otherwise);
+        b.push_if(branch.condition, then.code, otherwise.code);
         Ok(())
     }
 
     fn repeated(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: Loop) -> Result<()> {
-        let mut carried = Vec::new();
         for_each_inst(&repeated.body, &mut |value| {
             if let Op::Set(variable) = b[value].op {
-                carried.push(variable);
+                self.assign(variable, Content::Unknown);
             }
         });
-        carried.iter().for_each(|&variable| self.assign(variable, Content::Unknown));
         walk.repeated(self, b, repeated)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::passes::testing::{assert_ir, divergent, output};
+
+    #[test]
+    fn a_known_content_folds_and_one_that_a_branch_changes_is_still_read() {
+        let mut b = Builder::default();
+        let input = divergent(&mut b);
+        let two = b.u32(2);
+        let kept = b.variable_from(two);
+        let changed = b.variable_from(two);
+        let is_first = b.eq(input, 0);
+        b.if_then(is_first, |b| b.set(changed, input));
+        let known = b.get(kept);
+        let square = b.mul(known, known);
+        let unknown = b.get(changed);
+        let sum = b.add(unknown, square);
+        output(&mut b, sum);
+        assert_ir(
+            &b,
+            "
+            %0: I32 = Input(PortId(0), 0)
+            Set(Variable(0)) 0x2
+            Set(Variable(1)) 0x2
+            %5: Bool = Compare(Eq) %0 0x0
+            if %5 {
+              Set(Variable(1)) %0
+            }
+            %7: I32 = Get(Variable(0))
+            %8: I32 = Binary(Mul) %7 %7
+            %9: I32 = Get(Variable(1))
+            %10: I32 = Binary(Add) %9 %8
+            StoreElement(Object(ObjectId(0))) 0x0 %10
+            ",
+        );
+
+        run(&mut b).unwrap();
+        assert_ir(
+            &b,
+            "
+            %0: I32 = Input(PortId(0), 0)
+            Set(Variable(0)) 0x2
+            Set(Variable(1)) 0x2
+            %5: Bool = Compare(Eq) %0 0x0
+            if %5 {
+              Set(Variable(1)) %0
+            }
+            %9: I32 = Get(Variable(1))
+            %10: I32 = Binary(Add) %9 0x4
+            StoreElement(Object(ObjectId(0))) 0x0 %10
+            ",
+        );
+    }
+
+    #[test]
+    fn what_a_loop_sets_is_unknown_at_its_start_and_known_after_it() {
+        let mut b = Builder::default();
+        let zero = b.u32(0);
+        let counter = b.variable_from(zero);
+        b.repeat(|b| {
+            let count = b.get(counter);
+            let next = b.add(count, 1);
+            b.set(counter, next);
+            b.ult(next, 8)
+        });
+        let last = b.get(counter);
+        output(&mut b, last);
+        assert_ir(
+            &b,
+            "
+            Set(Variable(0)) 0x0
+            do {
+              %2: I32 = Get(Variable(0))
+              %4: I32 = Binary(Add) %2 0x1
+              Set(Variable(0)) %4
+              %7: Bool = Compare(ULt) %4 0x8
+            } while %7
+            %8: I32 = Get(Variable(0))
+            StoreElement(Object(ObjectId(0))) 0x0 %8
+            ",
+        );
+
+        run(&mut b).unwrap();
+        assert_ir(
+            &b,
+            "
+            Set(Variable(0)) 0x0
+            do {
+              %2: I32 = Get(Variable(0))
+              %4: I32 = Binary(Add) %2 0x1
+              Set(Variable(0)) %4
+              %7: Bool = Compare(ULt) %4 0x8
+            } while %7
+            StoreElement(Object(ObjectId(0))) 0x0 %4
+            ",
+        );
     }
 }

@@ -1,112 +1,231 @@
-//! Keeps the order of threadgroup accesses within a SIMD-group.
+//! Keeps the order of a SIMD-group's accesses to threadgroup memory.
 //!
 //! Apple's lanes run in lockstep, and real kernels pass data between them through threadgroup memory with no barrier.
-//! So a SIMD-group barrier goes between any two accesses that could conflict and have none between them.
+//! Vulkan promises no such order. So one walk tracks which objects have been read and written since the last barrier,
+//! and puts a SIMD-group barrier ahead of each access that could conflict with one of those.
 
-use crate::ir::{BarrierScope, Builder, Code, MemoryKinds, ObjectId, Op, Stmt, for_each_inst};
+use super::op_groups::{pipeline_op, pointer_op, pure_op};
+use crate::Target;
+use crate::ir::{BarrierScope, Body, Builder, Code, MemoryKinds, ObjectId, Op, Stmt, Value, for_each_inst};
+use std::mem;
 
-/// Sets of objects, as bits. Objects that share a bit only cause spare barriers.
+pub fn run(b: &mut Builder, target: &Target) {
+    // Lanes that always advance together need their accesses ordered, but never have to wait.
+    let scope = if target.lockstep_subgroups { BarrierScope::SubgroupFence } else { BarrierScope::Simd };
+    let code = b.swap_code(Code::new());
+    Inserter { scope }.append(b, code, Pending::default());
+}
+
+/// A set of objects, with a bit for each. Objects that share a bit only cause spare barriers.
+type ObjectSet = u64;
+
+fn only(object: ObjectId) -> ObjectSet {
+    1 << (object.0 % ObjectSet::BITS)
+}
+
+/// What an operation does to threadgroup memory.
+#[derive(Clone, Copy, PartialEq)]
+enum Event {
+    None,
+    Read(ObjectId),
+    Write(ObjectId),
+    /// Orders all earlier accesses before all later ones.
+    Barrier,
+}
+
+impl Event {
+    fn of(body: &Body, op: Op) -> Self {
+        let object = op.object().filter(|&object| body[object].kind.is_threadgroup());
+        match op {
+            Op::LoadElement(_) => object.map_or(Self::None, Self::Read),
+            Op::StoreElement(_) | Op::AtomicElement(..) => object.map_or(Self::None, Self::Write),
+
+            Op::Barrier(BarrierScope::Threadgroup, _) => Self::Barrier,
+            Op::Barrier(BarrierScope::Simd, kinds) if kinds.has(MemoryKinds::THREADGROUP) => Self::Barrier,
+            Op::Barrier(BarrierScope::Simd | BarrierScope::SubgroupFence | BarrierScope::Fence, _) => Self::None,
+
+            pure_op!() | pointer_op!() | pipeline_op!() => Self::None,
+            Op::Get(_) | Op::Set(_) | Op::Input(..) | Op::Thread(..) | Op::Simd(_) | Op::Subgroup(_) => Self::None,
+            Op::Handle(_) | Op::Image(_) | Op::Residency | Op::Derivative(_) => Self::None,
+        }
+    }
+}
+
+/// The accesses since the last barrier.
 #[derive(Clone, Copy, Default)]
 struct Pending {
-    read: u64,
-    written: u64,
-    /// Written on a path that lanes have since come back from, so hardware may not have run it yet.
-    written_apart: u64,
+    read: ObjectSet,
+    written: ObjectSet,
+    /// Written in a branch or a loop that has since ended. Its lanes may not have caught up, so even a write conflicts.
+    written_divergently: ObjectSet,
 }
 
 impl Pending {
-    fn after_construct(self, inner: Pending) -> Self {
-        Self {
-            read: self.read | inner.read,
-            written: self.written | inner.written,
-            written_apart: self.written_apart | inner.written_apart | inner.written & !self.written,
+    fn conflicts_with(self, event: Event) -> bool {
+        match event {
+            Event::Read(object) => self.written & only(object) != 0,
+            Event::Write(object) => (self.read | self.written_divergently) & only(object) != 0,
+            Event::None | Event::Barrier => false,
         }
+    }
+
+    fn record(&mut self, event: Event) {
+        match event {
+            Event::None => {}
+            Event::Read(object) => self.read |= only(object),
+            Event::Write(object) => self.written |= only(object),
+            Event::Barrier => *self = Self::default(),
+        }
+    }
+
+    /// Adds what is pending at the end of a loop, or of one side of a branch.
+    fn join(&mut self, inner: Self) {
+        let newly_written = inner.written & !self.written;
+        self.read |= inner.read;
+        self.written |= inner.written;
+        self.written_divergently |= inner.written_divergently | newly_written;
+    }
+
+    /// Adds all that may be pending at the end of a loop's body, which meets its start in the next iteration.
+    fn add_loop_carried(&mut self, body: &Body, code: &[Stmt]) {
+        let event = |value: Value| Event::of(body, body[value].op);
+        let is_barrier = |stmt: &Stmt| matches!(stmt, &Stmt::Inst(value) if event(value) == Event::Barrier);
+        let last_barrier = code.iter().rposition(is_barrier).unwrap_or(0);
+        for_each_inst(&code[last_barrier..], &mut |value| match event(value) {
+            // A nested barrier may be skipped.
+            Event::Barrier => {}
+            access => self.record(access),
+        });
     }
 }
 
-/// `in_lockstep`: the device needs accesses ordered, but no lane made to wait.
-pub fn run(b: &mut Builder, in_lockstep: bool) {
-    let code = b.swap_code(Code::new());
-    let scope = if in_lockstep { BarrierScope::SubgroupFence } else { BarrierScope::Simd };
-    append(b, code, Pending::default(), scope);
+struct Inserter {
+    /// What a SIMD-group's barrier is on this device.
+    scope: BarrierScope,
 }
 
-fn bit(object: ObjectId) -> u64 {
-    1 << (object.0 % 64)
-}
-
-fn append(b: &mut Builder, code: Code, mut pending: Pending, scope: BarrierScope) -> Pending {
-    for mut stmt in code {
-        match &mut stmt {
-            &mut Stmt::Inst(value) => {
-                let op = b[value].op;
-                if let Op::Barrier(BarrierScope::Simd, kinds) = op {
-                    b.insts[value.index()].op = Op::Barrier(scope, kinds);
+impl Inserter {
+    /// Appends `code` with the barriers that it lacks, and gives what is pending at its end.
+    fn append(&self, b: &mut Builder, code: Code, mut pending: Pending) -> Pending {
+        for mut stmt in code {
+            match &mut stmt {
+                Stmt::Inst(value) => self.prepare_inst(b, *value, &mut pending),
+                Stmt::If(branch) => {
+                    let after_then = self.rewrite_nested(b, &mut branch.then, pending);
+                    let after_otherwise = self.rewrite_nested(b, &mut branch.otherwise, pending);
+                    pending.join(after_then);
+                    pending.join(after_otherwise);
                 }
-                if conflicts(b, op, pending) {
-                    b.effect(Op::Barrier(scope, MemoryKinds::THREADGROUP), &[]);
+                Stmt::Loop(repeated) => {
+                    pending.add_loop_carried(b, &repeated.body);
+                    let after_body = self.rewrite_nested(b, &mut repeated.body, pending);
+                    // The body runs at least once, so a barrier in it settles what came before the loop.
                     pending = Pending::default();
+                    pending.join(after_body);
                 }
-                pending = step(b, op, pending);
             }
-            Stmt::If(branch) => {
-                let [then, otherwise] = [&mut branch.then, &mut branch.otherwise].map(|side| {
-                    let (code, after) = b.rebuild(std::mem::take(side), |b, code| append(b, code, pending, scope));
-                    *side = code;
-                    after
-                });
-                pending = pending.after_construct(then).after_construct(otherwise);
-            }
-            Stmt::Loop(repeated) => {
-                // What the end of the body leaves pending meets its start in the next round.
-                let carried = leaves(b, &repeated.body);
-                let entering = Pending {
-                    read: pending.read | carried.read,
-                    written: pending.written | carried.written,
-                    ..pending
-                };
-                let (body, after) =
-                    b.rebuild(std::mem::take(&mut repeated.body), |b, code| append(b, code, entering, scope));
-                repeated.body = body;
-                pending = Pending::default().after_construct(after);
-            }
+            b.code.push(stmt);
         }
-        b.code.push(stmt);
+        pending
     }
-    pending
-}
 
-/// What may be pending at the end of `code`, at most.
-fn leaves(b: &Builder, code: &[Stmt]) -> Pending {
-    let settles = |stmt: &Stmt| matches!(stmt, &Stmt::Inst(value) if is_settling(b[value].op));
-    let mut pending = Pending::default();
-    for_each_inst(&code[code.iter().rposition(settles).unwrap_or(0)..], &mut |value| {
-        if !is_settling(b[value].op) {
-            pending = step(b, b[value].op, pending);
+    fn rewrite_nested(&self, b: &mut Builder, code: &mut Code, before: Pending) -> Pending {
+        let (rewritten, after) = b.rebuild(mem::take(code), |b, code| self.append(b, code, before));
+        *code = rewritten;
+        after
+    }
+
+    /// Appends the barrier that has to come before `value`, if any, and records its access.
+    fn prepare_inst(&self, b: &mut Builder, value: Value, pending: &mut Pending) {
+        let op = b[value].op;
+        if let Op::Barrier(BarrierScope::Simd, kinds) = op {
+            b.insts[value.index()].op = Op::Barrier(self.scope, kinds);
         }
-    });
-    pending
-}
-
-fn is_settling(op: Op) -> bool {
-    match op {
-        Op::Barrier(BarrierScope::Threadgroup, _) => true,
-        Op::Barrier(BarrierScope::Simd, kinds) => kinds.has(MemoryKinds::THREADGROUP),
-        _ => false,
+        let event = Event::of(b, op);
+        if pending.conflicts_with(event) {
+            b.effect(Op::Barrier(self.scope, MemoryKinds::THREADGROUP), &[]);
+            pending.record(Event::Barrier);
+        }
+        pending.record(event);
     }
 }
 
-fn conflicts(b: &Builder, op: Op, pending: Pending) -> bool {
-    let Some(object) = op.object().filter(|_| b.accesses_threadgroup(op)) else { return false };
-    let others = if let Op::LoadElement(_) = op { pending.written } else { pending.read | pending.written_apart };
-    others & bit(object) != 0
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::ObjectKind;
+    use crate::passes::testing::{assert_ir, divergent, load_element, store_element};
 
-fn step(b: &Builder, op: Op, pending: Pending) -> Pending {
-    match op.object().filter(|_| b.accesses_threadgroup(op)) {
-        _ if is_settling(op) => Pending::default(),
-        Some(object) if matches!(op, Op::LoadElement(_)) => Pending { read: pending.read | bit(object), ..pending },
-        Some(object) => Pending { written: pending.written | bit(object), ..pending },
-        None => pending,
+    #[test]
+    fn a_read_waits_only_for_an_unordered_write_to_its_own_object() {
+        let mut b = Builder::default();
+        let written = b.add_object("", ObjectKind::Threadgroup { size: 128 });
+        let other = b.add_object("", ObjectKind::Threadgroup { size: 128 });
+        let index = divergent(&mut b);
+        store_element(&mut b, written, index, index);
+        load_element(&mut b, other, index);
+        load_element(&mut b, written, index);
+        load_element(&mut b, written, index);
+        assert_ir(
+            &b,
+            "
+            %0: I32 = Input(PortId(0), 0)
+            StoreElement(Object(ObjectId(0))) %0 %0
+            %2: I32 = LoadElement(Object(ObjectId(1))) %0
+            %3: I32 = LoadElement(Object(ObjectId(0))) %0
+            %4: I32 = LoadElement(Object(ObjectId(0))) %0
+            ",
+        );
+
+        run(&mut b, &Target::default());
+        assert_ir(
+            &b,
+            "
+            %0: I32 = Input(PortId(0), 0)
+            StoreElement(Object(ObjectId(0))) %0 %0
+            %2: I32 = LoadElement(Object(ObjectId(1))) %0
+            Barrier(Simd, MemoryKinds(2))
+            %3: I32 = LoadElement(Object(ObjectId(0))) %0
+            %4: I32 = LoadElement(Object(ObjectId(0))) %0
+            ",
+        );
+    }
+
+    #[test]
+    fn the_end_of_a_loop_conflicts_with_its_start() {
+        let mut b = Builder::default();
+        let shared = b.add_object("", ObjectKind::Threadgroup { size: 128 });
+        let index = divergent(&mut b);
+        b.repeat(|b| {
+            let loaded = load_element(b, shared, index);
+            store_element(b, shared, loaded, index);
+            b.ne(loaded, 0)
+        });
+        assert_ir(
+            &b,
+            "
+            %0: I32 = Input(PortId(0), 0)
+            do {
+              %1: I32 = LoadElement(Object(ObjectId(0))) %0
+              StoreElement(Object(ObjectId(0))) %1 %0
+              %4: Bool = Compare(Ne) %1 0x0
+            } while %4
+            ",
+        );
+
+        run(&mut b, &Target { lockstep_subgroups: true, ..Target::default() });
+        assert_ir(
+            &b,
+            "
+            %0: I32 = Input(PortId(0), 0)
+            do {
+              Barrier(SubgroupFence, MemoryKinds(2))
+              %1: I32 = LoadElement(Object(ObjectId(0))) %0
+              Barrier(SubgroupFence, MemoryKinds(2))
+              StoreElement(Object(ObjectId(0))) %1 %0
+              %4: Bool = Compare(Ne) %1 0x0
+            } while %4
+            ",
+        );
     }
 }

@@ -1,48 +1,63 @@
-//! The passes between reading a function and emitting it, one to a file.
+//! The passes, which bring freshly imported IR into the form that the emitter takes.
+//!
+//! What comes in is still Metal: it has pointers, thread built-ins and 32-lane SIMD-groups. What goes out has only what
+//! Vulkan has. The driver does the optimising, so a pass is here because SPIR-V cannot say something, or because drivers
+//! do badly without it.
+//!
+//! [`run`] is the list. Each pass is a module with a `run` of its own, and none calls another, so the IR can be verified
+//! and printed after every step. [`analysis`] holds what several passes need to know.
 
 mod converge_barriers;
+mod emulate_simd;
 mod forward_variables;
-mod graph;
 mod insert_simd_barriers;
+mod lower_simd;
 mod lower_threads;
 mod narrow_integers;
-mod needs;
-mod pass;
 mod promote_memory;
 mod remove_dead_code;
 mod repair_ssa;
 mod request_unrolling;
 mod resolve_pointers;
-mod runner;
-mod simd;
-mod uniformity;
 
-pub use lower_threads::{Launch, Workgroup};
+mod analysis;
+mod op_groups;
+mod pass;
+mod runner;
+mod subgroup;
+#[cfg(test)]
+mod testing;
+mod workgroup;
+
 pub use pass::{Pass, UnknownPass};
 pub use runner::Observer;
+pub use workgroup::{Launch, Workgroup};
 
-use crate::error::{Cause, Error};
-use crate::ir::{Builder, ObjectId, nesting};
+use crate::error::{Error, Result};
+use crate::ir::{Body, Builder, ObjectId, nesting};
 use crate::limits::{self, Limit};
 use crate::{Stage, Target};
-use needs::Needs;
+use analysis::Needs;
 use runner::Runner;
 
 /// A pointer to a private object can be kept in another; each round of promotion frees one such level.
-const PROMOTION_ROUNDS: usize = 8;
+const MAX_PROMOTION_ROUNDS: usize = 8;
 
-/// What the passes decided.
+/// What the passes decided, for the emitter and for reflection. Sizes are in bytes.
 pub struct Lowered {
+    /// `None` in a stage without threadgroups.
     pub workgroup: Option<Workgroup>,
     /// Whether the code depends on the subgroup size.
     pub needs_lanes: bool,
+    /// The threadgroup memory that the function declares itself.
     pub static_threadgroup_memory: u32,
+    /// What is left of the device's, for threadgroup arguments whose length is not known yet.
     pub spare_threadgroup_memory: u32,
     /// The bound buffers in each comparison with nil or with another buffer.
     pub compared_buffers: Vec<Vec<ObjectId>>,
 }
 
-/// Brings freshly imported code into the form that the emitter takes.
+/// Runs the passes on the code in `b`, and shows `observer` the result of each.
 pub fn run(
     b: &mut Builder,
     stage: Stage,
@@ -52,47 +67,62 @@ pub fn run(
 ) -> Result<Lowered, Error> {
     let mut runner = Runner::new(b, observer);
     runner.try_run(Pass::Import, |b| b.check_order())?;
+
+    // Memory.
     runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
-    for round in 1.. {
+    for round in 1..=MAX_PROMOTION_ROUNDS {
         runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
-        runner.run(Pass::RemoveDeadCode, |b| remove_dead_code::run(b))?;
-        if round == PROMOTION_ROUNDS || !runner.try_run(Pass::PromoteMemory, promote_memory::run)? {
+        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
+        if round == MAX_PROMOTION_ROUNDS || !runner.try_run(Pass::PromoteMemory, promote_memory::run)? {
             break;
         }
     }
     let compared_buffers = runner.try_run(Pass::ResolvePointers, |b| resolve_pointers::run(b, target.features))?;
-    runner.run(Pass::RemoveDeadCode, |b| remove_dead_code::run(b))?;
+    runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
     runner.try_run(Pass::NarrowIntegers, narrow_integers::run)?;
 
+    // Threadgroups.
     let needs = Needs::of(runner.body(), stage);
-    let (needs_lanes, spare_threadgroup_memory) = (needs.lanes, needs.spare_threadgroup_memory(target)?);
+    let spare_threadgroup_memory = needs.spare_threadgroup_memory(stage, target)?;
     let mut workgroup = None;
     if stage.has_threadgroups() {
-        let chosen = *workgroup.insert(Workgroup::choose(launch, target, needs_lanes)?);
-        runner
-            .try_run(Pass::LowerThreads, |b| lower_threads::run(b, launch, chosen, target.simd_width, needs_lanes))?;
-        if needs_lanes {
-            runner.run(Pass::InsertSimdBarriers, |b| insert_simd_barriers::run(b, target.lockstep_subgroups))?;
+        workgroup = Some(runner.try_run(Pass::LowerThreads, |b| lower_threads::run(b, launch, target, &needs))?);
+        if needs.lanes {
+            runner.run(Pass::InsertSimdBarriers, |b| insert_simd_barriers::run(b, target))?;
         }
         if converge_barriers::is_needed(runner.body()) {
             runner.run(Pass::RepairSsa, repair_ssa::run)?;
             runner.run(Pass::ConvergeBarriers, |b| converge_barriers::run(b, spare_threadgroup_memory))?;
         }
-    } else if needs.threadgroup_memory.is_some() {
-        return Err(Cause::unsupported(format!("threadgroup memory in a {stage} function")).into());
     }
-    if needs_lanes && stage.has_threadgroups() && target.subgroup_size < target.simd_width {
-        runner.run(Pass::RemoveDeadCode, |b| remove_dead_code::run(b))?;
+
+    // SIMD-groups.
+    if emulate_simd::is_needed(&needs, stage, target) {
+        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
         runner.run(Pass::RepairSsa, repair_ssa::run)?;
-        runner.try_run(Pass::EmulateSimd, |b| simd::emulate::run(b, target))?;
-    } else if needs_lanes {
-        runner.try_run(Pass::LowerSimd, |b| simd::native::run(b, stage, target))?;
+        runner.try_run(Pass::EmulateSimd, |b| emulate_simd::run(b, target))?;
+    } else if needs.lanes {
+        runner.try_run(Pass::LowerSimd, |b| lower_simd::run(b, stage, target))?;
     }
-    runner.run(Pass::RemoveDeadCode, |b| remove_dead_code::run(b))?;
+
+    // The form that SPIR-V takes.
+    runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
     runner.run(Pass::RepairSsa, repair_ssa::run)?;
-    limits::PRIVATE_MEMORY.check(Needs::of(runner.body(), stage).private_memory)?;
     runner.run(Pass::RequestUnrolling, |b| request_unrolling::run(b, target))?;
-    Limit { what: "control-flow nesting on this device", most: target.max_nesting.into() }.check(nesting(&b.code))?;
-    let static_threadgroup_memory = needs.static_threadgroup_memory;
-    Ok(Lowered { workgroup, needs_lanes, static_threadgroup_memory, spare_threadgroup_memory, compared_buffers })
+    check_limits(runner.body(), stage, target)?;
+
+    Ok(Lowered {
+        workgroup,
+        needs_lanes: needs.lanes,
+        static_threadgroup_memory: needs.static_threadgroup_memory,
+        spare_threadgroup_memory,
+        compared_buffers,
+    })
+}
+
+/// The limits that only the final code can be held to: emulation multiplies private memory, and lowering adds branches.
+fn check_limits(body: &Body, stage: Stage, target: &Target) -> Result<()> {
+    limits::PRIVATE_MEMORY.check(Needs::of(body, stage).private_memory)?;
+    let max_nesting = Limit { what: "control-flow nesting on this device", most: target.max_nesting.into() };
+    max_nesting.check(nesting(&body.code))
 }

@@ -1,73 +1,138 @@
-//! Computes in 32 bits the 64-bit integers whose upper half nothing reads. Metal indexes with `size_t`, while an offset
-//! into a bound buffer has 32 bits.
+//! Computes in 32 bits the 64-bit integers whose upper half nothing reads.
+//!
+//! Metal indexes with `size_t`, while an offset into a bound buffer has 32 bits, and a GPU pays double or more for
+//! 64-bit arithmetic. The demand for upper halves is propagated backwards, from uses to definitions. Each operation
+//! that it does not reach is redone in 32 bits and extended, and the extension folds away in its narrowed users.
 
-use super::graph::Edges;
+use super::analysis::{FlowGraph, Node, NodeMap};
 use crate::error::Result;
 use crate::ir::{Binary, Body, Builder, Cast, Inst, Op, Type, Value, Values, Variable, for_each_inst};
 
 pub fn run(b: &mut Builder) -> Result<()> {
-    let first_variable = b.insts.len();
-    let wide = needed_whole(b);
-    for (variable, &wide) in b.variables.iter_mut().zip(&wide[first_variable..]) {
-        if variable.ty == Type::I64 && !wide {
+    let is_demanded = demanded_upper_halves(b);
+    for (variable, id) in b.variables.iter_mut().zip(0..) {
+        if variable.ty == Type::I64 && !is_demanded[Variable(id)] {
             variable.ty = Type::I32;
         }
     }
-    let is_narrow = |variable: Variable| !wide[first_variable + variable.index()];
-    // Each narrowed value is replaced by its extension, which its users take off again.
     b.rewrite(|b, value| {
         let inst = &b[value];
-        let narrows = match inst.op {
-            Op::Get(variable) => inst.ty == Type::I64 && is_narrow(variable),
-            Op::Set(variable) => b.ty(inst.args[0]) == Type::I64 && is_narrow(variable),
-            _ => !wide[value.index()] && keeps_low_bits(b, inst),
+        let can_narrow = match inst.op {
+            Op::Get(variable) => inst.ty == Type::I64 && !is_demanded[variable],
+            Op::Set(variable) => b.ty(inst.args[0]) == Type::I64 && !is_demanded[variable],
+            _ => !is_demanded[value] && commutes_with_truncation(b, inst),
         };
-        if !narrows {
-            return Ok(None);
-        }
-        let Inst { op, args, .. } = inst.clone();
-        let low = |&arg: &Value| if b.ty(arg) == Type::I64 { b.resize_unsigned(arg, Type::I32) } else { arg };
-        let args: Values = args.iter().map(low).collect();
-        if let Op::Set(_) = op {
-            return Ok(Some(b.effect(op, &args)));
-        }
-        let result = b.emit(op, Type::I32, &args);
-        Ok(Some(b.resize_unsigned(result, Type::I64)))
+        Ok(if can_narrow { Some(narrow(b, value)) } else { None })
     })
 }
 
-/// Whether `inst` is an `I64` whose lower half follows from the lower halves of its operands.
-fn keeps_low_bits(body: &Body, inst: &Inst) -> bool {
-    use Binary::{Add, And, Mul, Or, Shl, Sub, Xor};
-    inst.ty == Type::I64
-        && match inst.op {
-            Op::Binary(Add | Sub | Mul | And | Or | Xor) | Op::Select => true,
-            Op::Binary(Shl) => body.as_constant(inst.args[1]).is_some_and(|count| count < 32),
-            _ => false,
+/// Appends the 32-bit form of the instruction `value`, and gives its result as an `I64`.
+fn narrow(b: &mut Builder, value: Value) -> Value {
+    let op = b[value].op;
+    let mut args = Values::from_slice(&b[value].args);
+    for arg in &mut args {
+        if b.ty(*arg) == Type::I64 {
+            *arg = b.resize_unsigned(*arg, Type::I32);
         }
+    }
+    if let Op::Set(_) = op {
+        return b.effect(op, &args);
+    }
+    let result = b.emit(op, Type::I32, &args);
+    b.resize_unsigned(result, Type::I64)
 }
 
-/// For each value and then each variable: whether anything reads its upper half.
-fn needed_whole(body: &Body) -> Vec<bool> {
-    let first_variable = body.insts.len();
-    let mut wide = vec![false; first_variable + body.variables.len()];
-    let (mut edges, mut sources) = (Edges::new(wide.len()), Vec::new());
+/// Whether `inst` is known to be an `I64` whose lower half follows from the lower halves of its operands.
+fn commutes_with_truncation(body: &Body, inst: &Inst) -> bool {
+    use Binary::{Add, And, Mul, Or, Shl, Sub, Xor};
+    if inst.ty != Type::I64 {
+        return false;
+    }
+    if inst.op == Op::Binary(Shl) {
+        return body.as_constant(inst.args[1]).is_some_and(|count| count < Type::I32.bits().into());
+    }
+    matches!(inst.op, Op::Binary(Add | Sub | Mul | And | Or | Xor) | Op::Select)
+}
+
+/// For each `I64` value and variable, whether anything reads its upper half.
+fn demanded_upper_halves(body: &Body) -> NodeMap<bool> {
+    let mut is_demanded = NodeMap::new(body);
+    let mut graph = FlowGraph::new(body);
+    let mut sources: Vec<Node> = Vec::new();
     for_each_inst(&body.code, &mut |value| {
         let inst = &body[value];
-        let user = match inst.op {
-            Op::Get(variable) => return edges.add(value.index(), first_variable + variable.index()),
-            Op::Cast(Cast::Unsigned) => return,
-            Op::Set(variable) => Some(first_variable + variable.index()),
-            _ => keeps_low_bits(body, inst).then_some(value.index()),
-        };
-        for arg in inst.args.iter().filter(|&&arg| body[arg].ty == Type::I64) {
-            match user {
-                Some(user) => edges.add(user, arg.index()),
-                None => sources.push(arg.index()),
+        let wide_args = inst.args.iter().copied().filter(|&arg| body[arg].ty == Type::I64);
+        match inst.op {
+            Op::Get(variable) => graph.add_edge(value, variable),
+            Op::Set(variable) => {
+                for arg in wide_args {
+                    graph.add_edge(variable, arg);
+                }
+            }
+            // From an `I64`, this is a truncation.
+            Op::Cast(Cast::Unsigned) => {}
+            _ if commutes_with_truncation(body, inst) => {
+                for arg in wide_args {
+                    graph.add_edge(value, arg);
+                }
+            }
+            // Any other operation may read all of its operands.
+            _ => {
+                for arg in wide_args {
+                    is_demanded[arg] = true;
+                    sources.push(arg.into());
+                }
             }
         }
     });
-    sources.iter().for_each(|&source| wide[source] = true);
-    edges.spread(sources, |_, to| !std::mem::replace(&mut wide[to], true));
-    wide
+    graph.propagate(sources, |_, to| {
+        let is_new = !is_demanded[to];
+        is_demanded[to] = true;
+        is_new
+    });
+    is_demanded
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::passes::testing::{assert_ir, divergent, output};
+
+    #[test]
+    fn only_what_is_truncated_afterwards_is_narrowed() {
+        let mut b = Builder::default();
+        let input = divergent(&mut b);
+        let wide = b.resize_unsigned(input, Type::I64);
+        let product = b.mul(wide, 12);
+        let truncated = b.resize_unsigned(product, Type::I32);
+        output(&mut b, truncated);
+        let square = b.mul(wide, wide);
+        output(&mut b, square);
+        assert_ir(
+            &b,
+            "
+            %0: I32 = Input(PortId(0), 0)
+            %1: I64 = Cast(Unsigned) %0
+            %3: I64 = Binary(Mul) %1 0xc
+            %4: I32 = Cast(Unsigned) %3
+            StoreElement(Object(ObjectId(0))) 0x0 %4
+            %7: I64 = Binary(Mul) %1 %1
+            StoreElement(Object(ObjectId(1))) 0x0 %7
+            ",
+        );
+
+        run(&mut b).unwrap();
+        assert_ir(
+            &b,
+            "
+            %0: I32 = Input(PortId(0), 0)
+            %1: I64 = Cast(Unsigned) %0
+            %10: I32 = Binary(Mul) %0 0xc
+            %11: I64 = Cast(Unsigned) %10
+            StoreElement(Object(ObjectId(0))) 0x0 %10
+            %7: I64 = Binary(Mul) %1 %1
+            StoreElement(Object(ObjectId(1))) 0x0 %7
+            ",
+        );
+    }
 }

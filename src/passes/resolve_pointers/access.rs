@@ -1,70 +1,58 @@
-//! One load, store or atomic operation on one target, as reads and writes of whole array elements.
+//! Lowers one load, store or atomic operation at a known place to reads and writes of whole array elements.
+//!
+//! An access that is wider than the elements, or than its alignment, is split in halves. One that is narrower picks its
+//! bits out of an element, or merges them into one.
 
-use super::layout::Layout;
+use super::layout::{Layout, WORD};
 use crate::error::{Cause, Result};
-use crate::ir::{Atomic, Binary, Builder, Memory, ObjectKind, Op, Type, Value};
+use crate::ir::{Atomic, Binary, Body, Builder, Memory, ObjectKind, Op, Type, Value, Values};
+use crate::{Feature, Features};
 
-/// A position in memory: `offset` in the layout's units, and then `extra` bytes.
+/// A position in one memory: `offset` in the layout's units, and then `extra_bytes`.
 #[derive(Clone, Copy)]
 pub struct Access {
-    pub place: Memory,
-    pub layout: Layout,
-    pub offset: Value,
-    pub extra: u32,
+    memory: Memory,
+    layout: Layout,
+    offset: Value,
+    extra_bytes: u32,
+}
+
+/// A position inside an element.
+struct BitField {
+    /// The operand that names the element.
+    index: Value,
+    element_type: Type,
+    /// The position's first bit in the element.
+    shift: Value,
+}
+
+/// A narrow store, as a change to the element around it: `element & keep_mask | new_bits`.
+struct Merge {
+    index: Value,
+    keep_mask: Value,
+    new_bits: Value,
 }
 
 impl Access {
-    fn skip(self, bytes: u32) -> Self {
-        Self { extra: self.extra + bytes, ..self }
-    }
-
-    fn bytes(self, b: &mut Builder) -> Value {
-        let bytes = b.shl(self.offset, self.layout.unit);
-        b.add(bytes, self.extra)
-    }
-
-    /// The operand that names the element of `size` bytes which starts here.
-    fn index(self, b: &mut Builder, size: u32) -> Value {
-        let (unit, scale) = (self.layout.unit, size.ilog2());
-        let index = match self.place {
-            Memory::DeviceAddress => return self.bytes(b),
-            Memory::Object(_) if unit >= scale => b.shl(self.offset, unit - scale),
-            Memory::Object(_) => b.lshr(self.offset, scale - unit),
-        };
-        b.add(index, self.extra >> scale)
-    }
-
-    /// The operand that names the smallest element around this position, its type, and the position's first bit in it.
-    fn within_element(self, b: &mut Builder) -> (Value, Type, Value) {
-        let (size, bytes) = (self.layout.smallest, self.bytes(b));
-        let index = match self.place {
-            Memory::DeviceAddress => b.and(bytes, !u64::from(size - 1)),
-            Memory::Object(_) => b.lshr(bytes, size.ilog2()),
-        };
-        let ty = Type::int(size * 8);
-        let byte = b.resize_unsigned(bytes, ty);
-        let byte = b.and(byte, size - 1);
-        (index, ty, b.shl(byte, 3))
-    }
-
-    fn is_too_wide(self, ty: Type, align: u32) -> bool {
-        ty.bytes() > align.min(self.layout.largest)
+    pub fn new(memory: Memory, layout: Layout, offset: Value) -> Self {
+        Self { memory, layout, offset, extra_bytes: 0 }
     }
 
     /// `ty` is an integer.
     pub fn load(self, b: &mut Builder, ty: Type, align: u32) -> Value {
         if self.is_too_wide(ty, align) {
             let half = Type::int(ty.bits() / 2);
-            let [low, high] = [0, half.bytes()].map(|bytes| self.skip(bytes).load(b, half, align));
+            let low = self.load(b, half, align);
+            let high = self.advance(half.bytes()).load(b, half, align);
             return b.join(low, high);
         }
-        if ty.bytes() >= self.layout.smallest {
-            let index = self.index(b, ty.bytes());
-            return b.append(Op::LoadElement(self.place), ty, &[index]);
+        if ty.bytes() >= self.layout.min_element {
+            let index = self.index(b, ty);
+            return b.append(Op::LoadElement(self.memory), ty, &[index]);
         }
-        let (index, element_type, shift) = self.within_element(b);
-        let element = b.append(Op::LoadElement(self.place), element_type, &[index]);
-        let bits = b.lshr(element, shift);
+        let field = self.bit_field(b, self.layout.min_element);
+        let element = b.append(Op::LoadElement(self.memory), field.element_type, &[field.index]);
+        let bits = b.lshr(element, field.shift);
         b.resize_unsigned(bits, ty)
     }
 
@@ -74,79 +62,139 @@ impl Access {
         if self.is_too_wide(ty, align) {
             let [low, high] = b.split_halves(value);
             self.store(b, low, align);
-            return self.skip(ty.bytes() / 2).store(b, high, align);
-        }
-        if ty.bytes() >= self.layout.smallest {
-            let index = self.index(b, ty.bytes());
-            b.effect(Op::StoreElement(self.place), &[index, value]);
+            self.advance(ty.bytes() / 2).store(b, high, align);
+        } else if ty.bytes() >= self.layout.min_element {
+            let index = self.index(b, ty);
+            b.effect(Op::StoreElement(self.memory), &[index, value]);
         } else if self.is_private(b) {
-            let (index, keep, bits) = self.merge_operands(b, value);
-            let old = b.append(Op::LoadElement(self.place), b.ty(bits), &[index]);
-            let kept = b.and(old, keep);
-            let new = b.or(kept, bits);
-            b.effect(Op::StoreElement(self.place), &[index, new]);
+            self.store_narrow(b, value);
         } else {
-            // Other threads may be writing the rest of the word.
-            let word = Self { layout: Layout { smallest: self.layout.smallest.max(4), ..self.layout }, ..self };
-            let (index, keep, bits) = word.merge_operands(b, value);
-            for (op, operand) in [(Binary::And, keep), (Binary::Or, bits)] {
-                b.append(Op::AtomicElement(self.place, Atomic::Combine(op)), b.ty(bits), &[index, operand]);
-            }
+            self.store_narrow_atomically(b, value);
         }
     }
 
-    /// The element that takes `value`, the mask of the bits that stay, and the new bits.
-    fn merge_operands(self, b: &mut Builder, value: Value) -> (Value, Value, Value) {
-        let (index, ty, shift) = self.within_element(b);
-        let ones = b.constant(ty, b.ty(value).mask());
-        let (mask, wide) = (b.shl(ones, shift), b.resize_unsigned(value, ty));
-        (index, b.not(mask), b.shl(wide, shift))
+    fn store_narrow(self, b: &mut Builder, value: Value) {
+        let Merge { index, keep_mask, new_bits } = self.merge(b, value, self.layout.min_element);
+        let old = b.append(Op::LoadElement(self.memory), b.ty(new_bits), &[index]);
+        let kept = b.and(old, keep_mask);
+        let new = b.or(kept, new_bits);
+        b.effect(Op::StoreElement(self.memory), &[index, new]);
     }
 
-    fn is_private(self, b: &Builder) -> bool {
-        matches!(self.place, Memory::Object(object) if matches!(b[object].kind, ObjectKind::Private { .. }))
+    /// Other threads may be writing the rest of the element.
+    fn store_narrow_atomically(self, b: &mut Builder, value: Value) {
+        let Merge { index, keep_mask, new_bits } = self.merge(b, value, self.layout.min_element.max(WORD));
+        let ty = b.ty(new_bits);
+        b.append(Op::AtomicElement(self.memory, Atomic::Combine(Binary::And)), ty, &[index, keep_mask]);
+        b.append(Op::AtomicElement(self.memory, Atomic::Combine(Binary::Or)), ty, &[index, new_bits]);
     }
 
-    /// `ty` is the type of the value in memory. `native_float_add` says whether device memory can add floats.
-    pub fn update(
+    /// Gives the old value, unless `op` is a store. `ty` is the type of the value in memory.
+    pub fn atomic(
         self,
         b: &mut Builder,
         op: Atomic,
         ty: Type,
         operands: &[Value],
-        native_float_add: bool,
-    ) -> Result<Value> {
-        if self.is_private(b) || !(self.layout.smallest..=self.layout.largest).contains(&ty.bytes()) {
+        features: Features,
+    ) -> Result<Option<Value>> {
+        let is_an_element = (self.layout.min_element..=self.layout.max_element).contains(&ty.bytes());
+        if self.is_private(b) || !is_an_element {
             return Err(Cause::unsupported("atomics on thread memory, or of two sizes in one threadgroup variable"));
         }
-        let index = self.index(b, ty.bytes());
-        let is_device = self.layout.smallest != self.layout.largest;
+        let index = self.index(b, ty);
+        let mut args = Values::from_slice(operands);
+        args.insert(0, index);
         Ok(match op {
-            Atomic::Combine(combine)
-                if ty.is_float() && !(combine == Binary::FAdd && is_device && native_float_add) =>
-            {
-                self.update_in_a_loop(b, index, combine, operands[0])
+            Atomic::Store => {
+                b.effect(Op::AtomicElement(self.memory, op), &args);
+                None
             }
-            _ => {
-                let result = if op == Atomic::Store { Type::Void } else { ty };
-                b.append(Op::AtomicElement(self.place, op), result, &[&[index], operands].concat())
+            Atomic::Combine(combine) if ty.is_float() && !self.has_float_atomic(combine, features) => {
+                Some(self.compare_exchange_loop(b, index, combine, operands[0]))
+            }
+            Atomic::Load | Atomic::Exchange | Atomic::CompareExchange | Atomic::Combine(_) => {
+                Some(b.append(Op::AtomicElement(self.memory, op), ty, &args))
             }
         })
     }
 
-    fn update_in_a_loop(self, b: &mut Builder, index: Value, combine: Binary, operand: Value) -> Value {
-        let (float, int) = (b.ty(operand), b.ty(operand).as_int());
-        let first = b.append(Op::AtomicElement(self.place, Atomic::Load), int, &[index]);
-        let (guess, mut old) = (b.variable_from(first), first);
+    fn has_float_atomic(self, combine: Binary, features: Features) -> bool {
+        combine == Binary::FAdd && self.layout.is_device_memory() && features.contains(Feature::BufferFloatAtomicAdd)
+    }
+
+    /// Combines a float in memory with `operand` through its bits, trying again until no other thread came between.
+    fn compare_exchange_loop(self, b: &mut Builder, index: Value, combine: Binary, operand: Value) -> Value {
+        let float = b.ty(operand);
+        let int = float.as_int();
+        let mut old_bits = b.append(Op::AtomicElement(self.memory, Atomic::Load), int, &[index]);
+        let last_seen = b.variable_from(old_bits);
         b.repeat(|b| {
-            let expected = b.get(guess);
-            let number = b.bitcast(expected, float);
-            let new = b.binary(combine, number, operand);
-            let new = b.bitcast(new, int);
-            old = b.append(Op::AtomicElement(self.place, Atomic::CompareExchange), int, &[index, new, expected]);
-            b.set(guess, old);
-            b.ne(old, expected)
+            let expected_bits = b.get(last_seen);
+            let expected = b.bitcast(expected_bits, float);
+            let new = b.binary(combine, expected, operand);
+            let new_bits = b.bitcast(new, int);
+            let exchange = Op::AtomicElement(self.memory, Atomic::CompareExchange);
+            old_bits = b.append(exchange, int, &[index, new_bits, expected_bits]);
+            b.set(last_seen, old_bits);
+            b.ne(old_bits, expected_bits)
         });
-        b.bitcast(old, float)
+        b.bitcast(old_bits, float)
+    }
+
+    fn advance(self, bytes: u32) -> Self {
+        Self { extra_bytes: self.extra_bytes + bytes, ..self }
+    }
+
+    fn is_too_wide(self, ty: Type, align: u32) -> bool {
+        ty.bytes() > align.min(self.layout.max_element)
+    }
+
+    fn is_private(self, body: &Body) -> bool {
+        matches!(self.memory, Memory::Object(object) if matches!(body[object].kind, ObjectKind::Private { .. }))
+    }
+
+    fn byte_offset(self, b: &mut Builder) -> Value {
+        let bytes = b.shl(self.offset, self.layout.unit_log2);
+        b.add(bytes, self.extra_bytes)
+    }
+
+    /// The operand that names the element of type `ty` which starts here: its index, or its device address.
+    fn index(self, b: &mut Builder, ty: Type) -> Value {
+        if self.memory == Memory::DeviceAddress {
+            return self.byte_offset(b);
+        }
+        let unit_log2 = self.layout.unit_log2;
+        let size_log2 = ty.bytes().ilog2();
+        let index = if unit_log2 >= size_log2 {
+            b.shl(self.offset, unit_log2 - size_log2)
+        } else {
+            b.lshr(self.offset, size_log2 - unit_log2)
+        };
+        b.add(index, self.extra_bytes >> size_log2)
+    }
+
+    /// This position within the element of `element_size` bytes around it.
+    fn bit_field(self, b: &mut Builder, element_size: u32) -> BitField {
+        let bytes = self.byte_offset(b);
+        let index = match self.memory {
+            Memory::DeviceAddress => b.and(bytes, !u64::from(element_size - 1)),
+            Memory::Object(_) => b.lshr(bytes, element_size.ilog2()),
+        };
+        let element_type = Type::int(element_size * u8::BITS);
+        let low_bits = b.resize_unsigned(bytes, element_type);
+        let byte_in_element = b.and(low_bits, element_size - 1);
+        let shift = b.shl(byte_in_element, u8::BITS.ilog2());
+        BitField { index, element_type, shift }
+    }
+
+    fn merge(self, b: &mut Builder, value: Value, element_size: u32) -> Merge {
+        let field = self.bit_field(b, element_size);
+        let ones = b.constant(field.element_type, b.ty(value).mask());
+        let field_mask = b.shl(ones, field.shift);
+        let widened = b.resize_unsigned(value, field.element_type);
+        let keep_mask = b.not(field_mask);
+        let new_bits = b.shl(widened, field.shift);
+        Merge { index: field.index, keep_mask, new_bits }
     }
 }

@@ -1,142 +1,189 @@
 //! Resolves the texture and the sampler of each image operation.
+//!
+//! On import they are pointers, which can be selected and indexed like any other. Here the operation is repeated for
+//! each object that such a pointer may be, and takes an [`Op::Handle`] of that object instead. Where the device cannot
+//! index an array of them with a variable, it is also repeated for each element.
 
-use super::targets::{Target, TargetSet};
-use super::{Lowering, sole};
+use super::dispatch::{Candidates, is_tag_of, zeros};
+use super::lowering::{Form, Lowering};
+use super::points_to::Pointee;
 use crate::Feature;
 use crate::error::{Cause, Result};
-use crate::ir::{Builder, Dimension, ImageAction, ImageOp, Inst, ObjectId, ObjectKind, Op, Type, Value, Values};
+use crate::ir::{
+    Body, Builder, Dimension, ImageAction, ImageOp, Inst, Memory, ObjectId, ObjectKind, Op, Type, Value, Values,
+};
+use smallvec::{SmallVec, smallvec};
 
-/// Appends an operation, given an object and a handle to one of its elements.
-type Operate<'a> = &'a dyn Fn(&mut Builder, ObjectId, Value) -> Result<Values>;
+type Objects = SmallVec<[ObjectId; 2]>;
 
-/// What the choice of a handle must know of the operation.
+/// One texture or sampler.
 #[derive(Clone, Copy)]
-struct Usage<'a> {
-    types: &'a [Type],
-    has_derivatives: bool,
+struct Handle {
+    /// The array that it is an element of.
+    object: ObjectId,
+    value: Value,
 }
 
-impl Usage<'_> {
-    /// The results of `then` where `is_it` holds, and `otherwise` elsewhere.
-    fn alternative(
-        self,
-        b: &mut Builder,
-        is_it: Value,
-        then: impl FnOnce(&mut Builder) -> Result<Values>,
-        otherwise: &[Value],
-    ) -> Result<Values> {
-        // A branch could split a quad, which leaves its derivatives undefined. So every thread does every choice.
-        if self.has_derivatives {
-            return Ok(then(b)?.into_iter().zip(otherwise).map(|(x, &y)| b.select(is_it, x, y)).collect());
-        }
-        let mut outcome = Ok(());
-        let run = |b: &mut Builder| then(b).map_err(|cause| outcome = Err(cause)).unwrap_or_default();
-        let results = b.if_else(is_it, run, if self.types == [Type::Void] { &[] } else { otherwise });
-        outcome.map(|()| if results.is_empty() { otherwise.into() } else { results })
-    }
-}
+/// Appends the rest of an operation once one of its handles is chosen, and gives its results.
+type Continuation<'a> = &'a dyn Fn(&mut Builder, Handle) -> Result<Values>;
 
 impl Lowering {
-    /// The textures or samplers that `pointer` may be, of those that `fits`.
-    fn handles(&self, b: &Builder, pointer: Value, fits: impl Fn(&ObjectKind) -> bool) -> Result<TargetSet> {
-        let targets = self.targets.of(pointer);
-        let choices: TargetSet =
-            targets.iter().copied().filter(|&t| sole(&[t]).is_some_and(|id| fits(&b[id].kind))).collect();
-        if targets.contains(&Target::Device) || choices.is_empty() && targets.contains(&Target::PerhapsDevice) {
+    /// Appends the image operation `inst` with its handles resolved, and gives its result if it has one.
+    pub(super) fn image(&self, b: &mut Builder, op: ImageOp, inst: &Inst) -> Result<Option<Value>> {
+        let types = if inst.ty == Type::Void { SmallVec::new() } else { op.result_types(inst.ty) };
+        let results = Resolver { lowering: self, op, inst, types: &types }.resolve_texture(b)?;
+        Ok(if inst.ty == Type::Tuple { Some(b.make_tuple(&results)) } else { results.first().copied() })
+    }
+}
+
+/// Resolves the handles of one image operation. Each method gives the operation's results.
+struct Resolver<'a> {
+    lowering: &'a Lowering,
+    op: ImageOp,
+    inst: &'a Inst,
+    /// The type of each result. A tuple counts as its members, so that they can be selected.
+    types: &'a [Type],
+}
+
+impl Resolver<'_> {
+    fn resolve_texture(&self, b: &mut Builder) -> Result<Values> {
+        let pointer = self.inst.args[0];
+        let fits = |kind: &ObjectKind| matches!(kind, ObjectKind::Texture { ty, .. } if self.op.suits(*ty));
+        let textures = self.candidates(b, pointer, fits)?;
+        self.choose_object(b, pointer, &textures, &|b, texture| {
+            if self.op.action == ImageAction::IsStorage {
+                let is_storage = b[texture.object].kind.is_storage_texture();
+                Ok(smallvec![b.bool(is_storage)])
+            } else if self.op.action.takes_sampler() {
+                self.resolve_sampler(b, texture)
+            } else {
+                Ok(self.append_with(b, &[texture.value]))
+            }
+        })
+    }
+
+    fn resolve_sampler(&self, b: &mut Builder, texture: Handle) -> Result<Values> {
+        let pointer = self.inst.args[1];
+        let fits = |kind: &ObjectKind| matches!(kind, ObjectKind::Sampler { .. } | ObjectKind::ConstexprSampler(_));
+        let samplers = self.candidates(b, pointer, fits)?;
+        self.choose_object(b, pointer, &samplers, &|b, sampler| {
+            if self.op.action == ImageAction::TakesPixels {
+                let kind = &b[sampler.object].kind;
+                let takes_pixels = matches!(kind, ObjectKind::ConstexprSampler(state) if state.pixel_coordinates);
+                Ok(smallvec![b.bool(takes_pixels)])
+            } else {
+                Ok(self.append_with(b, &[texture.value, sampler.value]))
+            }
+        })
+    }
+
+    /// Appends the operation, with `handles` in place of its first operands.
+    fn append_with(&self, b: &mut Builder, handles: &[Value]) -> Values {
+        let mut args = self.inst.args.clone();
+        args[..handles.len()].copy_from_slice(handles);
+        let result = b.append(self.inst.op, self.inst.ty, &args);
+        match self.inst.ty {
+            Type::Void => Values::new(),
+            Type::Tuple => b.extract_all(result, self.types),
+            _ => smallvec![result],
+        }
+    }
+
+    /// The objects that `pointer` may be, of those whose kind `fits`. There are none only if it is null or poison.
+    fn candidates(&self, body: &Body, pointer: Value, fits: impl Fn(&ObjectKind) -> bool) -> Result<Objects> {
+        let pointees = self.lowering.points_to.of(pointer);
+        let objects = pointees.iter().filter_map(|pointee| pointee.object());
+        let candidates: Objects = objects.filter(|&object| fits(&body[object].kind)).collect();
+        if pointees.contains(&Pointee::Device) || candidates.is_empty() && pointees.contains(&Pointee::PerhapsDevice) {
             return Err(Cause::unsupported("textures or samplers inside argument buffers"));
         }
-        if choices.is_empty() && targets.iter().any(|&target| target != Target::Null) {
+        if candidates.is_empty() && pointees.iter().any(|&pointee| pointee != Pointee::Null) {
             return Err(Cause::malformed("a texture or sampler is used against its declared type"));
         }
-        Ok(choices)
+        Ok(candidates)
     }
 
-    /// The results of `operate` on whichever of `choices` `pointer` is.
-    fn resolve(
+    /// Goes on with whichever of `objects` `pointer` points into.
+    fn choose_object(
         &self,
         b: &mut Builder,
-        usage: Usage,
         pointer: Value,
-        choices: &[Target],
-        operate: Operate,
+        objects: &[ObjectId],
+        then: Continuation,
     ) -> Result<Values> {
-        let within = |b: &mut Builder, object: Option<ObjectId>| {
-            let object = object.ok_or_else(|| Cause::Internal("a handle has no object".into()))?;
-            self.element(b, usage, pointer, object, operate)
-        };
-        if !usage.has_derivatives || choices.len() < 2 {
-            return self.dispatch(b, pointer, choices, usage.types, &within);
+        if objects.len() > 1 && self.op.action.has_derivatives() {
+            let tag = self.lowering.tag(b, pointer);
+            let mut results = self.choose_element(b, pointer, objects[0], then)?;
+            for &object in &objects[1..] {
+                let is_chosen = is_tag_of(b, tag, object);
+                results = self.replace_if(b, is_chosen, &results, |b| self.choose_element(b, pointer, object, then))?;
+            }
+            return Ok(results);
         }
-        let address = self.number(b, pointer, None);
-        let (tag, first) = (b.lshr(address, ObjectId::OFFSET_BITS), within(b, sole(&choices[..1]))?);
-        choices[1..].iter().filter_map(|&choice| sole(&[choice])).try_fold(first, |so_far, object| {
-            let is_it = b.eq(tag, object.address() >> ObjectId::OFFSET_BITS);
-            usage.alternative(b, is_it, |b| within(b, Some(object)), &so_far)
+        let candidates: Candidates = objects.iter().copied().map(Memory::Object).collect();
+        self.lowering.dispatch(b, pointer, &candidates, self.types, &|b, memory| match memory {
+            Memory::Object(object) => self.choose_element(b, pointer, object, then),
+            Memory::DeviceAddress => Err(Cause::Internal("a handle has no object".into())),
         })
     }
 
-    /// The results of `operate` on the element of `object` that `pointer` is.
-    fn element(
-        &self,
-        b: &mut Builder,
-        usage: Usage,
-        pointer: Value,
-        object: ObjectId,
-        operate: Operate,
-    ) -> Result<Values> {
-        let (count, indexing) = match b[object].kind {
-            ObjectKind::Texture { count, ty, .. } if ty.shape.dimension == Dimension::Buffer => (count, None),
-            ObjectKind::Texture { count, ty, .. } if ty.storage => (count, Some(Feature::StorageImageIndexing)),
-            ObjectKind::Texture { count, .. } | ObjectKind::Sampler { count, .. } => {
-                (count, Some(Feature::SampledImageIndexing))
-            }
-            _ => (1, None),
+    /// Goes on with the element of `object` that `pointer` points at.
+    fn choose_element(&self, b: &mut Builder, pointer: Value, object: ObjectId, then: Continuation) -> Result<Values> {
+        let with_element = |b: &mut Builder, index: Value| {
+            let value = b.append(Op::Handle(object), Type::I32, &[index]);
+            then(b, Handle { object, value })
         };
-        let at = |b: &mut Builder, index: Value| {
-            let handle = b.append(Op::Handle(object), Type::I32, &[index]);
-            operate(b, object, handle)
-        };
-        // The index may be that of another choice, and a device need not survive one that is out of range.
-        let index = if count > 1 { self.number(b, pointer, Some(object)) } else { b.u32(0) };
+        let count = b[object].kind.descriptor_count();
+        let index = if count > 1 { self.lowering.integer(b, pointer, Form::Offset(object)) } else { b.u32(0) };
+        // The index may be meant for another object, and a device need not survive one that is out of range.
         let index = b.umin(index, count - 1);
-        if b.as_constant(index).is_some() || indexing.is_some_and(|feature| self.features.contains(feature)) {
-            return at(b, index);
+        let can_index = indexing_feature(&b[object].kind).is_some_and(|it| self.lowering.features.contains(it));
+        if can_index || b.as_constant(index).is_some() {
+            return with_element(b, index);
         }
-        let zeros = usage.types.iter().map(|&ty| if ty == Type::Void { pointer } else { b.constant(ty, 0) }).collect();
-        (0..count).try_fold(zeros, |so_far: Values, element| {
-            let (is_it, element) = (b.eq(index, element), b.u32(element));
-            usage.alternative(b, is_it, |b| at(b, element), &so_far)
-        })
+
+        let mut results = zeros(b, self.types);
+        for element in 0..count {
+            let is_chosen = b.eq(index, element);
+            let element = b.u32(element);
+            results = self.replace_if(b, is_chosen, &results, |b| with_element(b, element))?;
+        }
+        Ok(results)
     }
 
-    pub(super) fn image(&self, b: &mut Builder, op: ImageOp, inst: &Inst) -> Result<Value> {
-        let fits = |kind: &ObjectKind| matches!(kind, ObjectKind::Texture { ty, .. } if op.suits(*ty));
-        let textures = self.handles(b, inst.args[0], fits)?;
-        let types = op.result_types(inst.ty);
-        let apply = |b: &mut Builder, handles: &[Value]| {
-            let result = b.append(inst.op, inst.ty, &[handles, &inst.args[handles.len()..]].concat());
-            if inst.ty == Type::Tuple { b.extract_all(result, &types) } else { Values::from_slice(&[result]) }
+    /// The results of `compute` where `condition` holds, and `old` elsewhere.
+    fn replace_if(
+        &self,
+        b: &mut Builder,
+        condition: Value,
+        old: &[Value],
+        compute: impl FnOnce(&mut Builder) -> Result<Values>,
+    ) -> Result<Values> {
+        // A branch could split a quad, which leaves its derivatives undefined. So every thread computes every choice.
+        if self.op.action.has_derivatives() {
+            let new = compute(b)?;
+            return Ok(new.iter().zip(old).map(|(&new, &old)| b.select(condition, new, old)).collect());
+        }
+        let mut outcome = Ok(());
+        let then = |b: &mut Builder| match compute(b) {
+            Ok(new) => new,
+            Err(cause) => {
+                outcome = Err(cause);
+                Values::new()
+            }
         };
-        let usage = Usage { types: &types, has_derivatives: op.action.has_derivatives() };
-        let results = self.resolve(b, usage, inst.args[0], &textures, &|b, object, texture| {
-            if op.action == ImageAction::IsStorage {
-                let is_storage = matches!(b[object].kind, ObjectKind::Texture { ty, .. } if ty.storage);
-                return Ok(Values::from_slice(&[b.bool(is_storage)]));
-            }
-            if !op.action.takes_sampler() {
-                return Ok(apply(b, &[texture]));
-            }
-            let is_sampler = |kind: &ObjectKind| kind.is_handle() && !matches!(kind, ObjectKind::Texture { .. });
-            let samplers = self.handles(b, inst.args[1], is_sampler)?;
-            self.resolve(b, usage, inst.args[1], &samplers, &|b, object, sampler| {
-                if op.action == ImageAction::TakesPixels {
-                    let pixels =
-                        matches!(b[object].kind, ObjectKind::ConstexprSampler(state) if state.pixel_coordinates);
-                    return Ok(Values::from_slice(&[b.bool(pixels)]));
-                }
-                Ok(apply(b, &[texture, sampler]))
-            })
-        })?;
-        Ok(if inst.ty == Type::Tuple { b.make_tuple(&results) } else { results[0] })
+        let results = b.if_else(condition, then, old);
+        outcome?;
+        Ok(results)
+    }
+}
+
+/// The feature that lets each thread index an array of this `kind` as it likes, if there is one.
+fn indexing_feature(kind: &ObjectKind) -> Option<Feature> {
+    match kind {
+        ObjectKind::Texture { ty, .. } if ty.shape.dimension == Dimension::Buffer => None,
+        ObjectKind::Texture { ty, .. } if ty.storage => Some(Feature::StorageImageIndexing),
+        ObjectKind::Texture { .. } | ObjectKind::Sampler { .. } => Some(Feature::SampledImageIndexing),
+        _ => None,
     }
 }

@@ -1,0 +1,208 @@
+//! Divergence analysis: finds which values and variables may differ between the active threads of a threadgroup, or
+//! between the active lanes of a SIMD-group.
+//!
+//! Divergence starts at operations such as reading a thread's position, and reaches whatever is computed from them. A
+//! variable also diverges if it is set under a divergent condition, and read where the threads have joined again.
+
+use super::{FlowGraph, Node, NodeMap};
+use crate::ir::{Body, Builtin, Inst, IoBinding, ObjectKind, Op, Port, ScopeId, Scopes, Simd, Value};
+use crate::passes::op_groups::{pipeline_op, pointer_op, pure_op};
+
+/// Between which threads something may differ, from least to most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Variation {
+    /// It is the same in the whole threadgroup.
+    #[default]
+    None,
+    BySimdGroup,
+    ByLane,
+}
+
+/// The result of the analysis, for the values and variables that the body had then.
+pub struct Divergence {
+    variations: NodeMap<Variation>,
+    scopes: Scopes,
+    /// For each variable, the innermost scope outside which it is dead.
+    live_scopes: Vec<ScopeId>,
+}
+
+impl Divergence {
+    /// Pointers must be resolved, threads lowered, and every definition must dominate its uses.
+    pub fn new(body: &Body) -> Self {
+        let scopes = Scopes::new(body);
+        let live_scopes = live_scopes(body, &scopes);
+        let mut variations = NodeMap::new(body);
+        let mut graph = FlowGraph::new(body);
+        let mut sources = Vec::new();
+        for (value, scope) in scopes.insts() {
+            let inst = &body[value];
+            let rule = Rule::of(body, inst);
+            if rule.at_least > Variation::None {
+                variations[value] = rule.at_least;
+                sources.push(value.into());
+            }
+            if let Op::Get(variable) = inst.op {
+                graph.add_edge(variable, value);
+            } else if let Op::Set(variable) = inst.op {
+                graph.add_edge(inst.args[0], variable);
+                for condition in conditions_between(&scopes, scope, live_scopes[variable.index()]) {
+                    graph.add_edge(condition, variable);
+                }
+            }
+            for &operand in rule.follows {
+                graph.add_edge(operand, value);
+            }
+        }
+        graph.propagate(sources, |from, to| {
+            let grows = variations[from] > variations[to];
+            if grows {
+                variations[to] = variations[from];
+            }
+            grows
+        });
+        Self { variations, scopes, live_scopes }
+    }
+
+    /// Whether all active threads of a threadgroup agree on `value`.
+    pub fn is_threadgroup_uniform(&self, value: Value) -> bool {
+        self.variations[value] == Variation::None
+    }
+
+    /// Whether the active lanes of one SIMD-group may disagree on a value or a variable.
+    pub fn varies_by_lane(&self, node: impl Into<Node>) -> bool {
+        self.variations[node] == Variation::ByLane
+    }
+
+    /// Whether the instruction `value` sets a variable whose old content the lanes that skip it may still read.
+    pub fn is_partial_write(&self, body: &Body, value: Value) -> bool {
+        let Op::Set(variable) = body[value].op else { return false };
+        let Some(scope) = self.scopes.of(value) else { return false };
+        let mut conditions = conditions_between(&self.scopes, scope, self.live_scopes[variable.index()]);
+        conditions.any(|condition| self.varies_by_lane(condition))
+    }
+}
+
+/// How the result of one instruction varies.
+struct Rule<'a> {
+    /// However uniform the operands are.
+    at_least: Variation,
+    /// The operands that the result varies with.
+    follows: &'a [Value],
+}
+
+impl<'a> Rule<'a> {
+    fn of(body: &Body, inst: &'a Inst) -> Self {
+        let by_lane = Self { at_least: Variation::ByLane, follows: &[] };
+        let by_simd_group = Self { at_least: Variation::BySimdGroup, follows: &[] };
+        let with_operands = Self { at_least: Variation::None, follows: &inst.args };
+        let is_private = || matches!(body.accessed(inst.op), Some(ObjectKind::Private { .. }));
+        match inst.op {
+            // The variable carries the fact.
+            Op::Get(_) | Op::Set(_) => Self { at_least: Variation::None, follows: &[] },
+
+            Op::Input(port, _) if is_threadgroup_wide(&body[port]) => with_operands,
+            Op::Input(..) | Op::Thread(..) => by_lane,
+
+            // Each thread has its own private memory, and sees its own result of an atomic operation.
+            Op::LoadElement(_) | Op::StoreElement(_) if is_private() => by_lane,
+            Op::AtomicElement(..) | pointer_op!() => by_lane,
+            Op::Image(image) if image.action.writes() => by_lane,
+            Op::LoadElement(_) | Op::StoreElement(_) | Op::Handle(_) | Op::Image(_) | Op::Residency => with_operands,
+
+            Op::Simd(Simd::Group | Simd::Reduce(_) | Simd::Ballot) => by_simd_group,
+            // All lanes read from the same one: always, or if they name the same one.
+            Op::Simd(Simd::Permute { keep: 0, .. }) => by_simd_group,
+            Op::Simd(Simd::Shuffle) => Self { follows: &inst.args[1..], ..by_simd_group },
+            Op::Simd(Simd::Lane | Simd::Rotate | Simd::Permute { .. } | Simd::ExclusiveScan(_)) => by_lane,
+            Op::Subgroup(_) => by_lane,
+
+            pure_op!() | pipeline_op!() | Op::Barrier(..) | Op::Derivative(_) => with_operands,
+        }
+    }
+}
+
+fn is_threadgroup_wide(input: &Port) -> bool {
+    matches!(input.link, IoBinding::Builtin(Builtin::WorkgroupId | Builtin::WorkgroupCount))
+}
+
+/// The conditions that decide whether a thread that has reached `outer` also runs `inner`.
+fn conditions_between(scopes: &Scopes, inner: ScopeId, outer: ScopeId) -> impl Iterator<Item = Value> {
+    let between = scopes.outward(inner).take_while(move |&scope| !scopes.contains(scope, outer));
+    between.filter_map(|scope| scopes[scope].condition)
+}
+
+/// How the code uses one variable.
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    /// The innermost scope around all its reads.
+    read_in: Option<ScopeId>,
+    is_set_after_a_read: bool,
+}
+
+/// For each variable, the innermost scope outside which it is dead.
+fn live_scopes(body: &Body, scopes: &Scopes) -> Vec<ScopeId> {
+    let mut uses = vec![Uses::default(); body.variables.len()];
+    for (value, scope) in scopes.insts() {
+        if let Op::Get(variable) = body[value].op {
+            let uses = &mut uses[variable.index()];
+            uses.read_in = Some(scopes.common(uses.read_in.unwrap_or(scope), scope));
+        } else if let Op::Set(variable) = body[value].op {
+            let uses = &mut uses[variable.index()];
+            uses.is_set_after_a_read |= uses.read_in.is_some();
+        }
+    }
+
+    let mut live_scopes = Vec::with_capacity(uses.len());
+    for (variable, uses) in body.variables.iter().zip(uses) {
+        let live_in = match uses.read_in {
+            // Memory may be read long after it was set.
+            Some(_) if variable.is_memory => None,
+            // What is set after it is read has to survive until the loop comes round.
+            Some(scope) if uses.is_set_after_a_read => scopes.outward(scope).find(|&outer| scopes[outer].is_loop),
+            read_in => read_in,
+        };
+        live_scopes.push(live_in.unwrap_or(ScopeId::ROOT));
+    }
+    live_scopes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{Binary, Builder, Type};
+    use crate::passes::testing::{divergent, uniform};
+
+    #[test]
+    fn a_reduction_is_uniform_only_within_its_simd_group() {
+        let mut b = Builder::default();
+        let own = divergent(&mut b);
+        let shared = uniform(&mut b);
+        let mixed = b.add(own, shared);
+        let sum = b.append(Op::Simd(Simd::Reduce(Binary::Add)), Type::I32, &[mixed]);
+
+        let divergence = Divergence::new(&b);
+        assert!(divergence.is_threadgroup_uniform(shared));
+        assert!(divergence.varies_by_lane(mixed));
+        assert!(!divergence.varies_by_lane(sum) && !divergence.is_threadgroup_uniform(sum));
+    }
+
+    #[test]
+    fn a_variable_set_under_a_divergent_branch_diverges_only_if_it_is_read_after_it() {
+        let mut b = Builder::default();
+        let own = divergent(&mut b);
+        let shared = uniform(&mut b);
+        let read_inside = b.variable(Type::I32);
+        let read_after = b.variable(Type::I32);
+        let is_first = b.eq(own, 0);
+        b.if_then(is_first, |b| {
+            b.set(read_inside, shared);
+            b.set(read_after, shared);
+            b.get(read_inside);
+        });
+        b.get(read_after);
+
+        let divergence = Divergence::new(&b);
+        assert!(!divergence.varies_by_lane(read_inside));
+        assert!(divergence.varies_by_lane(read_after));
+    }
+}

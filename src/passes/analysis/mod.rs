@@ -1,0 +1,11 @@
+//! What several passes need to know about the code. Nothing here changes it.
+
+mod convergence;
+mod dataflow;
+mod divergence;
+mod needs;
+
+pub use convergence::Convergence;
+pub use dataflow::{FlowGraph, Node, NodeMap};
+pub use divergence::Divergence;
+pub use needs::Needs;

@@ -1,0 +1,88 @@
+//! Keeps track of each slot's copy of the original values, variables and private objects.
+
+use crate::ir::{Body, Builder, Inst, Memory, ObjectId, ObjectKind, Op, Value, Variable};
+use crate::passes::analysis::Divergence;
+use crate::passes::op_groups::{pipeline_op, pointer_op, pure_op};
+use smallvec::SmallVec;
+
+/// SIMD-groups of 32 on subgroups of 4.
+pub const MAX_SLOTS: usize = 8;
+
+/// One value for each slot.
+pub type PerSlot = SmallVec<[Value; MAX_SLOTS]>;
+
+/// Each table has a row for each original, and a column for each slot.
+pub struct Copies {
+    slot_count: usize,
+    /// A value starts out as its own copy, which is right for constants.
+    values: Vec<Value>,
+    /// Slot 0 keeps the original variables and objects. The other slots declare theirs on first use.
+    variables: Vec<Option<Variable>>,
+    objects: Vec<Option<ObjectId>>,
+}
+
+impl Copies {
+    pub fn new(body: &Body, slot_count: usize) -> Self {
+        let mut values = Vec::with_capacity(body.insts.len() * slot_count);
+        for id in 0..body.insts.len() as u32 {
+            values.extend(std::iter::repeat_n(Value(id), slot_count));
+        }
+        Self {
+            slot_count,
+            values,
+            variables: vec![None; body.variables.len() * slot_count],
+            objects: vec![None; body.objects.len() * slot_count],
+        }
+    }
+
+    pub fn value(&self, original: Value, slot: usize) -> Value {
+        self.values[original.index() * self.slot_count + slot]
+    }
+
+    pub fn values(&self, original: Value) -> &[Value] {
+        &self.values[original.index() * self.slot_count..][..self.slot_count]
+    }
+
+    pub fn values_mut(&mut self, original: Value) -> &mut [Value] {
+        &mut self.values[original.index() * self.slot_count..][..self.slot_count]
+    }
+
+    /// `original` on the values, variables and private memory of `slot`. Also sets `b.fast`, ready to append it.
+    pub fn inst(&mut self, b: &mut Builder, divergence: &Divergence, original: &Inst, slot: usize) -> Inst {
+        let op = match original.op {
+            Op::Get(variable) if divergence.varies_by_lane(variable) => Op::Get(self.variable(b, variable, slot)),
+            Op::Set(variable) if divergence.varies_by_lane(variable) => Op::Set(self.variable(b, variable, slot)),
+            Op::LoadElement(memory) => Op::LoadElement(self.memory(b, memory, slot)),
+            Op::StoreElement(memory) => Op::StoreElement(self.memory(b, memory, slot)),
+
+            // The slots share uniform variables, and atomics on private memory have been refused.
+            Op::Get(_) | Op::Set(_) | Op::AtomicElement(..) => original.op,
+            // These name nothing that a thread has to itself.
+            pure_op!() | pointer_op!() | pipeline_op!() => original.op,
+            Op::Input(..) | Op::Thread(..) | Op::Barrier(..) | Op::Simd(_) | Op::Subgroup(_) => original.op,
+            Op::Handle(_) | Op::Image(_) | Op::Residency | Op::Derivative(_) => original.op,
+        };
+        b.fast = original.fast;
+        let args = original.args.iter().map(|&arg| self.value(arg, slot)).collect();
+        Inst { op, args, ..*original }
+    }
+
+    fn variable(&mut self, b: &mut Builder, original: Variable, slot: usize) -> Variable {
+        if slot == 0 {
+            return original;
+        }
+        let copy = &mut self.variables[original.index() * self.slot_count + slot];
+        *copy.get_or_insert_with(|| b.declare(b.variables[original.index()]))
+    }
+
+    fn memory(&mut self, b: &mut Builder, original: Memory, slot: usize) -> Memory {
+        if slot > 0
+            && let Memory::Object(object) = original
+            && let ObjectKind::Private { size } = b[object].kind
+        {
+            let copy = &mut self.objects[object.index() * self.slot_count + slot];
+            return Memory::Object(*copy.get_or_insert_with(|| b.add_object("", ObjectKind::Private { size })));
+        }
+        original
+    }
+}
