@@ -55,10 +55,16 @@ pub enum Producer {
 
 /// Specialization constants: little-endian bytes by id.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Constants(
-    /// Sorted, and inline because the layer builds and copies them even for a cache hit.
-    SmallVec<[(u32, SmallVec<[u8; 16]>); 6]>,
-);
+pub struct Constants {
+    /// Sorted by id, and inline because the layer builds and copies them even for a cache hit.
+    sorted: SmallVec<[Constant; 6]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Constant {
+    id: u32,
+    bytes: SmallVec<[u8; 16]>,
+}
 
 impl Serialize for Constants {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -69,16 +75,18 @@ impl Serialize for Constants {
 impl<'de> Deserialize<'de> for Constants {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let by_id = BTreeMap::<u32, Vec<u8>>::deserialize(deserializer)?;
-        Ok(Self(by_id.into_iter().map(|(id, bytes)| (id, bytes.into())).collect()))
+        let sorted = by_id.into_iter().map(|(id, bytes)| Constant { id, bytes: bytes.into() }).collect();
+        Ok(Self { sorted })
     }
 }
 
 impl Constants {
     /// Defines constant `id`.
     pub fn set(&mut self, id: u32, bytes: &[u8]) {
+        let constant = Constant { id, bytes: SmallVec::from_slice(bytes) };
         match self.position(id) {
-            Ok(at) => self.0[at].1 = SmallVec::from_slice(bytes),
-            Err(at) => self.0.insert(at, (id, SmallVec::from_slice(bytes))),
+            Ok(at) => self.sorted[at] = constant,
+            Err(at) => self.sorted.insert(at, constant),
         }
     }
 
@@ -89,25 +97,26 @@ impl Constants {
 
     /// The bytes of constant `id`, if it is defined.
     pub fn get(&self, id: u32) -> Option<&[u8]> {
-        self.position(id).ok().map(|at| self.0[at].1.as_slice())
+        let at = self.position(id).ok()?;
+        Some(&self.sorted[at].bytes)
     }
 
     /// Every defined constant, by rising id.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        self.0.iter().map(|(id, bytes)| (*id, bytes.as_slice()))
+        self.sorted.iter().map(|constant| (constant.id, constant.bytes.as_slice()))
     }
 
     fn position(&self, id: u32) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&id, |constant| constant.0)
+        self.sorted.binary_search_by_key(&id, |constant| constant.id)
     }
 
     /// A reserved constant, all of which are `u32`.
     pub(crate) fn reserved(&self, id: u32) -> Result<Option<u32>> {
         let Some(bytes) = self.get(id) else { return Ok(None) };
-        let word = bytes.try_into().map_err(|_| Cause::BadConstant {
-            id,
-            problem: format!("has {} bytes; pass it as a 4-byte integer", bytes.len()),
-        })?;
+        let Ok(word) = bytes.try_into() else {
+            let problem = format!("has {} bytes; pass it as a 4-byte integer", bytes.len());
+            return Err(Cause::BadConstant { id, problem });
+        };
         Ok(Some(u32::from_le_bytes(word)))
     }
 }

@@ -33,7 +33,7 @@ impl Function<'_> {
         let mut text = None;
         let translated = self.translate_observed(options, &mut |pass, body| {
             if pass == after {
-                text = Some(body.to_string());
+                text = Some(body.listing());
             }
         });
         if let Some(text) = text {

@@ -1,10 +1,17 @@
 //! Appends code to a [`Body`], folding as it goes.
+//!
+//! Whoever builds an operation gets back a value that computes it, which may be an older one or a constant. So code
+//! that function constants turn off is never built, and no pass has to fold again what it has made. Constants are
+//! interned: equal ones are the same [`Value`].
 
 use super::{Body, Code, If, Inst, Loop, Op, Stmt, Type, Value, Values, Variable, VariableInfo};
 use crate::fold;
 use rustc_hash::FxHashMap;
 use std::mem;
 use std::ops::{Deref, DerefMut};
+
+/// How many constants a usual function has.
+const USUAL_CONSTANTS: usize = 100;
 
 #[derive(Default)]
 pub struct Builder {
@@ -36,7 +43,7 @@ impl Builder {
     pub fn with_capacity(instructions: usize) -> Self {
         let mut b = Self::default();
         b.body.insts.reserve(instructions);
-        b.constants.reserve(100);
+        b.constants.reserve(USUAL_CONSTANTS);
         b
     }
 
@@ -53,12 +60,17 @@ impl Builder {
         if op.is_constant() {
             return self.intern(op, ty);
         }
-        self.fold(op, ty, args).unwrap_or_else(|| self.append(op, ty, args))
+        match self.fold(op, ty, args) {
+            Some(simpler) => simpler,
+            None => self.append(op, ty, args),
+        }
     }
 
     pub(super) fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         match op {
-            Op::Offset { .. } | Op::InSpace(_) | Op::Load { .. } => self.fold_pointer(op, ty, args),
+            Op::Offset { stride } => self.fold_offset(args[0], args[1], stride),
+            Op::InSpace(_) => self.fold_in_space(args[0]),
+            Op::Load { .. } => self.fold_load(ty, args[0]),
             Op::Extract(index) if self[args[0]].op == Op::MakeTuple => Some(self[args[0]].args[usize::from(index)]),
             _ => fold::fold(self, op, ty, args),
         }
@@ -77,8 +89,9 @@ impl Builder {
     }
 
     fn define(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let value = Value(self.body.insts.len() as u32);
         self.body.insts.push(Inst { op, ty, fast: self.fast, args: Values::from_slice(args) });
-        Value(self.body.insts.len() as u32 - 1)
+        value
     }
 
     fn intern(&mut self, op: Op, ty: Type) -> Value {
@@ -105,12 +118,14 @@ impl Builder {
     }
 
     pub fn declare(&mut self, info: VariableInfo) -> Variable {
+        let variable = Variable(self.body.variables.len() as u32);
         self.body.variables.push(info);
-        Variable(self.body.variables.len() as u32 - 1)
+        variable
     }
 
     pub fn get(&mut self, variable: Variable) -> Value {
-        self.append(Op::Get(variable), self.body.variables[variable.index()].ty, &[])
+        let ty = self.body.variables[variable.index()].ty;
+        self.append(Op::Get(variable), ty, &[])
     }
 
     pub fn set(&mut self, variable: Variable, value: Value) {
@@ -126,15 +141,19 @@ impl Builder {
     pub fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> (Code, T) {
         let outer = self.swap_code(Code::new());
         let result = build(self);
-        (self.swap_code(outer), result)
+        let inner = self.swap_code(outer);
+        (inner, result)
     }
 
     /// Collects the new form of `code`, which `build` emits.
     pub fn rebuild<T>(&mut self, code: Code, build: impl FnOnce(&mut Self, Code) -> T) -> (Code, T) {
         // Most passes add a little, and growing a list costs more than the spare room.
-        let outer = self.swap_code(Code::with_capacity(if code.is_empty() { 0 } else { code.len() * 3 / 2 + 4 }));
+        const SPARE_STATEMENTS: usize = 4;
+        let capacity = if code.is_empty() { 0 } else { code.len() + code.len() / 2 + SPARE_STATEMENTS };
+        let outer = self.swap_code(Code::with_capacity(capacity));
         let result = build(self, code);
-        (self.swap_code(outer), result)
+        let inner = self.swap_code(outer);
+        (inner, result)
     }
 
     pub fn extend(&mut self, code: Code) {
@@ -159,6 +178,7 @@ impl Builder {
         }
     }
 
+    /// Runs what `then` emits where `condition` holds.
     pub fn if_then(&mut self, condition: Value, then: impl FnOnce(&mut Self)) {
         let (then, ()) = self.nested(then);
         self.push_if(condition, then, Code::new());
@@ -189,8 +209,8 @@ impl Builder {
 
     /// Runs `body` with each `I32` from `start` up to `end`, `step` apart.
     pub fn for_range(&mut self, start: Value, end: Value, step: Value, body: impl FnOnce(&mut Self, Value)) {
-        let any = self.ult(start, end);
-        self.if_then(any, |b| {
+        let is_not_empty = self.ult(start, end);
+        self.if_then(is_not_empty, |b| {
             let counter = b.variable_from(start);
             b.repeat(|b| {
                 let current = b.get(counter);

@@ -150,8 +150,13 @@ impl ImageOp {
 }
 
 impl Builder {
+    /// Each member of `tuple`, given their `types`.
     pub fn extract_all(&mut self, tuple: Value, types: &[Type]) -> Values {
-        types.iter().zip(0..).map(|(&ty, index)| self.emit(Op::Extract(index), ty, &[tuple])).collect()
+        let mut members = Values::new();
+        for (&ty, index) in types.iter().zip(0..) {
+            members.push(self.emit(Op::Extract(index), ty, &[tuple]));
+        }
+        members
     }
 
     /// A `Tuple` that exists only until its `Extract`s have folded.

@@ -5,6 +5,10 @@
 //! - **SSA.** Each [`Value`] has one definition. Where paths join, values pass through [`Variable`]s, which stand
 //!   for LLVM's phis. A value may be used after the branch or loop that defines it: it is then what the thread last
 //!   computed for it.
+//!
+//! A [`Body`] holds instructions, variables, objects and ports in arenas, behind typed handles. [`Op`] defines the
+//! operations, a [`Builder`] appends them and folds as it goes, a [`Visitor`] rewrites them, and [`Body::verify`] checks
+//! the invariants.
 
 mod builder;
 mod image;
@@ -55,6 +59,7 @@ impl Variable {
     }
 }
 
+/// A variable is zero until it is first set.
 #[derive(Clone, Copy, Debug)]
 pub struct VariableInfo {
     pub ty: Type,
@@ -64,9 +69,11 @@ pub struct VariableInfo {
 
 pub type Values = SmallVec<[Value; 4]>;
 
+/// One operation on its operands.
 #[derive(Debug)]
 pub struct Inst {
     pub op: Op,
+    /// The type of the result.
     pub ty: Type,
     /// The driver may reorder and fuse this float operation.
     pub fast: bool,
@@ -80,6 +87,7 @@ impl Clone for Inst {
     }
 }
 
+/// Statements that run in order.
 pub type Code = Vec<Stmt>;
 
 #[derive(Clone, Debug)]
@@ -89,6 +97,7 @@ pub enum Stmt {
     Loop(Box<Loop>),
 }
 
+/// Runs `then` where `condition` is true, and `otherwise` elsewhere.
 #[derive(Clone, Debug)]
 pub struct If {
     pub condition: Value,
@@ -108,6 +117,7 @@ pub struct Loop {
 /// A whole shader. Operations for which [`Op::is_constant`] holds have no place in `code`.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
+    /// Every instruction that was ever made. Only those that `code` names are run.
     pub insts: Vec<Inst>,
     pub variables: Vec<VariableInfo>,
     pub objects: Vec<Object>,
@@ -148,9 +158,13 @@ impl Body {
 
     /// The type in memory that a load, a store or an atomic operation touches.
     pub fn accessed_type(&self, inst: &Inst) -> Type {
-        inst.args.get(1).map_or(inst.ty, |&operand| self[operand].ty)
+        match inst.args.get(1) {
+            Some(&stored) => self[stored].ty,
+            None => inst.ty,
+        }
     }
 
+    /// Whether `op` reads or writes threadgroup memory, once pointers are resolved.
     pub fn accesses_threadgroup(&self, op: Op) -> bool {
         self.accessed(op).is_some_and(ObjectKind::is_threadgroup)
     }

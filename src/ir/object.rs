@@ -1,4 +1,7 @@
 //! Objects: what pointers point into.
+//!
+//! An object says what it is: for a resource, its class and its index in Metal's argument table. Where it is bound is
+//! no concern of the IR.
 
 use super::{Body, TextureType};
 use crate::SamplerState;
@@ -28,18 +31,20 @@ pub struct Object {
 /// Sizes are in bytes.
 #[derive(Clone, Debug)]
 pub enum ObjectKind {
+    /// One thread's own memory.
     Private {
         size: u32,
     },
-    /// Loads fold once it is `ready`, which is after the initialisers have run.
+    /// Constant data. Loads fold once it is `ready`, which is after the initialisers have run.
     Table {
         bytes: Vec<u8>,
         ready: bool,
     },
+    /// Threadgroup memory that the function declares.
     Threadgroup {
         size: u32,
     },
-    /// With no `size`, its length is a specialization constant.
+    /// `[[threadgroup(index)]]`. With no `size`, its length is a specialization constant.
     ThreadgroupArgument {
         index: u32,
         size: Option<u32>,
@@ -145,7 +150,9 @@ impl ObjectId {
     /// The made-up address of the object's start, for pointers that have to be numbers. It lies in the middle of its
     /// range, so that a pointer may stray to either side.
     pub fn address(self) -> u64 {
-        FIRST_ADDRESS + (u64::from(self.0) << Self::OFFSET_BITS) + (1 << (Self::OFFSET_BITS - 1))
+        let range_start = FIRST_ADDRESS + (u64::from(self.0) << Self::OFFSET_BITS);
+        let half_range = 1 << (Self::OFFSET_BITS - 1);
+        range_start + half_range
     }
 }
 
@@ -164,21 +171,28 @@ impl Body {
     }
 
     pub fn add_object(&mut self, name: &str, kind: ObjectKind) -> ObjectId {
+        let id = ObjectId(self.objects.len() as u32);
         self.objects.push(Object { name: name.to_owned(), kind, in_table: false });
-        ObjectId(self.objects.len() as u32 - 1)
+        id
     }
 
     /// The object and the offset that a made-up address stands for.
     pub fn locate(&self, address: u64) -> Option<(ObjectId, u64)> {
-        let id = ObjectId(u32::try_from(address.checked_sub(FIRST_ADDRESS)? >> ObjectId::OFFSET_BITS).ok()?);
-        (id.index() < self.objects.len()).then(|| (id, address.wrapping_sub(id.address())))
+        let number = address.checked_sub(FIRST_ADDRESS)? >> ObjectId::OFFSET_BITS;
+        if number >= self.objects.len() as u64 {
+            return None;
+        }
+        let id = ObjectId(number as u32);
+        Some((id, address.wrapping_sub(id.address())))
     }
 }
 
 /// The little-endian integer of `size` bytes at `offset`, if it lies within `bytes`.
 pub fn read_bytes(bytes: &[u8], offset: u64, size: u32) -> Option<u64> {
-    let bytes = bytes.get(offset as usize..)?.get(..size as usize)?;
-    Some(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    let source = bytes.get(offset as usize..)?.get(..size as usize)?;
+    let mut padded = [0; size_of::<u64>()];
+    padded.get_mut(..source.len())?.copy_from_slice(source);
+    Some(u64::from_le_bytes(padded))
 }
 
 /// Writes the low `size` bytes of `bits` at `offset`, if that lies within `bytes`.

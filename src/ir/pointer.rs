@@ -6,12 +6,14 @@ impl Body {
     /// `pointer` as another pointer and a constant number of bytes.
     pub fn split_pointer(&self, pointer: Value) -> (Value, u64) {
         let inst = &self[pointer];
-        match inst.op {
-            Op::Offset { stride: 1 } if self[inst.args[1]].ty == Type::I64 => {
-                self.as_constant(inst.args[1]).map_or((pointer, 0), |bytes| (inst.args[0], bytes))
-            }
-            _ => (pointer, 0),
+        if let Op::Offset { stride: 1 } = inst.op
+            && let [base, index] = inst.args[..]
+            && self[index].ty == Type::I64
+            && let Some(bytes) = self.as_constant(index)
+        {
+            return (base, bytes);
         }
+        (pointer, 0)
     }
 
     /// The object and the offset that `pointer` has, if both are constant.
@@ -25,6 +27,7 @@ impl Body {
 }
 
 impl Builder {
+    /// A pointer to the start of `object`.
     pub fn address(&mut self, object: ObjectId) -> Value {
         self.emit(Op::Address(object), Type::Pointer, &[])
     }
@@ -40,6 +43,7 @@ impl Builder {
         self.emit(Op::Offset { stride }, Type::Pointer, &[pointer, index])
     }
 
+    /// `pointer` moved by a constant number of `bytes`.
     pub fn offset_by(&mut self, pointer: Value, bytes: u64) -> Value {
         if bytes == 0 {
             return pointer;
@@ -58,31 +62,37 @@ impl Builder {
         self.effect(Op::Store { align: self.ty(value).bytes() }, &[pointer, value]);
     }
 
-    pub(super) fn fold_pointer(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
-        let pointer = args[0];
-        match op {
-            Op::Offset { stride } => {
-                let index = if stride == 0 { 0 } else { self.ty(args[1]).signed(self.as_constant(args[1])?) };
-                let (base, known) = self.split_pointer(pointer);
-                let bytes = (index as u64).wrapping_mul(stride).wrapping_add(known);
-                let is_folded = base == pointer && stride == 1 && bytes != 0 && self.ty(args[1]) == Type::I64;
-                (!is_folded).then(|| self.offset_by(base, bytes))
-            }
-            Op::InSpace(_) => match self[pointer].op {
-                Op::Load { .. } | Op::Get(_) | Op::Cast(Cast::Bits) => None,
-                _ => Some(pointer),
-            },
-            _ => {
-                let (object, offset) = self.constant_address(pointer)?;
-                let ObjectKind::Table { bytes, ready: true } = &self[object].kind else { return None };
-                let bits = read_bytes(bytes, offset, ty.bytes()).unwrap_or(0);
-                if ty != Type::Pointer || bits == 0 {
-                    return Some(self.constant(ty, bits));
-                }
-                let (object, offset) = self.locate(bits)?;
-                let start = self.address(object);
-                Some(self.offset_by(start, offset))
-            }
+    /// Brings a pointer at a constant offset into one form: a base, moved by an `I64` number of bytes.
+    pub(super) fn fold_offset(&mut self, pointer: Value, index: Value, stride: u64) -> Option<Value> {
+        let index_type = self.ty(index);
+        let steps = if stride == 0 { 0 } else { index_type.signed(self.as_constant(index)?) };
+        let (base, base_offset) = self.split_pointer(pointer);
+        let offset = steps.cast_unsigned().wrapping_mul(stride).wrapping_add(base_offset);
+        let is_in_that_form = base == pointer && stride == 1 && offset != 0 && index_type == Type::I64;
+        if is_in_that_form {
+            return None;
         }
+        Some(self.offset_by(base, offset))
+    }
+
+    /// The address space tells something only of a pointer whose origin is not known.
+    pub(super) fn fold_in_space(&mut self, pointer: Value) -> Option<Value> {
+        let has_unknown_origin = matches!(self[pointer].op, Op::Load { .. } | Op::Get(_) | Op::Cast(Cast::Bits));
+        if has_unknown_origin { None } else { Some(pointer) }
+    }
+
+    /// Reads a constant table at a constant offset.
+    pub(super) fn fold_load(&mut self, ty: Type, pointer: Value) -> Option<Value> {
+        let (table, offset) = self.constant_address(pointer)?;
+        let ObjectKind::Table { bytes, ready: true } = &self[table].kind else {
+            return None;
+        };
+        let bits = read_bytes(bytes, offset, ty.bytes()).unwrap_or(0);
+        if ty != Type::Pointer || bits == 0 {
+            return Some(self.constant(ty, bits));
+        }
+        let (pointee, pointee_offset) = self.locate(bits)?;
+        let start = self.address(pointee);
+        Some(self.offset_by(start, pointee_offset))
     }
 }

@@ -66,6 +66,7 @@ pub enum Builtin {
     TriangleIndices,
 }
 
+/// What a port is connected to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IoBinding {
     Builtin(Builtin),
@@ -76,6 +77,7 @@ pub enum IoBinding {
     },
 }
 
+/// How a varying is interpolated, and what else SPIR-V says of a port.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Qualifiers {
     pub flat: bool,
@@ -86,6 +88,7 @@ pub struct Qualifiers {
     pub invariant: bool,
 }
 
+/// One input or output: a scalar or a vector of 32-bit components.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Port {
     pub link: IoBinding,
@@ -109,7 +112,10 @@ impl Port {
             PointCoord => (NumericType::Float, 2),
             PointSize | ClipDistance | FragDepth => (NumericType::Float, 1),
             FrontFacing | HelperInvocation | CullPrimitive => (NumericType::Bool, 1),
-            _ => (NumericType::Unsigned, 1),
+            LocalIndex | SubgroupId | SubgroupInvocation | VertexIndex | InstanceIndex | BaseVertex | BaseInstance
+            | Layer | ViewportIndex | SampleId | SampleMask | PrimitiveId | StencilReference | PointIndices => {
+                (NumericType::Unsigned, 1)
+            }
         };
         Self::input(IoBinding::Builtin(builtin), number, components)
     }
@@ -128,12 +134,14 @@ impl Index<PortId> for Body {
 }
 
 impl Builder {
+    /// The id of `port`, which is added unless an equal one exists.
     pub fn port(&mut self, port: Port) -> PortId {
-        let index = self.ports.iter().position(|&known| known == port).unwrap_or_else(|| {
-            self.ports.push(port);
-            self.ports.len() - 1
-        });
-        PortId(index as u32)
+        if let Some(index) = self.ports.iter().position(|&known| known == port) {
+            return PortId(index as u32);
+        }
+        let id = PortId(self.ports.len() as u32);
+        self.ports.push(port);
+        id
     }
 
     pub fn input(&mut self, port: Port, component: u8) -> Value {

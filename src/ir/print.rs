@@ -1,7 +1,9 @@
-//! The IR as text, for tests and for the log.
+//! The IR as text, for tests, for the log and for `airlift translate --emit ir`.
+//!
+//! `%3` is a value, `@0` an object's address and `0x10` a constant's bits.
 
-use super::{Body, Op, Stmt, Type, Value};
-use std::fmt::{self, Display, Formatter};
+use super::{Body, ObjectKind, Op, Stmt, Type, Value};
+use std::fmt::{self, Display, Formatter, Write};
 
 impl Display for Body {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -10,6 +12,23 @@ impl Display for Body {
 }
 
 impl Body {
+    /// The objects and the ports, a line each, and then the code.
+    pub fn listing(&self) -> String {
+        let mut text = String::new();
+        for (id, object) in self.objects() {
+            let kind = match &object.kind {
+                ObjectKind::Table { bytes, .. } => format!("Table {{ size: {} }}", bytes.len()),
+                kind => format!("{kind:?}"),
+            };
+            _ = writeln!(text, "object @{} {:?}: {kind}", id.0, object.name);
+        }
+        for (index, port) in self.ports.iter().enumerate() {
+            let direction = if port.is_output { "output" } else { "input" };
+            _ = writeln!(text, "{direction} {index}: {:?}, {} x {:?}", port.link, port.components, port.number);
+        }
+        text + &self.to_string()
+    }
+
     fn print_code(&self, f: &mut Formatter<'_>, code: &[Stmt], depth: usize) -> fmt::Result {
         let indent = "  ".repeat(depth);
         for stmt in code {

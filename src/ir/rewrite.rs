@@ -1,6 +1,11 @@
 //! The walk that most passes share: replace instructions one by one, and fold what follows from that.
+//!
+//! A [`Rewriter`] goes through the code in order and builds it anew. It puts the replacements of earlier values into
+//! each instruction's operands, and then asks the pass's [`Visitor`] what becomes of the instruction. One that the
+//! visitor keeps is folded again if an operand has changed, and a branch whose condition has become constant gives way
+//! to the side that it takes.
 
-use super::{Builder, Code, If, Loop, Stmt, Type, Value, for_each_inst};
+use super::{Builder, Code, If, Loop, Stmt, Value, for_each_inst};
 use crate::error::Result;
 use crate::limits;
 
@@ -23,6 +28,7 @@ pub trait Visitor: Sized {
         Ok(())
     }
 
+    /// A loop, whose body has not been walked yet.
     fn repeated(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: Loop) -> Result<()> {
         walk.repeated(self, b, repeated)
     }
@@ -37,7 +43,8 @@ impl<F: FnMut(&mut Builder, Value) -> Result<Option<Value>>> Visitor for F {
 impl Builder {
     /// Passes all the code through `visitor`.
     pub fn visit(&mut self, visitor: &mut impl Visitor) -> Result<()> {
-        let mut walk = Rewriter { replacements: (0..self.insts.len() as u32).map(Value).collect() };
+        let unchanged = (0..self.insts.len() as u32).map(Value);
+        let mut walk = Rewriter { replacements: unchanged.collect() };
         let code = self.swap_code(Code::new());
         self.code = walk.nested(visitor, self, code)?;
         self.fast = false;
@@ -61,6 +68,7 @@ impl Rewriter {
         result.map(|()| code)
     }
 
+    /// Appends the new form of a loop.
     pub fn repeated(&mut self, visitor: &mut impl Visitor, b: &mut Builder, repeated: Loop) -> Result<()> {
         let body = self.nested(visitor, b, repeated.body)?;
         b.push_loop(body, self.replacement(repeated.repeat));
@@ -71,27 +79,37 @@ impl Rewriter {
         for stmt in code {
             match stmt {
                 Stmt::Inst(value) => self.inst(visitor, b, value)?,
-                Stmt::If(mut branch) => {
-                    branch.condition = self.replacement(branch.condition);
-                    let (taken, dropped) = match b.as_constant(branch.condition) {
-                        Some(0) => (branch.otherwise, branch.then),
-                        Some(_) => (branch.then, branch.otherwise),
-                        None => {
-                            visitor.branch(self, b, *branch)?;
-                            continue;
-                        }
-                    };
-                    // Later code that is just as dead, though not plainly so, may still name these values.
-                    for_each_inst(&dropped, &mut |value| match b.ty(value) {
-                        Type::Void | Type::Tuple => {}
-                        ty => self.replacements[value.index()] = b.poison(ty),
-                    });
-                    self.append(visitor, b, taken)?;
-                }
+                Stmt::If(branch) => self.branch(visitor, b, *branch)?,
                 Stmt::Loop(repeated) => visitor.repeated(self, b, *repeated)?,
             }
         }
         Ok(())
+    }
+
+    fn branch(&mut self, visitor: &mut impl Visitor, b: &mut Builder, mut branch: If) -> Result<()> {
+        branch.condition = self.replacement(branch.condition);
+        match b.as_constant(branch.condition) {
+            None => visitor.branch(self, b, branch),
+            Some(0) => {
+                self.discard(b, &branch.then);
+                self.append(visitor, b, branch.otherwise)
+            }
+            Some(_) => {
+                self.discard(b, &branch.otherwise);
+                self.append(visitor, b, branch.then)
+            }
+        }
+    }
+
+    /// Makes poison of the values of `code`, which never runs. Later code that is just as dead, though not plainly so,
+    /// may still name them.
+    fn discard(&mut self, b: &mut Builder, code: &[Stmt]) {
+        for_each_inst(code, &mut |value| {
+            let ty = b.ty(value);
+            if ty.is_scalar() {
+                self.replacements[value.index()] = b.poison(ty);
+            }
+        });
     }
 
     #[inline]
@@ -109,15 +127,11 @@ impl Rewriter {
             let inst = b[value].clone();
             new = b.fold(inst.op, inst.ty, &inst.args);
         }
-        match new {
-            Some(new) => {
-                self.replacements[value.index()] = new;
-                limits::INSTRUCTIONS.check(b.insts.len())
-            }
-            None => {
-                b.code.push(Stmt::Inst(value));
-                Ok(())
-            }
-        }
+        let Some(new) = new else {
+            b.code.push(Stmt::Inst(value));
+            return Ok(());
+        };
+        self.replacements[value.index()] = new;
+        limits::INSTRUCTIONS.check(b.insts.len())
     }
 }

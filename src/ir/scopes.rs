@@ -1,4 +1,6 @@
 //! Where each instruction stands in the tree of branches and loops.
+//!
+//! Scopes are numbered in preorder, so those within one scope are a range, and containment takes constant time.
 
 use super::{Body, Stmt, Value};
 use std::ops::Index;
@@ -27,6 +29,12 @@ pub struct ScopeInfo {
     end: ScopeId,
 }
 
+impl ScopeInfo {
+    fn new(parent: ScopeId, condition: Option<Value>) -> Self {
+        Self { parent, condition, is_loop: false, end: ScopeId::NOWHERE }
+    }
+}
+
 pub struct Scopes {
     scopes: Vec<ScopeInfo>,
     of_value: Vec<ScopeId>,
@@ -46,13 +54,14 @@ impl Scopes {
     pub fn new(body: &Body) -> Self {
         let of_value = vec![ScopeId::NOWHERE; body.insts.len()];
         let mut scopes = Self { scopes: Vec::new(), of_value, order: Vec::with_capacity(body.insts.len()) };
-        scopes.open(&body.code, ScopeId::ROOT, None, false);
+        scopes.add(&body.code, ScopeInfo::new(ScopeId::ROOT, None));
         scopes
     }
 
-    fn open(&mut self, code: &[Stmt], parent: ScopeId, condition: Option<Value>, is_loop: bool) {
+    /// Adds the scope of `code`, and all within it.
+    fn add(&mut self, code: &[Stmt], info: ScopeInfo) {
         let id = ScopeId(self.scopes.len() as u32);
-        self.scopes.push(ScopeInfo { parent, condition, is_loop, end: id });
+        self.scopes.push(info);
         for stmt in code {
             match stmt {
                 &Stmt::Inst(value) => {
@@ -60,10 +69,14 @@ impl Scopes {
                     self.order.push(value);
                 }
                 Stmt::If(branch) => {
-                    self.open(&branch.then, id, Some(branch.condition), false);
-                    self.open(&branch.otherwise, id, Some(branch.condition), false);
+                    let side = ScopeInfo::new(id, Some(branch.condition));
+                    self.add(&branch.then, side);
+                    self.add(&branch.otherwise, side);
                 }
-                Stmt::Loop(repeated) => self.open(&repeated.body, id, Some(repeated.repeat), true),
+                Stmt::Loop(repeated) => {
+                    let body = ScopeInfo { is_loop: true, ..ScopeInfo::new(id, Some(repeated.repeat)) };
+                    self.add(&repeated.body, body);
+                }
             }
         }
         self.scopes[id.index()].end = ScopeId(self.scopes.len() as u32);

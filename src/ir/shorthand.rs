@@ -33,6 +33,7 @@ macro_rules! integer_operands {
 }
 integer_operands!(i32 u32 i64 u64);
 
+/// A method for each operation: `add Add` defines `add(x, y)` as `binary(Binary::Add, x, y)`.
 macro_rules! two_operands {
     ($general:ident, $kind:ident: $($name:ident $op:ident,)*) => {$(
         pub fn $name(&mut self, x: Value, y: impl Operand) -> Value {
@@ -99,18 +100,18 @@ impl Builder {
 
     /// Truncates or extends an integer. A `Bool` counts as an integer of one bit, on either side.
     pub fn resize(&mut self, x: Value, to: Type, signedness: Signedness) -> Value {
-        let signed = signedness.is_signed();
+        let is_signed = signedness.is_signed();
         match (self.ty(x), to) {
             (from, to) if from == to => x,
             (Type::Bool, _) => {
-                let set = self.constant(to, if signed { u64::MAX } else { 1 });
+                let set = self.constant(to, if is_signed { u64::MAX } else { 1 });
                 self.select(x, set, 0)
             }
             (_, Type::Bool) => {
                 let bit = self.and(x, 1);
                 self.ne(bit, 0)
             }
-            (from, _) if signed && from.bits() < to.bits() => self.cast(Cast::Signed, x, to),
+            (from, _) if is_signed && from.bits() < to.bits() => self.cast(Cast::Signed, x, to),
             _ => self.cast(Cast::Unsigned, x, to),
         }
     }
@@ -128,7 +129,9 @@ impl Builder {
     /// The lower and the upper half of an integer of 16 bits or more.
     pub fn split_halves(&mut self, x: Value) -> [Value; 2] {
         let half = Type::int(self.ty(x).bits() / 2);
-        [self.cast(Cast::Unsigned, x, half), self.cast(Cast::High, x, half)]
+        let low = self.cast(Cast::Unsigned, x, half);
+        let high = self.cast(Cast::High, x, half);
+        [low, high]
     }
 
     /// The thread's index in its SIMD-group.
@@ -140,11 +143,13 @@ impl Builder {
         self.effect(Op::Barrier(BarrierScope::Threadgroup, MemoryKinds::THREADGROUP), &[]);
     }
 
+    /// Undoes [`Self::split_halves`].
     pub fn join(&mut self, low: Value, high: Value) -> Value {
-        self.emit(Op::Join, Type::int(self.ty(low).bits() * 2), &[low, high])
+        let whole = Type::int(self.ty(low).bits() * 2);
+        self.emit(Op::Join, whole, &[low, high])
     }
 
-    /// The operand that `op` leaves any other unchanged with.
+    /// The identity element of `op`, which leaves the other operand unchanged.
     pub fn identity(&mut self, op: Binary, ty: Type) -> Value {
         match op {
             Binary::FMul => self.float(ty, 1.0),
@@ -163,10 +168,12 @@ impl Builder {
         if let Some(index) = self.as_constant(index) {
             return *choices.get(index as usize).unwrap_or(&choices[0]);
         }
-        choices.iter().zip(0u32..).skip(1).fold(choices[0], |picked, (&choice, number)| {
-            let is_it = self.eq(index, number);
-            self.select(is_it, choice, picked)
-        })
+        let mut chosen = choices[0];
+        for (&choice, position) in choices[1..].iter().zip(1u32..) {
+            let is_chosen = self.eq(index, position);
+            chosen = self.select(is_chosen, choice, chosen);
+        }
+        chosen
     }
 
     /// The bits of a number or a pointer, as an integer.

@@ -67,13 +67,13 @@ impl Type {
 
     /// All of this type's bits set.
     pub fn mask(self) -> u64 {
-        u64::MAX.checked_shr(64 - self.bits()).unwrap_or(0)
+        u64::MAX.checked_shr(u64::BITS - self.bits()).unwrap_or(0)
     }
 
     /// `bits` of this type, read as a signed integer.
     pub fn signed(self, bits: u64) -> i64 {
-        let spare = 64 - self.bits().max(1);
-        (bits << spare) as i64 >> spare
+        let spare = u64::BITS - self.bits().max(1);
+        (bits << spare).cast_signed() >> spare
     }
 }
 
