@@ -1,8 +1,9 @@
 //! Float operations on constants, in software, so that the host's libm and rounding mode play no part.
+//! Bits go in and come out. `None` is for an undefined result, and for an operator of integers.
 //!
 //! As on Apple GPUs, `float` arithmetic reads and writes denormals as zero, and `half` keeps them.
 
-use crate::ir::{Binary, Compare, Type, Unary};
+use crate::ir::{Binary, Compare, Signedness, Type, Unary};
 use rustc_apfloat::ieee::{Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
@@ -22,16 +23,16 @@ macro_rules! in_format {
     };
 }
 
-fn flush<F: Float>(x: F) -> F {
-    if F::BITS == 32 && x.is_denormal() { F::ZERO.copy_sign(x) } else { x }
+fn flush_denormal<F: Float>(x: F) -> F {
+    if F::BITS == Single::BITS && x.is_denormal() { F::ZERO.copy_sign(x) } else { x }
 }
 
 fn read<F: Float>(bits: u64) -> F {
-    flush(F::from_bits(bits.into()))
+    flush_denormal(F::from_bits(bits.into()))
 }
 
 fn write<F: Float>(x: F) -> u64 {
-    flush(x).to_bits() as u64
+    flush_denormal(x).to_bits() as u64
 }
 
 /// The bits of the float of type `ty` nearest to `number`.
@@ -44,31 +45,60 @@ pub fn unary(op: Unary, ty: Type, x: u64) -> Option<u64> {
     let direction = match op {
         Unary::FNeg => return Some(x ^ sign),
         Unary::FAbs => return Some(x & !sign),
-        Unary::Sqrt | Unary::InverseSqrt => return root(read(x), op == Unary::InverseSqrt).map(write),
+        Unary::Sqrt => return sqrt(read(x)).map(write),
+        Unary::InverseSqrt => return inverse_sqrt(read(x)).map(write),
         Unary::Floor => Round::TowardNegative,
         Unary::Ceil => Round::TowardPositive,
         Unary::Trunc => Round::TowardZero,
         Unary::RoundEven => Round::NearestTiesToEven,
-        _ => return None,
+        // These fold through their formulas in `math`.
+        Unary::Exp2 | Unary::Log2 | Unary::Sin | Unary::Cos => return None,
+        Unary::Opaque | Unary::BitCount | Unary::BitReverse | Unary::FindLsb | Unary::FindMsb => return None,
     };
     in_format!(ty, F => Some(write(read::<F>(x).round_to_integral(direction).value)))
 }
 
-/// The correctly rounded square root, or its reciprocal.
-fn root(x: Single, inverse: bool) -> Option<Single> {
+/// The correctly rounded square root.
+fn sqrt(x: Single) -> Option<Single> {
+    /// The bits after the point that the root is computed to.
+    const POINT: i32 = 50;
     if x.is_negative() && !x.is_zero() {
         return None;
     }
     if !x.is_finite_non_zero() {
-        return Some(if inverse { (Single::from_u128(1).value / x).value } else { x });
+        return Some(x);
     }
-    // x is significand * 4^scale.
-    let scale = (x.ilogb() - 23) >> 1;
-    let significand = x.scalbn(-2 * scale).to_u128(32).value;
-    let (square, exponent) =
-        if inverse { ((1 << 126) / significand, -63 - scale) } else { (significand << 100, scale - 50) };
-    // No root is a tie, so a set last bit can stand for the remainder.
-    Some(Single::from_u128(square.isqrt() | 1).value.scalbn(exponent))
+    let (significand, exponent) = split_base_four(x);
+    Some(nearest_root(significand << (2 * POINT)).scalbn(exponent - POINT))
+}
+
+/// The correctly rounded reciprocal of the square root.
+fn inverse_sqrt(x: Single) -> Option<Single> {
+    /// The bits after the point that the root is computed to.
+    const POINT: i32 = 63;
+    if x.is_negative() && !x.is_zero() {
+        return None;
+    }
+    if !x.is_finite_non_zero() {
+        let one = Single::from_u128(1).value;
+        return Some((one / x).value);
+    }
+    let (significand, exponent) = split_base_four(x);
+    Some(nearest_root((1 << (2 * POINT)) / significand).scalbn(-exponent - POINT))
+}
+
+/// The integers for which a positive, finite `x` is `significand * 4^exponent`.
+fn split_base_four(x: Single) -> (u128, i32) {
+    let fraction_bits = Single::PRECISION as i32 - 1;
+    let exponent = (x.ilogb() - fraction_bits) >> 1;
+    let significand = x.scalbn(-2 * exponent).to_u128(Single::BITS).value;
+    (significand, exponent)
+}
+
+/// The root of a `square` with far more digits than a `float`. No root is a tie, so a set last bit can stand for the
+/// remainder.
+fn nearest_root(square: u128) -> Single {
+    Single::from_u128(square.isqrt() | 1).value
 }
 
 pub fn binary(op: Binary, ty: Type, x: u64, y: u64) -> Option<u64> {
@@ -85,7 +115,10 @@ fn arithmetic<F: Float>(op: Binary, x: F, y: F) -> Option<F> {
         Binary::FMin | Binary::FMax if y.is_nan() => x,
         Binary::FMin => x.minimum(y),
         Binary::FMax => x.maximum(y),
-        _ => return None,
+        Binary::Add | Binary::Sub | Binary::Mul | Binary::UMulHigh => return None,
+        Binary::UDiv | Binary::SDiv | Binary::URem | Binary::SRem => return None,
+        Binary::And | Binary::Or | Binary::Xor | Binary::Shl | Binary::LShr | Binary::AShr => return None,
+        Binary::UMin | Binary::UMax | Binary::SMin | Binary::SMax => return None,
     })
 }
 
@@ -99,31 +132,42 @@ pub fn remainder(ty: Type, x: u64, y: u64) -> Option<u64> {
 }
 
 pub fn compare(op: Compare, ty: Type, x: u64, y: u64) -> Option<bool> {
-    in_format!(ty, F => {
-        let (x, y) = (read::<F>(x), read::<F>(y));
-        match op {
-            Compare::FEq => Some(x == y),
-            Compare::FNe => Some(x != y),
-            Compare::FLt => Some(x < y),
-            Compare::FLe => Some(x <= y),
-            _ => None,
-        }
-    })
+    in_format!(ty, F => order::<F>(op, read(x), read(y)))
 }
 
+fn order<F: Float>(op: Compare, x: F, y: F) -> Option<bool> {
+    match op {
+        Compare::FEq => Some(x == y),
+        Compare::FNe => Some(x != y),
+        Compare::FLt => Some(x < y),
+        Compare::FLe => Some(x <= y),
+        Compare::Eq | Compare::Ne | Compare::ULt | Compare::ULe | Compare::SLt | Compare::SLe => None,
+    }
+}
+
+/// The nearest float of the type `to`.
 pub fn resize(from: Type, to: Type, x: u64) -> Option<u64> {
-    in_format!(from, From => in_format!(to, To => Some(write::<To>(read::<From>(x).convert(&mut false).value))))
+    let loses_information = &mut false;
+    in_format!(from, From => in_format!(to, To => {
+        let converted: To = read::<From>(x).convert(loses_information).value;
+        Some(write(converted))
+    }))
 }
 
-pub fn to_integer(from: Type, to: Type, x: u64, signed: bool) -> Option<u64> {
+/// Truncates. It is undefined for NaN and out of range.
+pub fn to_integer(from: Type, to: Type, x: u64, signedness: Signedness) -> Option<u64> {
     let width = to.bits() as usize;
     in_format!(from, F => {
         let x = read::<F>(x);
-        let result = if signed { x.to_i128(width).map(|n| n as u64) } else { x.to_u128(width).map(|n| n as u64) };
-        (!result.status.contains(Status::INVALID_OP)).then_some(result.value)
+        let result = match signedness {
+            Signedness::Signed => x.to_i128(width).map(|integer| integer as u64),
+            Signedness::Unsigned => x.to_u128(width).map(|integer| integer as u64),
+        };
+        if result.status.contains(Status::INVALID_OP) { None } else { Some(result.value) }
     })
 }
 
+/// The nearest float of the type `to`.
 pub fn from_integer(to: Type, x: i128) -> Option<u64> {
     in_format!(to, F => Some(write(F::from_i128(x).value)))
 }

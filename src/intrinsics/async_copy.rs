@@ -1,14 +1,65 @@
-//! Copies that a SIMD-group starts and later waits for. The active lanes share the work and do it at once.
+//! Copies that a SIMD-group starts and later waits for. Vulkan has none, so the active lanes share the elements out
+//! and copy them at once, and waiting is only a barrier.
 
-use super::{Call, Scalar};
+use super::Call;
 use crate::error::{Cause, Result};
 use crate::ir::{Builder, Op, Simd, Type, Unary, Value, Values};
 use smallvec::smallvec;
 
-/// A rectangle of elements in memory.
+// The positions of the operands. The first two are in bytes.
+const ELEMENT_SIZE: usize = 0;
+const ELEMENT_ALIGNMENT: usize = 1;
+const DESTINATION: usize = 2;
+const SOURCE_1D: usize = 3;
+const LENGTH_1D: usize = 4;
+const SOURCE_2D: usize = 6;
+const OFFSET_2D: usize = 10;
+const CLAMP_MODE_2D: usize = 11;
+
+const MAX_ELEMENT_BYTES: u64 = 64;
+
+/// `dimensions` is what follows `simdgroup_async_copy_` in the name.
+pub fn expand(b: &mut Builder, call: &Call, dimensions: &str) -> Result<Values> {
+    let element = Element::read(b, call)?;
+    let transfer = match dimensions {
+        "1d" => Transfer::read_1d(b, call)?,
+        "2d" => Transfer::read_2d(b, call)?,
+        _ => return Err(call.unknown()),
+    };
+    let workers = Workers::of_active_lanes(b);
+    let [width, height] = transfer.destination.size;
+    let total = b.mul(width, height);
+    b.for_range(workers.own_index, total, workers.count, |b, index| {
+        let x = b.urem(index, width);
+        let y = b.udiv(index, width);
+        transfer.copy_element(b, element, [x, y]);
+    });
+    let unused_event = b.constant(Type::Pointer, 0);
+    Ok(smallvec![unused_event])
+}
+
+#[derive(Clone, Copy)]
+struct Element {
+    bytes: u64,
+    /// The widest integer that divides it and that it is aligned for.
+    piece: Type,
+}
+
+impl Element {
+    fn read(b: &Builder, call: &Call) -> Result<Self> {
+        let size = b.as_constant(call.integer(ELEMENT_SIZE)?);
+        let alignment = b.as_constant(call.integer(ELEMENT_ALIGNMENT)?);
+        let (Some(bytes @ 1..=MAX_ELEMENT_BYTES), Some(alignment @ 1..)) = (size, alignment) else {
+            return Err(call.unknown());
+        };
+        let piece_bytes_log2 = (bytes | alignment | u64::from(Type::I64.bytes())).trailing_zeros();
+        Ok(Self { bytes, piece: Type::int(u8::BITS << piece_bytes_log2) })
+    }
+}
+
+/// A rectangle of elements in memory. Pairs are along x and y, and count elements.
 struct Tile {
     start: Value,
-    /// In elements, along x and y.
     strides: [Value; 2],
     size: [Value; 2],
 }
@@ -16,76 +67,94 @@ struct Tile {
 impl Tile {
     /// From operand `first` on: the start, the stride of rows, the stride of columns, and the size.
     fn read(b: &mut Builder, call: &Call, first: usize) -> Result<Self> {
-        let size =
-            call.argument(first + 3).ok().filter(|size| size.scalar == Scalar::Int(64) && size.values.len() == 2);
-        let size = &size.ok_or_else(|| call.unknown())?.values;
-        Ok(Self {
-            start: call.typed(first, Type::Pointer)?,
-            strides: [call.typed(first + 2, Type::I64)?, call.typed(first + 1, Type::I64)?],
-            size: [0, 1].map(|axis| b.resize_unsigned(size[axis], Type::I32)),
-        })
+        let start = call.typed(first, Type::Pointer)?;
+        let row_stride = call.typed(first + 1, Type::I64)?;
+        let column_stride = call.typed(first + 2, Type::I64)?;
+        let size = call.long_pair(first + 3)?.map(|extent| b.resize_unsigned(extent, Type::I32));
+        Ok(Self { start, strides: [column_stride, row_stride], size })
     }
 
-    fn element(&self, b: &mut Builder, position: [Value; 2], bytes: u64) -> Value {
-        (0..2).fold(self.start, |pointer, axis| {
-            let index = b.resize_unsigned(position[axis], Type::I64);
-            let elements = b.mul(index, self.strides[axis]);
-            b.offset(pointer, elements, bytes)
-        })
+    fn pointer_to(&self, b: &mut Builder, element: Element, position: [Value; 2]) -> Value {
+        let mut pointer = self.start;
+        for (coordinate, stride) in position.into_iter().zip(self.strides) {
+            let index = b.resize_unsigned(coordinate, Type::I64);
+            let distance = b.mul(index, stride);
+            pointer = b.offset(pointer, distance, element.bytes);
+        }
+        pointer
     }
 }
 
-pub fn expand(b: &mut Builder, call: &Call, name: &str) -> Result<Values> {
-    let (Some(bytes @ 1..=64), Some(align @ 1..)) = (b.as_constant(call.integer(0)?), b.as_constant(call.integer(1)?))
-    else {
-        return Err(call.unknown());
-    };
-    let (to, from, clamps) = match name {
-        "simdgroup_async_copy_1d" => {
-            let (size, strides) = ([call.word(b, 4)?, b.u32(1)], [b.constant(Type::I64, 1); 2]);
-            let row = |index| call.typed(index, Type::Pointer).map(|start| Tile { start, strides, size });
-            (row(2)?, row(3)?, b.bool(false))
-        }
-        "simdgroup_async_copy_2d" => {
-            if call.argument(10)?.values.iter().any(|&offset| b.as_constant(offset) != Some(0)) {
-                return Err(Cause::unsupported("an asynchronous copy with an offset"));
-            }
-            (Tile::read(b, call, 2)?, Tile::read(b, call, 6)?, b.ne(call.integer(11)?, 0))
-        }
-        _ => return Err(call.unknown()),
-    };
-    let piece = Type::int(8 << (bytes | align | 8).trailing_zeros());
-    let (rank, workers) = share(b);
-    let total = b.mul(to.size[0], to.size[1]);
-    b.for_range(rank, total, workers, |b, index| {
-        let position = [b.urem(index, to.size[0]), b.udiv(index, to.size[0])];
-        // Outside the source lies zero, or its nearest edge.
-        let mut exists = b.bool(true);
-        let nearest = [0, 1].map(|axis| {
-            let (last, zero) = (b.sub(from.size[axis], 1), b.u32(0));
-            let needed = b.select(clamps, zero, position[axis]);
-            let is_inside = b.ult(needed, from.size[axis]);
-            exists = b.and(exists, is_inside);
-            b.umin(position[axis], last)
-        });
-        let (source, destination) = (from.element(b, nearest, bytes), to.element(b, position, bytes));
-        for offset in (0..bytes).step_by(piece.bytes() as usize) {
-            let (source, destination, zero) =
-                (b.offset_by(source, offset), b.offset_by(destination, offset), b.constant(piece, 0));
-            let value = b.if_else(exists, |b| smallvec![b.load(piece, source)], &[zero]);
-            b.store(destination, value[0]);
-        }
-    });
-    // The event, which waiting has no use for.
-    Ok(smallvec![b.constant(Type::Pointer, 0)])
+/// One copy. It fills the whole destination.
+struct Transfer {
+    destination: Tile,
+    source: Tile,
+    /// A `Bool`: outside the source lies its nearest edge, and else zero.
+    clamps_to_edge: Value,
 }
 
-/// How many active lanes are below this one, and how many there are.
-fn share(b: &mut Builder) -> (Value, Value) {
-    let (yes, ones) = (b.bool(true), b.u32(u32::MAX));
-    let (active, lane) = (b.append(Op::Simd(Simd::Ballot), Type::I32, &[yes]), b.lane());
-    let from_here = b.shl(ones, lane);
-    let below = b.not(from_here);
-    let below = b.and(active, below);
-    (b.unary(Unary::BitCount, below), b.unary(Unary::BitCount, active))
+impl Transfer {
+    fn read_1d(b: &mut Builder, call: &Call) -> Result<Self> {
+        let length = call.word(b, LENGTH_1D)?;
+        let size = [length, b.u32(1)];
+        let strides = [b.constant(Type::I64, 1); 2];
+        let destination = Tile { start: call.typed(DESTINATION, Type::Pointer)?, strides, size };
+        let source = Tile { start: call.typed(SOURCE_1D, Type::Pointer)?, strides, size };
+        Ok(Self { destination, source, clamps_to_edge: b.bool(false) })
+    }
+
+    fn read_2d(b: &mut Builder, call: &Call) -> Result<Self> {
+        if call.argument(OFFSET_2D)?.values.iter().any(|&offset| b.as_constant(offset) != Some(0)) {
+            return Err(Cause::unsupported("an asynchronous copy with an offset"));
+        }
+        let destination = Tile::read(b, call, DESTINATION)?;
+        let source = Tile::read(b, call, SOURCE_2D)?;
+        let clamps_to_edge = b.ne(call.integer(CLAMP_MODE_2D)?, 0);
+        Ok(Self { destination, source, clamps_to_edge })
+    }
+
+    fn copy_element(&self, b: &mut Builder, element: Element, position: [Value; 2]) {
+        let mut has_source = b.bool(true);
+        let mut nearest = position;
+        for (coordinate, extent) in nearest.iter_mut().zip(self.source.size) {
+            let last = b.sub(extent, 1);
+            // A clamped copy only needs a source that is not empty.
+            let zero = b.u32(0);
+            let needed = b.select(self.clamps_to_edge, zero, *coordinate);
+            let is_inside = b.ult(needed, extent);
+            has_source = b.and(has_source, is_inside);
+            *coordinate = b.umin(*coordinate, last);
+        }
+        let source = self.source.pointer_to(b, element, nearest);
+        let destination = self.destination.pointer_to(b, element, position);
+        for offset in (0..element.bytes).step_by(element.piece.bytes() as usize) {
+            let from = b.offset_by(source, offset);
+            let to = b.offset_by(destination, offset);
+            let zero = b.constant(element.piece, 0);
+            let piece = b.if_else(has_source, |b| smallvec![b.load(element.piece, from)], &[zero]);
+            b.store(to, piece[0]);
+        }
+    }
+}
+
+/// The lanes that share a copy.
+struct Workers {
+    /// How many of them are below this one.
+    own_index: Value,
+    count: Value,
+}
+
+impl Workers {
+    fn of_active_lanes(b: &mut Builder) -> Self {
+        let always = b.bool(true);
+        let all_lanes = b.u32(u32::MAX);
+        let active = b.append(Op::Simd(Simd::Ballot), Type::I32, &[always]);
+        let lane = b.lane();
+        let lanes_from_here = b.shl(all_lanes, lane);
+        let lanes_below = b.not(lanes_from_here);
+        let active_below = b.and(active, lanes_below);
+        let own_index = b.unary(Unary::BitCount, active_below);
+        let count = b.unary(Unary::BitCount, active);
+        Self { own_index, count }
+    }
 }

@@ -1,90 +1,80 @@
 //! Atomics on device and threadgroup memory: `air.atomic.global.add.u.i32` and its like.
+//!
+//! The operands are the pointer, then any values, and then the memory order. The IR's atomics are relaxed, so a
+//! stronger order becomes a fence on each side.
 
-use super::{Call, Context, Scalar, barrier};
+use super::combination::Update;
+use super::{Call, Context, barrier};
 use crate::error::Result;
-use crate::ir::{Atomic, BarrierScope, Binary, Builder, MemoryKinds, Op, Type, Unary, Value, Values};
+use crate::ir::{Atomic, BarrierScope, Builder, Op, Scalar, Type, Value, Values};
+use smallvec::smallvec;
 
-/// The operation that Metal's `name` stands for, except for subtraction.
-pub fn combination(name: &str, ty: Type, signed: bool) -> Option<Binary> {
-    Some(match (name, ty.is_float(), signed) {
-        ("add" | "sum", false, _) => Binary::Add,
-        ("add" | "sum", true, _) => Binary::FAdd,
-        ("min", true, _) => Binary::FMin,
-        ("min", _, true) => Binary::SMin,
-        ("min", ..) => Binary::UMin,
-        ("max", true, _) => Binary::FMax,
-        ("max", _, true) => Binary::SMax,
-        ("max", ..) => Binary::UMax,
-        ("and", false, _) => Binary::And,
-        ("or", false, _) => Binary::Or,
-        ("xor", false, _) => Binary::Xor,
-        _ => return None,
-    })
-}
+/// Metal's `memory_order_relaxed`.
+const RELAXED: u64 = 0;
+
+// The positions of the operands.
+const POINTER: usize = 0;
+const VALUE: usize = 1;
+/// `cmpxchg` has a pointer to the expected value ahead of the new one.
+const EXPECTED_POINTER: usize = 1;
+const DESIRED: usize = 2;
 
 pub fn expand(b: &mut Builder, call: &Call, context: &mut Context) -> Result<Values> {
-    let mut parts = call.name.split('.').skip(2);
-    let (Some("global" | "local"), Some(name)) = (parts.next(), parts.next()) else { return Err(call.unknown()) };
-    let order_at = match name {
-        "load" => 1,
-        "cmpxchg" => 3,
-        _ => 2,
+    let mut parts = call.name.trim_start_matches("air.atomic.").split('.');
+    let (Some("global" | "local"), Some(verb)) = (parts.next(), parts.next()) else { return Err(call.unknown()) };
+    let (scalar, order) = match verb {
+        "load" => (call.result()?, call.integer(POINTER + 1)?),
+        "cmpxchg" => (call.argument(DESIRED)?.scalar, call.integer(DESIRED + 1)?),
+        _ => (call.argument(VALUE)?.scalar, call.integer(VALUE + 1)?),
     };
-    let scalar = if name == "load" { call.results.first().copied() } else { Some(call.argument(order_at - 1)?.scalar) };
-    let Some(scalar @ (Scalar::Int(32 | 64) | Scalar::Float)) = scalar else { return Err(call.unknown()) };
-    let is_relaxed = b.as_constant(call.integer(order_at)?) == Some(0);
-    let mut fence = |b: &mut Builder| {
-        if !is_relaxed {
-            barrier::order(
-                b,
-                BarrierScope::Fence,
-                MemoryKinds(MemoryKinds::DEVICE.0 | MemoryKinds::THREADGROUP.0),
-                context,
-            );
-        }
-    };
-    fence(b);
-    let old = perform(b, call, name, scalar.ty())?;
-    fence(b);
-    Ok(old.into_iter().take(call.results.len()).collect())
+    call.require(matches!(scalar, Scalar::Int(32 | 64) | Scalar::Float))?;
+
+    let needs_fences = b.as_constant(order) != Some(RELAXED);
+    if needs_fences {
+        barrier::emit(b, BarrierScope::Fence, barrier::DEVICE_AND_THREADGROUP, context);
+    }
+    let mut results = access(b, call, verb, scalar.ty())?;
+    if needs_fences {
+        barrier::emit(b, BarrierScope::Fence, barrier::DEVICE_AND_THREADGROUP, context);
+    }
+    // Some 64-bit atomics do not return the old value.
+    results.truncate(call.results.len());
+    Ok(results)
 }
 
-/// Gives the old value, unless it is a store.
-fn perform(b: &mut Builder, call: &Call, name: &str, ty: Type) -> Result<Option<Value>> {
-    let (pointer, int) = (call.typed(0, Type::Pointer)?, ty.as_int());
-    let bits = |b: &mut Builder, index| call.typed(index, ty).map(|value| b.bitcast(value, int));
-    let old = match name {
-        "load" => b.append(Op::Atomic(Atomic::Load), int, &[pointer]),
+/// Gives the old value, unless it is a store. Whatever only moves a float moves its bits.
+fn access(b: &mut Builder, call: &Call, verb: &str, ty: Type) -> Result<Values> {
+    let pointer = call.typed(POINTER, Type::Pointer)?;
+    let bits_type = ty.as_int();
+    let old = match verb {
+        "load" => b.append(Op::Atomic(Atomic::Load), bits_type, &[pointer]),
         "store" => {
-            let new = bits(b, 1)?;
+            let new = operand_bits(b, call, VALUE, ty)?;
             b.effect(Op::Atomic(Atomic::Store), &[pointer, new]);
-            return Ok(None);
+            return Ok(Values::new());
         }
         "xchg" => {
-            let new = bits(b, 1)?;
-            b.append(Op::Atomic(Atomic::Exchange), int, &[pointer, new])
+            let new = operand_bits(b, call, VALUE, ty)?;
+            b.append(Op::Atomic(Atomic::Exchange), bits_type, &[pointer, new])
         }
         "cmpxchg" => {
-            let (place, new) = (call.typed(1, Type::Pointer)?, bits(b, 2)?);
-            let expected = b.load(int, place);
-            let old = b.append(Op::Atomic(Atomic::CompareExchange), int, &[pointer, new, expected]);
-            b.store(place, old);
+            let expected_pointer = call.typed(EXPECTED_POINTER, Type::Pointer)?;
+            let desired = operand_bits(b, call, DESIRED, ty)?;
+            let expected = b.load(bits_type, expected_pointer);
+            let old = b.append(Op::Atomic(Atomic::CompareExchange), bits_type, &[pointer, desired, expected]);
+            b.store(expected_pointer, old);
             old
         }
         _ => {
-            let (name, operand) = as_addition(b, name, call.typed(1, ty)?);
-            let combine = combination(name, ty, call.is_signed()).ok_or_else(|| call.unknown())?;
-            b.append(Op::Atomic(Atomic::Combine(combine)), ty, &[pointer, operand])
+            let operand = call.typed(VALUE, ty)?;
+            let update = Update::find(b, verb, operand, call.signedness()).ok_or_else(|| call.unknown())?;
+            b.append(Op::Atomic(Atomic::Combine(update.op)), ty, &[pointer, update.operand])
         }
     };
-    Ok(Some(b.bitcast(old, ty)))
+    Ok(smallvec![b.bitcast(old, ty)])
 }
 
-/// Turns `sub` into `add` of the negation.
-pub fn as_addition<'a>(b: &mut Builder, name: &'a str, operand: Value) -> (&'a str, Value) {
-    match name {
-        "sub" if b.ty(operand).is_float() => ("add", b.unary(Unary::FNeg, operand)),
-        "sub" => ("add", b.mul(operand, u64::MAX)),
-        _ => (name, operand),
-    }
+fn operand_bits(b: &mut Builder, call: &Call, index: usize, ty: Type) -> Result<Value> {
+    let value = call.typed(index, ty)?;
+    Ok(b.bitcast(value, ty.as_int()))
 }

@@ -1,12 +1,13 @@
-//! Barriers and fences.
+//! Barriers and fences. The name says who waits, and the first operand, Metal's `mem_flags`, which memory is ordered.
 
 use super::{Call, Coherence, Context};
 use crate::error::{Cause, Result};
 use crate::ir::{BarrierScope, Builder, MemoryKinds, Op, Values};
 
+pub const DEVICE_AND_THREADGROUP: MemoryKinds = MemoryKinds(MemoryKinds::DEVICE.0 | MemoryKinds::THREADGROUP.0);
+
 /// `name` lacks the leading `air.`.
 pub fn expand(b: &mut Builder, call: &Call, name: &str, context: &mut Context) -> Result<Values> {
-    const OBJECT_DATA: u64 = 16;
     let scope = match name {
         "wg.barrier" if context.stage.has_threadgroups() => BarrierScope::Threadgroup,
         "wg.barrier" => {
@@ -16,18 +17,31 @@ pub fn expand(b: &mut Builder, call: &Call, name: &str, context: &mut Context) -
         "atomic.fence" => BarrierScope::Fence,
         _ => return Err(call.unknown()),
     };
-    let flags = b.as_constant(call.integer(0)?).unwrap_or(u64::MAX);
-    let kinds = match flags & OBJECT_DATA {
-        _ if name == "wait_simdgroup_events" => MemoryKinds::DEVICE.0 | MemoryKinds::THREADGROUP.0,
-        0 => flags as u8 & 7,
-        _ => flags as u8 & 7 | MemoryKinds::THREADGROUP.0,
+    let first_operand = b.as_constant(call.integer(0)?);
+    let kinds = match name {
+        // Its operand counts events. The copies that it waits for are between these two memories.
+        "wait_simdgroup_events" => DEVICE_AND_THREADGROUP,
+        // Flags that are not constant may name any memory.
+        _ => decode_flags(first_operand.unwrap_or(u64::MAX)),
     };
-    order(b, scope, MemoryKinds(kinds), context);
+    emit(b, scope, kinds, context);
     Ok(Values::new())
 }
 
-/// Orders the accesses to `kinds` of memory.
-pub fn order(b: &mut Builder, scope: BarrierScope, kinds: MemoryKinds, context: &mut Context) {
+fn decode_flags(flags: u64) -> MemoryKinds {
+    /// The flags that have the same bit in the IR.
+    const SHARED: u8 = DEVICE_AND_THREADGROUP.0 | MemoryKinds::TEXTURE.0;
+    /// The payload of an object function, which its threadgroup shares.
+    const OBJECT_DATA: u64 = 1 << 4;
+    let mut kinds = flags as u8 & SHARED;
+    if flags & OBJECT_DATA != 0 {
+        kinds |= MemoryKinds::THREADGROUP.0;
+    }
+    MemoryKinds(kinds)
+}
+
+/// Orders the accesses to `kinds` of memory, and notes the coherence that this takes.
+pub fn emit(b: &mut Builder, scope: BarrierScope, kinds: MemoryKinds, context: &mut Context) {
     if kinds.has(MemoryKinds::DEVICE) || kinds.has(MemoryKinds::TEXTURE) {
         context.coherence = context.coherence.max(Coherence::AtBarriers);
     }

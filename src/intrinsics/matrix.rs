@@ -1,114 +1,180 @@
 //! 8x8 SIMD-group matrices, in Apple's layout: each lane holds two neighbouring elements of one row. Bits 4, 2 and 1
 //! of the lane's number give the row, and bits 3 and 0 the pair of columns.
+//!
+//! A matrix goes in and comes out as this lane's two elements. Products shuffle the others in.
 
-use super::{Call, Scalar};
+use super::Call;
 use crate::Target;
 use crate::error::{Cause, Result};
-use crate::ir::{Builder, Op, Simd, Type, Value, Values};
-use crate::math::{Number, convert};
+use crate::ir::{Builder, Op, Scalar, Simd, Type, Value, Values};
+use crate::math::round_to;
+use std::iter::zip;
 
+/// The rows and the columns of a matrix.
+const SIZE: u8 = 8;
+/// The lanes that hold a matrix between them.
+const LANES: u32 = 32;
+const ELEMENTS_PER_LANE: usize = 2;
+// The bits of a lane's number that give its row, and its pair of columns.
 const ROW_BITS: u8 = 0b10110;
 const COLUMN_BITS: u8 = 0b01001;
 
-pub fn expand(b: &mut Builder, call: &Call, name: &str, target: &Target) -> Result<Values> {
-    if target.simd_width != 32 {
+/// One lane's part of a matrix.
+type Elements = [Value; ELEMENTS_PER_LANE];
+
+/// `operation` is what follows `simdgroup_matrix_8x8_` in the name.
+pub fn expand(b: &mut Builder, call: &Call, operation: &str, target: &Target) -> Result<Values> {
+    if target.simd_width != LANES {
         return Err(Cause::unsupported("SIMD-group matrices without 32 lanes"));
     }
-    let scalar = call.results.first().copied().unwrap_or(call.argument(0)?.scalar);
-    if !matches!(scalar, Scalar::Half | Scalar::BFloat | Scalar::Float) {
-        return Err(call.unknown());
-    }
-    let stored = if scalar == Scalar::Float { Type::I32 } else { Type::I16 };
-    Ok(match &name["simdgroup_matrix_8x8_".len()..] {
-        "init_filled" => Values::from_elem(call.scalar(0)?, 2),
-        "init_diag" => {
-            let (value, (row, column)) = (call.typed(0, scalar.ty())?, position(b));
-            let element = |step: u32| {
-                let column = b.add(column, step);
-                let is_diagonal = b.eq(row, column);
-                b.select(is_diagonal, value, 0)
-            };
-            (0..2).map(element).collect()
-        }
-        "load" => {
-            let pointers = addresses(b, call, 0, stored)?;
-            let load = |pointer| {
-                let bits = b.load(stored, pointer);
-                b.reinterpret(bits, scalar)
-            };
-            pointers.into_iter().map(load).collect()
-        }
-        "store" => {
-            for (pointer, value) in addresses(b, call, 1, stored)?.into_iter().zip(pair(call, 0)?) {
-                let bits = b.bits_of(value, scalar);
-                b.store(pointer, bits);
-            }
-            Values::new()
-        }
+    let scalar = match call.results.first() {
+        Some(&result) => result,
+        None => call.argument(0)?.scalar,
+    };
+    call.require(matches!(scalar, Scalar::Half | Scalar::BFloat | Scalar::Float))?;
+    match operation {
+        "init_filled" => Ok(Values::from_elem(call.scalar(0)?, ELEMENTS_PER_LANE)),
+        "init_diag" => Ok(diagonal(b, call.typed(0, scalar.ty())?)),
+        "load" => load(b, call, scalar),
+        "store" => store(b, call, scalar),
         "multiply" | "multiply_accumulate" => {
-            let (left, right) = (floats(b, call, 0)?, floats(b, call, 1)?);
-            let sums = if name.ends_with("accumulate") { floats(b, call, 2)? } else { [b.float(Type::F32, 0.0); 2] };
-            multiply(b, left, right, sums)
-                .into_iter()
-                .map(|sum| convert(b, sum, Number::float(Scalar::Float), Number::float(scalar)))
-                .collect()
+            let left = operand_as_floats(b, call, 0)?;
+            let right = operand_as_floats(b, call, 1)?;
+            let addend = match operation {
+                "multiply" => [b.float(Type::F32, 0.0); ELEMENTS_PER_LANE],
+                _ => operand_as_floats(b, call, 2)?,
+            };
+            let sums = multiply_add(b, left, right, addend);
+            Ok(sums.into_iter().map(|sum| round_to(b, sum, scalar)).collect())
         }
-        _ => return Err(call.unknown()),
-    })
+        _ => Err(call.unknown()),
+    }
 }
 
-fn pair(call: &Call, index: usize) -> Result<[Value; 2]> {
-    call.argument(index)?.values[..].try_into().map_err(|_| call.unknown())
+/// Where this lane's first element lies in the matrix.
+struct Position {
+    row: Value,
+    column: Value,
 }
 
-fn floats(b: &mut Builder, call: &Call, index: usize) -> Result<[Value; 2]> {
-    let scalar =
-        Some(call.argument(index)?.scalar).filter(|scalar| scalar.ty().is_float()).ok_or_else(|| call.unknown())?;
-    Ok(pair(call, index)?.map(|x| convert(b, x, Number::float(scalar), Number::float(Scalar::Float))))
-}
-
-/// This lane's row and first column.
-fn position(b: &mut Builder) -> (Value, Value) {
+fn own_position(b: &mut Builder) -> Position {
     let lane = b.lane();
-    let (half, quarter, double) = (b.lshr(lane, 1), b.lshr(lane, 2), b.shl(lane, 1));
-    let [row_high, row_low, column_high, column_low] =
-        [(quarter, 4), (half, 3), (half, 4), (double, 2)].map(|(x, mask)| b.and(x, mask));
-    (b.or(row_high, row_low), b.or(column_high, column_low))
+    let down_one = b.lshr(lane, 1);
+    let down_two = b.lshr(lane, 2);
+    let up_one = b.shl(lane, 1);
+    let row_high = b.and(down_two, 0b100);
+    let row_low = b.and(down_one, 0b011);
+    let column_high = b.and(down_one, 0b100);
+    let column_low = b.and(up_one, 0b010);
+    let row = b.or(row_high, row_low);
+    let column = b.or(column_high, column_low);
+    Position { row, column }
 }
 
-/// The pointers to this lane's two elements. The operands from `first` on are the start, and then either the row
-/// stride, the origin and whether to transpose, or the extents, the two strides and the origin.
-fn addresses(b: &mut Builder, call: &Call, first: usize, element: Type) -> Result<[Value; 2]> {
+/// The [`ROW_BITS`] of the lanes that hold `row`.
+fn lane_bits_of_row(row: u8) -> u8 {
+    (row & 0b100) << 2 | (row & 0b011) << 1
+}
+
+/// The [`COLUMN_BITS`] of the lanes that hold `column`.
+fn lane_bits_of_column(column: u8) -> u8 {
+    (column & 0b100) << 1 | (column & 0b010) >> 1
+}
+
+/// The matrix with `value` on its diagonal, and zero elsewhere.
+fn diagonal(b: &mut Builder, value: Value) -> Values {
+    let position = own_position(b);
+    let mut elements = Values::new();
+    for step in 0..ELEMENTS_PER_LANE as u32 {
+        let column = b.add(position.column, step);
+        let is_on_diagonal = b.eq(position.row, column);
+        elements.push(b.select(is_on_diagonal, value, 0));
+    }
+    elements
+}
+
+/// The operands are the place in memory.
+fn load(b: &mut Builder, call: &Call, scalar: Scalar) -> Result<Values> {
+    let bits_type = Type::int(scalar.bits());
+    let mut elements = Values::new();
+    for pointer in element_pointers(b, call, 0, bits_type)? {
+        let bits = b.load(bits_type, pointer);
+        elements.push(b.reinterpret(bits, scalar));
+    }
+    Ok(elements)
+}
+
+/// The operands are the matrix, and then the place in memory.
+fn store(b: &mut Builder, call: &Call, scalar: Scalar) -> Result<Values> {
+    let elements = call.pair(0)?;
+    let pointers = element_pointers(b, call, 1, Type::int(scalar.bits()))?;
+    for (pointer, element) in zip(pointers, elements) {
+        let bits = b.bits_of(element, scalar);
+        b.store(pointer, bits);
+    }
+    Ok(Values::new())
+}
+
+/// How a matrix lies in memory. Pairs are along x and y, and count elements.
+struct Layout {
+    origin: [Value; 2],
+    strides: [Value; 2],
+    is_transposed: Value,
+}
+
+impl Layout {
+    /// The operands from `first` on are either the row stride, the origin and whether to transpose, or the extents,
+    /// the two strides and the origin.
+    fn read(b: &mut Builder, call: &Call, first: usize) -> Result<Self> {
+        if let Ok(row_stride) = call.typed(first, Type::I64) {
+            let origin = call.long_pair(first + 1)?;
+            let is_transposed = call.typed(first + 2, Type::Bool)?;
+            let column_stride = b.constant(Type::I64, 1);
+            return Ok(Self { origin, strides: [column_stride, row_stride], is_transposed });
+        }
+        let strides = call.long_pair(first + 1)?;
+        let origin = call.long_pair(first + 2)?;
+        Ok(Self { origin, strides, is_transposed: b.bool(false) })
+    }
+}
+
+/// The pointers to this lane's elements. The operands from `first` on are the start and the [`Layout`].
+fn element_pointers(b: &mut Builder, call: &Call, first: usize, element: Type) -> Result<Elements> {
     let start = call.typed(first, Type::Pointer)?;
-    let wide_pair = |index| {
-        pair(call, index).ok().filter(|_| call.args[index].scalar == Scalar::Int(64)).ok_or_else(|| call.unknown())
-    };
-    let (row, column) = position(b);
-    let [row, column] = [row, column].map(|x| b.resize_unsigned(x, Type::I64));
-    let (origin, strides, transposed) = match call.typed(first + 1, Type::I64) {
-        Ok(stride) => (wide_pair(first + 2)?, [b.constant(Type::I64, 1), stride], call.typed(first + 3, Type::Bool)?),
-        Err(_) => (wide_pair(first + 3)?, wide_pair(first + 2)?, b.bool(false)),
-    };
-    Ok([0, 1].map(|step| {
-        let column = b.add(column, step);
-        let position = [b.select(transposed, row, column), b.select(transposed, column, row)];
-        (0..2).fold(start, |pointer, axis| {
-            let index = b.add(position[axis], origin[axis]);
-            let elements = b.mul(index, strides[axis]);
-            b.offset(pointer, elements, element.bytes().into())
-        })
-    }))
+    let position = own_position(b);
+    let row = b.resize_unsigned(position.row, Type::I64);
+    let first_column = b.resize_unsigned(position.column, Type::I64);
+    let layout = Layout::read(b, call, first + 1)?;
+
+    let mut pointers = [start; ELEMENTS_PER_LANE];
+    for (pointer, step) in zip(&mut pointers, 0_u32..) {
+        let column = b.add(first_column, step);
+        let x = b.select(layout.is_transposed, row, column);
+        let y = b.select(layout.is_transposed, column, row);
+        for (axis, coordinate) in [x, y].into_iter().enumerate() {
+            let index = b.add(coordinate, layout.origin[axis]);
+            let distance = b.mul(index, layout.strides[axis]);
+            *pointer = b.offset(*pointer, distance, element.bytes().into());
+        }
+    }
+    Ok(pointers)
 }
 
-fn multiply(b: &mut Builder, left: [Value; 2], right: [Value; 2], mut sums: [Value; 2]) -> [Value; 2] {
-    let fetch = |b: &mut Builder, x, keep, flip| {
-        b.append(Op::Simd(Simd::Permute { keep, flip, all_active: true }), Type::F32, &[x])
-    };
-    for k in 0..8u8 {
-        let factor = fetch(b, left[usize::from(k % 2)], ROW_BITS, (k & 4) << 1 | (k & 2) >> 1);
-        for (sum, element) in sums.iter_mut().zip(right) {
-            let other = fetch(b, element, COLUMN_BITS, (k & 4) << 2 | (k & 3) << 1);
-            *sum = b.emit(Op::Fma, Type::F32, &[factor, other, *sum]);
+fn operand_as_floats(b: &mut Builder, call: &Call, index: usize) -> Result<Elements> {
+    call.require(call.argument(index)?.scalar.ty().is_float())?;
+    Ok(call.pair(index)?.map(|element| round_to(b, element, Scalar::Float)))
+}
+
+/// `left * right + sums`. Step `k` takes column `k` of `left` from a lane of this one's row, and row `k` of `right`
+/// from the lane that has this one's columns.
+fn multiply_add(b: &mut Builder, left: Elements, right: Elements, mut sums: Elements) -> Elements {
+    for k in 0..SIZE {
+        let in_own_row = Simd::Permute { keep: ROW_BITS, flip: lane_bits_of_column(k), all_active: true };
+        let in_own_columns = Simd::Permute { keep: COLUMN_BITS, flip: lane_bits_of_row(k), all_active: true };
+        let left_factor = b.append(Op::Simd(in_own_row), Type::F32, &[left[usize::from(k) % ELEMENTS_PER_LANE]]);
+        for (sum, element) in zip(&mut sums, right) {
+            let right_factor = b.append(Op::Simd(in_own_columns), Type::F32, &[element]);
+            *sum = b.emit(Op::Fma, Type::F32, &[left_factor, right_factor, *sum]);
         }
     }
     sums

@@ -1,23 +1,29 @@
-//! Metal's standard library and LLVM's intrinsics, expanded into IR. One file holds one family.
+//! Metal's standard library and LLVM's intrinsics. A [`Call`] goes in; the IR that does its work is appended, and the
+//! values of its result come out.
+//!
+//! One module holds one family, and knows its names and signatures. Both come from untrusted input, so whatever does
+//! not match exactly is refused as an unknown intrinsic. Formulas that only compute a value are in `math`.
 
 mod arithmetic;
 mod async_copy;
 mod atomic;
 mod barrier;
 mod call;
+mod combination;
 mod fragment;
+mod function_constant;
 mod matrix;
 pub mod mesh;
 mod simd;
 mod texture;
+mod unsupported;
 
-pub use crate::ir::Scalar;
 pub use call::{Argument, Call};
+pub use unsupported::{part_of_metal, refusal};
 
-use crate::error::{Cause, Result};
-use crate::ir::{Builder, ObjectId, Type, Values};
+use crate::error::Result;
+use crate::ir::{Builder, ObjectId, Values};
 use crate::{Stage, Target};
-use smallvec::smallvec;
 
 /// How soon one thread must see what another has written to buffers and textures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +42,9 @@ pub struct Context<'a> {
     pub target: &'a Target,
     /// The objects of the function constants that the application has set.
     pub defined_constants: Vec<ObjectId>,
+    /// The strongest that the code so far needs.
     pub coherence: Coherence,
+    /// Where a mesh or an object function puts its outputs.
     pub mesh: Option<mesh::Mesh>,
 }
 
@@ -50,55 +58,44 @@ impl<'a> Context<'a> {
 pub fn is_hint(name: &str) -> bool {
     const HINTS: [&str; 8] =
         ["lifetime.", "dbg.", "assume", "experimental.noalias.", "trap", "debugtrap", "donothing", "sideeffect"];
-    name.strip_prefix("llvm.").is_some_and(|rest| HINTS.iter().any(|hint| rest.starts_with(hint)))
+    let Some(name) = name.strip_prefix("llvm.") else { return false };
+    HINTS.iter().any(|hint| name.starts_with(hint))
 }
 
+/// Appends the code of `call`, and gives one value for each of its `results`.
 pub fn expand(b: &mut Builder, call: &Call, context: &mut Context) -> Result<Values> {
     if let Some(values) = arithmetic::expand(b, call, context.target)? {
         return Ok(values);
     }
-    let rest = call.name.strip_prefix("air.").ok_or_else(|| refusal(call))?;
-    let base = rest.split('.').next().unwrap_or_default();
-    let values = match base {
-        "is_function_constant_defined" => {
-            let place = b.constant_address(call.typed(0, Type::Pointer)?).ok_or_else(|| call.unknown())?;
-            smallvec![b.bool(context.defined_constants.contains(&place.0))]
-        }
-        "normalize_function_constant_predicate" => {
-            let holds = b.ne(call.integer(0)?, 0);
-            smallvec![b.resize_unsigned(holds, call.results.first().ok_or_else(|| call.unknown())?.ty())]
-        }
-        "atomic" if !rest.starts_with("atomic.fence") => atomic::expand(b, call, context)?,
-        "atomic" | "wg" | "simdgroup" | "wait_simdgroup_events" => barrier::expand(b, call, rest, context)?,
-        "dfdx" | "dfdy" | "fwidth" | "discard_fragment" | "simd_is_helper_thread" | "quad_is_helper_thread" => {
-            fragment::expand(b, call, base, context.stage)?
-        }
-        _ if base.starts_with("simdgroup_matrix_8x8_") => matrix::expand(b, call, base, context.target)?,
-        _ if base.starts_with("simdgroup_async_copy_") => async_copy::expand(b, call, base)?,
-        _ if base.starts_with("set_") && base.contains("_mesh") => mesh::expand(b, call, base, context)?,
-        _ if base.contains("_texture") || base.contains("_depth_") => texture::expand(b, call, base, context)?,
-        "get_read_sampler" => smallvec![b.constant(Type::Pointer, 0)],
-        _ => simd::expand(b, call, base, context)?.ok_or_else(|| refusal(call))?,
-    };
-    let fits = values.iter().map(|&value| b.ty(value)).eq(call.results.iter().map(|scalar| scalar.ty()));
-    if fits { Ok(values) } else { Err(call.unknown()) }
+    let values = expand_by_family(b, call, context)?;
+    let types = values.iter().map(|&value| b.ty(value));
+    if !types.eq(call.results.iter().map(|scalar| scalar.ty())) {
+        return Err(call.unknown());
+    }
+    Ok(values)
 }
 
-/// Why a call that no family knows is refused.
-pub fn refusal(call: &Call) -> Cause {
-    part_of_metal(call.name).unwrap_or_else(|| call.unknown())
-}
-
-/// The refusal of the part of Metal that an intrinsic or an argument of this `name` belongs to.
-pub fn part_of_metal(name: &str) -> Option<Cause> {
-    const PARTS_OF_METAL: [(&str, &str); 7] = [
-        ("tensor", "Metal 4 tensors"),
-        ("visible_function", "visible functions"),
-        ("intersect", "ray tracing"),
-        ("acceleration_structure", "ray tracing"),
-        ("imageblock", "tile functions or imageblocks"),
-        ("patch", "tessellation"),
-        ("air.interpolate_", "pull-model interpolation"),
-    ];
-    PARTS_OF_METAL.iter().find(|(sign, _)| name.contains(sign)).map(|(_, what)| Cause::unsupported(*what))
+/// The families need not check the types of their results.
+fn expand_by_family(b: &mut Builder, call: &Call, context: &mut Context) -> Result<Values> {
+    let Some(name) = call.name.strip_prefix("air.") else { return Err(refusal(call)) };
+    let stem = name.split('.').next().unwrap_or(name);
+    if let Some(operation) = stem.strip_prefix("simdgroup_matrix_8x8_") {
+        return matrix::expand(b, call, operation, context.target);
+    }
+    if let Some(dimensions) = stem.strip_prefix("simdgroup_async_copy_") {
+        return async_copy::expand(b, call, dimensions);
+    }
+    match stem {
+        "is_function_constant_defined" => function_constant::is_defined(b, call, context),
+        "normalize_function_constant_predicate" => function_constant::normalize_predicate(b, call),
+        "atomic" if !name.starts_with("atomic.fence") => atomic::expand(b, call, context),
+        "atomic" | "wg" | "simdgroup" | "wait_simdgroup_events" => barrier::expand(b, call, name, context),
+        "dfdx" | "dfdy" | "fwidth" => fragment::derivative(b, call, stem, context.stage),
+        "discard_fragment" => fragment::discard(b, call, context.stage),
+        "simd_is_helper_thread" | "quad_is_helper_thread" => Ok(fragment::is_helper_thread(b, context.stage)),
+        "get_read_sampler" => Ok(texture::null_handle(b)),
+        _ if stem.starts_with("set_") && stem.contains("_mesh") => mesh::expand(b, call, stem, context),
+        _ if stem.contains("_texture") || stem.contains("_depth_") => texture::expand(b, call, stem, context),
+        _ => simd::expand(b, call, stem, context)?.ok_or_else(|| refusal(call)),
+    }
 }

@@ -1,182 +1,267 @@
-//! Reading, writing and updating single texels. Out of range, reads give zero and writes are dropped.
+//! Reading, writing and updating single texels.
+//!
+//! Out of range, Metal's reads give zero and its writes are dropped, while Vulkan's are undefined. So each access
+//! stands under a test of its position.
 
-use super::{Texture, widened};
-use crate::air::sampler_state;
+use super::{COMPONENTS, TextureCall, component_scalar, is_component_width};
 use crate::error::Result;
-use crate::intrinsics::atomic::{as_addition, combination};
-use crate::ir::Signedness;
-use crate::ir::{Atomic, Builder, Cast, Dimension, ImageAction, Level, ObjectKind, Type, Unary, Value, Values};
+use crate::intrinsics::combination::Update;
+use crate::ir::{
+    Atomic, Builder, Cast, Dimension, ImageAction, Level, ObjectKind, Signedness, Type, Unary, Value, Values,
+};
 use crate::math::{Number, convert};
+use crate::{AddressMode, BorderColor, CompareFunction, Filter, SamplerState};
 use smallvec::smallvec;
+use std::iter::zip;
 
-/// Clamps to the edge, takes the nearest texel of the nearest level, and allows every level.
-const NEAREST_SAMPLER: u64 = 0x7BFF << 40 | 1 << 13 | 0b001_001_001;
+const CUBE_FACES: u32 = 6;
+/// The axes of a cube's face. The layer follows them.
+const FACE_AXES: usize = 2;
 
-struct Texel {
+/// Takes the nearest texel of the nearest level, and allows every level.
+const NEAREST_SAMPLER: SamplerState = SamplerState {
+    address: [AddressMode::ClampToEdge; 3],
+    mag_filter: Filter::Nearest,
+    min_filter: Filter::Nearest,
+    mip_filter: Some(Filter::Nearest),
+    pixel_coordinates: false,
+    compare: Some(CompareFunction::Never),
+    max_anisotropy: 1,
+    min_lod: 0.0,
+    // The largest `half`, which is Metal's default.
+    max_lod: 65504.0,
+    border: BorderColor::TransparentBlack,
+    integer_border: false,
+};
+
+/// Where a texel lies within one level.
+struct Position {
     /// With the layer last, as [`ImageAction::Size`] counts.
-    position: Values,
+    coordinates: Values,
     face: Option<Value>,
 }
 
-impl Texture<'_> {
-    fn texel(&mut self, b: &mut Builder) -> Result<Texel> {
-        self.skip_depth_format();
-        let mut position = self.words(b, self.shape.size_axes(), false)?;
-        let face = (self.shape.dimension == Dimension::Cube).then(|| self.word(b)).transpose()?;
-        if self.shape.arrayed {
-            position.push(self.word(b)?);
-        }
-        Ok(Texel { position, face })
-    }
-
-    fn level(&mut self, b: &mut Builder) -> Result<Value> {
-        if self.shape.has_levels() && self.is_next(Type::is_int) { self.word(b) } else { Ok(b.u32(0)) }
-    }
-
-    fn is_in_range(&self, b: &mut Builder, texel: &Texel, level: Value) -> Value {
-        let mut bounds: Vec<_> = texel.position.iter().copied().zip(self.size(b, level)).collect();
-        bounds.extend(texel.face.map(|face| (face, b.u32(6))));
-        if b.as_constant(level) != Some(0) {
-            bounds.push((level, self.query(b, ImageAction::LevelCount, Type::I32, &[])));
-        }
-        bounds.into_iter().fold(b.bool(true), |so_far, (index, bound)| {
-            let fits = b.ult(index, bound);
-            b.and(so_far, fits)
-        })
-    }
-
-    pub(super) fn read(&mut self, b: &mut Builder) -> Result<Values> {
-        // Newer modules pass a sampler that means nothing, and an offset.
-        let has_sampler = self.is_next(|ty| ty == Type::Pointer);
-        self.next += usize::from(has_sampler);
-        let mut texel = self.texel(b)?;
-        if has_sampler && self.call.args.len() == self.next + 3 && self.shape.has_levels() {
-            for (coordinate, offset) in texel.position.iter_mut().zip(self.words(b, self.shape.size_axes(), true)?) {
-                *coordinate = b.add(*coordinate, offset);
+impl Position {
+    /// The coordinates with a cube's faces counted as layers.
+    fn flattened(&self, b: &mut Builder) -> Values {
+        let Some(face) = self.face else { return self.coordinates.clone() };
+        let slice = match self.coordinates.get(FACE_AXES) {
+            Some(&layer) => {
+                let faces_before = b.mul(layer, CUBE_FACES);
+                b.add(faces_before, face)
             }
-        }
-        let (sample, level) = (self.shape.multisampled.then(|| self.word(b)).transpose()?, self.level(b)?);
-        self.finish()?;
+            None => face,
+        };
+        smallvec![self.coordinates[0], self.coordinates[1], slice]
+    }
+}
 
-        let mut in_range = self.is_in_range(b, &texel, level);
-        if let Some(sample) = sample {
+/// The texel that a `read` asks for.
+struct Fetch {
+    position: Position,
+    sample: Option<Value>,
+    level: Value,
+    /// The type of its components.
+    component: Type,
+}
+
+impl TextureCall<'_> {
+    pub(super) fn read(&mut self, b: &mut Builder) -> Result<Values> {
+        let fetch = self.read_fetch(b)?;
+        let mut is_in_range = self.is_in_range(b, &fetch.position, fetch.level);
+        if let Some(sample) = fetch.sample {
             let count = self.query(b, ImageAction::SampleCount, Type::I32, &[]);
-            let exists = b.ult(sample, count);
-            in_range = b.and(in_range, exists);
+            let sample_exists = b.ult(sample, count);
+            is_in_range = b.and(is_in_range, sample_exists);
         }
-        let ty = widened(self.result_scalar()?).ty();
-        let zeros = [b.constant(ty, 0); 4];
-        let fetch = |b: &mut Builder| {
-            let operands = [&texel.storage_position(b)[..], &[sample.unwrap_or(level)]].concat();
-            self.apply(b, ImageAction::Read, Some(ty), Type::Tuple, &operands)
+        let zeros = [b.constant(fetch.component, 0); COMPONENTS];
+        let read_texel = |b: &mut Builder| match fetch.position.face {
+            Some(face) => self.fetch_from_cube(b, &fetch, face, &zeros),
+            None => self.fetch(b, &fetch),
         };
-        let nearest = sampler_state(NEAREST_SAMPLER)?;
-        let read = |b: &mut Builder| {
-            let Some(face) = texel.face else { return fetch(b) };
-            // Vulkan fetches only from the cubes that are storage images.
-            let is_storage = self.query(b, ImageAction::IsStorage, Type::Bool, &[]);
-            let (fetched, is_sampled) = (b.if_else(is_storage, fetch, &zeros), b.not(is_storage));
-            let sampler = b.allocate(ObjectKind::ConstexprSampler(nearest));
-            b.if_else(is_sampled, |b| self.sample_cube_texel(b, sampler, &texel.position, [face, level], ty), &fetched)
-        };
-        let values = b.if_else(in_range, read, &zeros);
-        self.results(b, &values)
+        let texel = b.if_else(is_in_range, read_texel, &zeros);
+        self.texel_as_result(b, &texel)
     }
 
-    fn sample_cube_texel(
-        &self,
-        b: &mut Builder,
-        sampler: Value,
-        position: &[Value],
-        [face, level]: [Value; 2],
-        ty: Type,
-    ) -> Values {
-        let float = |b: &mut Builder, x| b.cast(Cast::UnsignedToFloat, x, Type::F32);
-        let size = self.size(b, level)[0];
-        // In half texels from the face's centre, so that the face itself is `size` away.
-        let [s, t] = [0, 1].map(|axis| {
-            let doubled = b.shl(position[axis], 1);
-            let centre = b.add(doubled, 1);
-            let offset = b.sub(centre, size);
-            b.cast(Cast::SignedToFloat, offset, Type::F32)
-        });
-        let far = float(b, size);
-        let [minus_s, minus_t, minus_far] = [s, t, far].map(|x| b.unary(Unary::FNeg, x));
-        let by_face = [
-            [far, minus_far, s, s, s, minus_s],
-            [minus_t, minus_t, far, minus_far, minus_t, minus_t],
-            [minus_s, s, t, minus_t, far, minus_far],
-        ];
-        let mut operands: Values = smallvec![sampler];
-        operands.extend(by_face.map(|choices| b.select_by_index(face, &choices)));
-        operands.extend(position[2..].iter().chain([&level]).map(|&x| float(b, x)));
-        let action = ImageAction::Sample { compare: false, level: Level::Explicit, offset: false, clamp: false };
-        self.apply(b, action, Some(ty), Type::Tuple, &operands)
-    }
-
+    /// The operands are the position, the colour or the depth, and the level.
     pub(super) fn write(&mut self, b: &mut Builder) -> Result<Values> {
-        let texel = self.texel(b)?;
-        let (scalar, signed) = (self.call.argument(self.next)?.scalar, self.call.is_signed());
-        let colour = self.take(if self.is_depth { 1 } else { 4 }, |ty| (16..=32).contains(&ty.bits()))?;
-        let level = self.level(b)?;
-        self.finish()?;
-        let (in_range, mut operands) = (self.is_in_range(b, &texel, level), texel.storage_position(b));
-        operands.extend(colour.iter().cycle().take(4).map(|&x| {
-            convert(
-                b,
-                x,
-                Number::new(scalar, Signedness::from_signed(signed)),
-                Number::new(widened(scalar), Signedness::from_signed(signed)),
-            )
-        }));
-        b.if_then(in_range, |b| {
-            _ = self.apply(b, ImageAction::Write, Some(widened(scalar).ty()), Type::Void, &operands)
+        let position = self.read_position(b)?;
+        let count = if self.name.is_depth { 1 } else { COMPONENTS };
+        let colour = self.operands.vector(count, |ty| is_component_width(ty.bits()))?;
+        let level = self.read_level(b)?;
+        self.operands.finish()?;
+
+        let given = Number::new(colour.scalar, self.call.signedness());
+        let held = Number::new(component_scalar(colour.scalar), given.signedness);
+        let is_in_range = self.is_in_range(b, &position, level);
+        let mut operands = position.flattened(b);
+        for &component in colour.values.iter().cycle().take(COMPONENTS) {
+            operands.push(convert(b, component, given, held));
+        }
+        b.if_then(is_in_range, |b| {
+            self.emit(b, ImageAction::Write, Some(held.scalar.ty()), Type::Void, &operands);
         });
         Ok(Values::new())
     }
 
-    /// `verb` is what stands between `atomic_` and `_explicit`. Of each vector, only the first component counts.
-    pub(super) fn update(&mut self, b: &mut Builder, verb: &str) -> Result<Values> {
-        let texel = self.texel(b)?;
-        let expected_at = (verb == "compare_exchange_weak").then(|| self.one(Type::Pointer)).transpose()?;
-        let mut values = Values::new();
-        if verb != "load" {
-            values.push(self.take(4, |ty| ty == Type::I32)?[0]);
-        }
-        values.extend(expected_at.map(|pointer| b.load(Type::I32, pointer)));
-        let op = match verb {
-            "load" => Atomic::Load,
-            "store" | "exchange" => Atomic::Exchange,
-            "compare_exchange_weak" => Atomic::CompareExchange,
+    /// `operation` is what stands between `atomic_` and `_explicit`. Of each vector, only the first component counts.
+    pub(super) fn atomic(&mut self, b: &mut Builder, operation: &str) -> Result<Values> {
+        let position = self.read_position(b)?;
+        let old = match operation {
+            "compare_exchange_weak" => return self.compare_exchange(b, &position),
+            "load" => self.update(b, &position, Atomic::Load, &[]),
+            "store" | "exchange" => {
+                let new = self.read_atomic_operand()?;
+                self.update(b, &position, Atomic::Exchange, &[new])
+            }
             _ => {
-                let name;
-                (name, values[0]) = as_addition(b, verb.trim_start_matches("fetch_"), values[0]);
-                Atomic::Combine(combination(name, Type::I32, self.call.is_signed()).ok_or_else(|| self.call.unknown())?)
+                let word = operation.trim_start_matches("fetch_");
+                let operand = self.read_atomic_operand()?;
+                let update =
+                    Update::find(b, word, operand, self.call.signedness()).ok_or_else(|| self.call.unknown())?;
+                self.update(b, &position, Atomic::Combine(update.op), &[update.operand])
             }
         };
+        // The components that a format lacks read as zero, and alpha as one.
         let zero = b.u32(0);
-        let (in_range, operands) =
-            (self.is_in_range(b, &texel, zero), [&texel.storage_position(b)[..], &values].concat());
-        let old = b.if_else(
-            in_range,
-            |b| self.apply(b, ImageAction::Update(op), Some(Type::I32), Type::I32, &operands),
-            &[zero],
-        )[0];
-        Ok(match expected_at {
-            Some(pointer) => {
-                b.store(pointer, old);
-                smallvec![b.eq(old, values[1])]
+        let one = b.u32(1);
+        let mut texel: Values = smallvec![old, zero, zero, one];
+        texel.truncate(self.call.results.len());
+        Ok(texel)
+    }
+
+    /// Gives whether it succeeded, and stores the old value where the expected one was.
+    fn compare_exchange(&mut self, b: &mut Builder, position: &Position) -> Result<Values> {
+        let expected_pointer = self.operands.scalar(Type::Pointer)?;
+        let desired = self.read_atomic_operand()?;
+        let expected = b.load(Type::I32, expected_pointer);
+        let old = self.update(b, position, Atomic::CompareExchange, &[desired, expected]);
+        b.store(expected_pointer, old);
+        Ok(smallvec![b.eq(old, expected)])
+    }
+
+    /// Applies `op` to a texel of the first level, and gives its old value.
+    fn update(&self, b: &mut Builder, position: &Position, op: Atomic, values: &[Value]) -> Value {
+        let zero = b.u32(0);
+        let is_in_range = self.is_in_range(b, position, zero);
+        let mut operands = position.flattened(b);
+        operands.extend_from_slice(values);
+        let update = |b: &mut Builder| self.emit(b, ImageAction::Update(op), Some(Type::I32), Type::I32, &operands);
+        b.if_else(is_in_range, update, &[zero])[0]
+    }
+
+    fn read_atomic_operand(&mut self) -> Result<Value> {
+        Ok(self.operands.vector(COMPONENTS, |ty| ty == Type::I32)?.values[0])
+    }
+
+    /// The coordinates, a cube's face, and an array's layer.
+    fn read_position(&mut self, b: &mut Builder) -> Result<Position> {
+        let shape = self.name.shape;
+        self.skip_depth_format();
+        let mut coordinates = self.operands.words(b, shape.size_axes(), Signedness::Unsigned)?;
+        let face = if shape.dimension == Dimension::Cube { Some(self.operands.word(b)?) } else { None };
+        if shape.arrayed {
+            coordinates.push(self.operands.word(b)?);
+        }
+        Ok(Position { coordinates, face })
+    }
+
+    fn read_level(&mut self, b: &mut Builder) -> Result<Value> {
+        let is_given = self.name.shape.has_levels() && self.operands.is_next(Type::is_int);
+        if is_given { self.operands.word(b) } else { Ok(b.u32(0)) }
+    }
+
+    /// The position, and the sample or the level. Newer modules start with a sampler that means nothing, and may have
+    /// an offset after the position.
+    fn read_fetch(&mut self, b: &mut Builder) -> Result<Fetch> {
+        /// The offset, the level and the access qualifier.
+        const OPERANDS_FROM_OFFSET: usize = 3;
+        let shape = self.name.shape;
+        let has_sampler = self.operands.is_next(|ty| ty == Type::Pointer);
+        if has_sampler {
+            self.operands.skip();
+        }
+        let mut position = self.read_position(b)?;
+        if has_sampler && shape.has_levels() && self.operands.remaining() == OPERANDS_FROM_OFFSET {
+            let offset = self.operands.words(b, shape.size_axes(), Signedness::Signed)?;
+            for (coordinate, offset) in zip(&mut position.coordinates, offset) {
+                *coordinate = b.add(*coordinate, offset);
             }
-            None => [old, zero, zero, b.u32(1)].into_iter().take(self.call.results.len()).collect(),
-        })
+        }
+        let sample = if shape.multisampled { Some(self.operands.word(b)?) } else { None };
+        let level = self.read_level(b)?;
+        self.operands.finish()?;
+        Ok(Fetch { position, sample, level, component: self.result_component()?.ty() })
+    }
+
+    fn is_in_range(&self, b: &mut Builder, position: &Position, level: Value) -> Value {
+        let mut indices = position.coordinates.clone();
+        let mut counts = self.size(b, level);
+        if let Some(face) = position.face {
+            indices.push(face);
+            counts.push(b.u32(CUBE_FACES));
+        }
+        if b.as_constant(level) != Some(0) {
+            indices.push(level);
+            counts.push(self.query(b, ImageAction::LevelCount, Type::I32, &[]));
+        }
+        let mut all_fit = b.bool(true);
+        for (index, count) in zip(indices, counts) {
+            let fits = b.ult(index, count);
+            all_fit = b.and(all_fit, fits);
+        }
+        all_fit
+    }
+
+    fn fetch(&self, b: &mut Builder, fetch: &Fetch) -> Values {
+        let mut operands = fetch.position.flattened(b);
+        operands.push(fetch.sample.unwrap_or(fetch.level));
+        self.emit(b, ImageAction::Read, Some(fetch.component), Type::Tuple, &operands)
+    }
+
+    /// Vulkan fetches only from the cubes that are storage images. The others are sampled at the texel's centre.
+    fn fetch_from_cube(&self, b: &mut Builder, fetch: &Fetch, face: Value, zeros: &[Value]) -> Values {
+        let is_storage = self.query(b, ImageAction::IsStorage, Type::Bool, &[]);
+        let fetched = b.if_else(is_storage, |b| self.fetch(b, fetch), zeros);
+        let is_sampled = b.not(is_storage);
+        let sampler = b.allocate(ObjectKind::ConstexprSampler(NEAREST_SAMPLER));
+        b.if_else(is_sampled, |b| self.sample_cube_texel(b, fetch, face, sampler), &fetched)
+    }
+
+    fn sample_cube_texel(&self, b: &mut Builder, fetch: &Fetch, face: Value, sampler: Value) -> Values {
+        let coordinates = &fetch.position.coordinates;
+        let size = self.size(b, fetch.level)[0];
+        let mut operands: Values = smallvec![sampler];
+        operands.extend(direction_to_texel(b, coordinates, face, size));
+        if let Some(&layer) = coordinates.get(FACE_AXES) {
+            operands.push(b.cast(Cast::UnsignedToFloat, layer, Type::F32));
+        }
+        operands.push(b.cast(Cast::UnsignedToFloat, fetch.level, Type::F32));
+        let action = ImageAction::Sample { compare: false, level: Level::Explicit, offset: false, clamp: false };
+        self.emit(b, action, Some(fetch.component), Type::Tuple, &operands)
     }
 }
 
-impl Texel {
-    /// The position with a cube's faces counted as layers.
-    fn storage_position(&self, b: &mut Builder) -> Values {
-        let Some(face) = self.face else { return self.position.clone() };
-        let before = self.position.get(2).map(|&layer| b.mul(layer, 6));
-        smallvec![self.position[0], self.position[1], before.map_or(face, |before| b.add(before, face))]
-    }
+/// The vector from a cube's centre to that of a texel, by Vulkan's table of faces read backward. It counts half
+/// texels, so that each face is `size` away.
+fn direction_to_texel(b: &mut Builder, coordinates: &[Value], face: Value, size: Value) -> [Value; 3] {
+    let s = from_face_centre(b, coordinates[0], size);
+    let t = from_face_centre(b, coordinates[1], size);
+    let major = b.cast(Cast::UnsignedToFloat, size, Type::F32);
+    let minus_s = b.unary(Unary::FNeg, s);
+    let minus_t = b.unary(Unary::FNeg, t);
+    let minus_major = b.unary(Unary::FNeg, major);
+    // The faces are +x, -x, +y, -y, +z and -z.
+    let x = b.select_by_index(face, &[major, minus_major, s, s, s, minus_s]);
+    let y = b.select_by_index(face, &[minus_t, minus_t, major, minus_major, minus_t, minus_t]);
+    let z = b.select_by_index(face, &[minus_s, s, t, minus_t, major, minus_major]);
+    [x, y, z]
+}
+
+/// `2 * coordinate + 1 - size`, as a float.
+fn from_face_centre(b: &mut Builder, coordinate: Value, size: Value) -> Value {
+    let edge = b.shl(coordinate, 1);
+    let centre = b.add(edge, 1);
+    let distance = b.sub(centre, size);
+    b.cast(Cast::SignedToFloat, distance, Type::F32)
 }

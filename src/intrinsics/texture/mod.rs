@@ -1,164 +1,165 @@
-//! Textures. A name such as `air.sample_depth_2d_array_grad.f32` has a verb, a kind and a shape. Its operands have
-//! changed over the years, so they are read in order and told apart by their types.
+//! Textures. A call goes in, and [`ImageAction`]s on the texture's handle come out.
+//!
+//! A name such as `air.sample_depth_2d_array_grad.f32` has a verb, a kind and a shape. The operands have changed over
+//! the years, so they are read in order and told apart by their types.
 
 mod access;
+mod operands;
 mod sample;
 
-use super::{Call, Context, Scalar, barrier};
+use super::{Call, Context, barrier};
 use crate::air::shape_of;
 use crate::error::Result;
-use crate::ir::Signedness;
-use crate::ir::{BarrierScope, Builder, ImageAction, ImageOp, MemoryKinds, Op, Shape, Type, Value, Values};
+use crate::ir::{BarrierScope, Builder, ImageAction, ImageOp, MemoryKinds, Op, Scalar, Shape, Type, Value, Values};
 use crate::math::{Number, convert};
+use operands::Operands;
 use smallvec::smallvec;
 
-pub fn expand(b: &mut Builder, call: &Call, name: &str, context: &mut Context) -> Result<Values> {
-    let (name, has_gradients) = name.strip_suffix("_grad").map_or((name, false), |name| (name, true));
-    let split = name
-        .split_once("_texture")
-        .map(|parts| (parts, false))
-        .or(name.split_once("_depth").map(|parts| (parts, true)));
-    let ((verb, shape), is_depth) = split.ok_or_else(|| call.unknown())?;
-    let shape = shape_of(shape).ok_or_else(|| call.unknown())?;
-    if verb == "get_null" {
-        return Ok(smallvec![b.constant(Type::Pointer, 0)]);
-    }
-    let mut texture = Texture { call, next: 1, handle: call.typed(0, Type::Pointer)?, shape, is_depth };
-    let number = match verb {
-        "sample" | "sample_compare" => return texture.sample(b, verb != "sample", has_gradients, context.stage),
-        "gather" | "gather_compare" => return texture.gather(b, verb != "gather"),
-        "calculate_clamped_lod" | "calculate_unclamped_lod" => return texture.chosen_level(b, verb, context.stage),
-        "read" => return texture.read(b),
-        "write" => return texture.write(b),
-        "is_null" => return Ok(smallvec![b.eq(texture.handle, 0)]),
-        "fence" => {
-            barrier::order(b, BarrierScope::Fence, MemoryKinds::TEXTURE, context);
-            return Ok(Values::new());
-        }
-        "get_width" | "get_height" | "get_depth" | "get_array_size" => {
-            let level = if texture.is_next(Type::is_int) { texture.word(b)? } else { b.u32(0) };
-            let axis = ["get_width", "get_height", "get_depth"].iter().position(|&name| name == verb);
-            let is_there = axis.map_or(shape.arrayed, |axis| axis < shape.size_axes());
-            let size = texture.size(b, level);
-            *size.get(axis.unwrap_or(shape.size_axes())).filter(|_| is_there).ok_or_else(|| call.unknown())?
-        }
-        "get_num_mip_levels" if shape.has_levels() => texture.query(b, ImageAction::LevelCount, Type::I32, &[]),
-        "get_num_samples" if shape.multisampled => texture.query(b, ImageAction::SampleCount, Type::I32, &[]),
-        _ => {
-            return texture
-                .update(b, verb.strip_prefix("atomic_").and_then(|verb| verb.strip_suffix("_explicit")).unwrap_or(""));
-        }
-    };
-    let ty = call.results.first().map(|scalar| scalar.ty()).filter(|ty| ty.is_int()).ok_or_else(|| call.unknown())?;
-    Ok(smallvec![b.resize_unsigned(number, ty)])
+/// The components of a texel in Vulkan, whatever the texture's format.
+const COMPONENTS: usize = 4;
+
+/// The parts of a name.
+#[derive(Clone, Copy)]
+struct Name<'a> {
+    verb: &'a str,
+    is_depth: bool,
+    shape: Shape,
+    has_gradients: bool,
 }
 
-/// One call on a texture, and how far its operands have been read.
-struct Texture<'a> {
+impl<'a> Name<'a> {
+    fn parse(stem: &'a str) -> Option<Self> {
+        let has_gradients = stem.ends_with("_grad");
+        let stem = stem.strip_suffix("_grad").unwrap_or(stem);
+        // `get_depth_texture_3d` has both words.
+        let is_depth = !stem.contains("_texture");
+        let (verb, shape) = stem.split_once(if is_depth { "_depth" } else { "_texture" })?;
+        Some(Self { verb, is_depth, shape: shape_of(shape)?, has_gradients })
+    }
+
+    /// Whether it compares depths with a reference.
+    fn compares(self) -> bool {
+        self.verb.ends_with("_compare")
+    }
+}
+
+/// A texture or a sampler that is none.
+pub fn null_handle(b: &mut Builder) -> Values {
+    smallvec![b.constant(Type::Pointer, 0)]
+}
+
+pub fn expand(b: &mut Builder, call: &Call, stem: &str, context: &mut Context) -> Result<Values> {
+    let Some(name) = Name::parse(stem) else { return Err(call.unknown()) };
+    if name.verb == "get_null" {
+        return Ok(null_handle(b));
+    }
+    let mut operands = Operands::new(call);
+    let handle = operands.scalar(Type::Pointer)?;
+    let mut texture = TextureCall { call, name, handle, operands };
+    match name.verb {
+        "sample" | "sample_compare" => texture.sample(b, context.stage),
+        "gather" | "gather_compare" => texture.gather(b),
+        "calculate_clamped_lod" | "calculate_unclamped_lod" => texture.calculate_level(b, context.stage),
+        "read" => texture.read(b),
+        "write" => texture.write(b),
+        "is_null" => Ok(smallvec![b.eq(handle, 0)]),
+        "fence" => {
+            barrier::emit(b, BarrierScope::Fence, MemoryKinds::TEXTURE, context);
+            Ok(Values::new())
+        }
+        verb if verb.starts_with("get_") => texture.get_property(b),
+        verb => match verb.strip_prefix("atomic_").and_then(|verb| verb.strip_suffix("_explicit")) {
+            Some(operation) => texture.atomic(b, operation),
+            None => Err(call.unknown()),
+        },
+    }
+}
+
+/// One call on a texture.
+struct TextureCall<'a> {
     call: &'a Call<'a>,
-    next: usize,
+    name: Name<'a>,
     handle: Value,
-    shape: Shape,
-    is_depth: bool,
+    /// Those that are still to be read.
+    operands: Operands<'a>,
 }
 
 /// What Vulkan holds a texel's component of type `scalar` as.
-fn widened(scalar: Scalar) -> Scalar {
+fn component_scalar(scalar: Scalar) -> Scalar {
     if scalar.ty().is_float() { Scalar::Float } else { Scalar::Int(32) }
 }
 
-impl Texture<'_> {
-    fn is_next(&self, test: impl Fn(Type) -> bool) -> bool {
-        self.call.args.get(self.next).is_some_and(|operand| test(operand.scalar.ty()))
+/// Metal's texels have components of 16 or 32 bits.
+fn is_component_width(bits: u32) -> bool {
+    (16..=32).contains(&bits)
+}
+
+impl TextureCall<'_> {
+    /// The `get_*` functions.
+    fn get_property(&mut self, b: &mut Builder) -> Result<Values> {
+        let shape = self.name.shape;
+        let axes = shape.size_axes();
+        let property = match self.name.verb {
+            "get_width" => self.extent(b, 0)?,
+            "get_height" if axes > 1 => self.extent(b, 1)?,
+            "get_depth" if axes > 2 => self.extent(b, 2)?,
+            "get_array_size" if shape.arrayed => self.extent(b, axes)?,
+            "get_num_mip_levels" if shape.has_levels() => self.query(b, ImageAction::LevelCount, Type::I32, &[]),
+            "get_num_samples" if shape.multisampled => self.query(b, ImageAction::SampleCount, Type::I32, &[]),
+            _ => return Err(self.call.unknown()),
+        };
+        let ty = self.call.result()?.ty();
+        self.call.require(ty.is_int())?;
+        Ok(smallvec![b.resize_unsigned(property, ty)])
     }
 
-    /// The next operand, which must have `count` elements of a type that passes `test`.
-    fn take(&mut self, count: usize, test: impl Fn(Type) -> bool) -> Result<Values> {
-        let operand =
-            self.call.argument(self.next).ok().filter(|operand| self.is_next(test) && operand.values.len() == count);
-        self.next += 1;
-        operand.map(|operand| operand.values.clone()).ok_or_else(|| self.call.unknown())
+    /// The size along `axis`, at the level that the call may give.
+    fn extent(&mut self, b: &mut Builder, axis: usize) -> Result<Value> {
+        let level = if self.operands.is_next(Type::is_int) { self.operands.word(b)? } else { b.u32(0) };
+        Ok(self.size(b, level)[axis])
     }
 
-    fn one(&mut self, ty: Type) -> Result<Value> {
-        Ok(self.take(1, |found| found == ty)?[0])
-    }
-
-    fn floats(&mut self, count: usize) -> Result<Values> {
-        self.take(count, |ty| ty == Type::F32)
-    }
-
-    fn words(&mut self, b: &mut Builder, count: usize, signed: bool) -> Result<Values> {
-        Ok(self
-            .take(count, Type::is_int)?
-            .into_iter()
-            .map(|x| b.resize(x, Type::I32, crate::ir::Signedness::from_signed(signed)))
-            .collect())
-    }
-
-    fn word(&mut self, b: &mut Builder) -> Result<Value> {
-        Ok(self.words(b, 1, false)?[0])
-    }
-
-    /// Skips the format that comes ahead of a depth texture's position.
+    /// Skips the format that may come ahead of a depth texture's position.
     fn skip_depth_format(&mut self) {
-        self.next += usize::from(
-            self.is_depth && self.is_next(|ty| ty == Type::I32) && self.call.args[self.next].values.len() == 1,
-        );
-    }
-
-    /// Refuses any operands that are left, but for the access qualifier.
-    fn finish(&self) -> Result<()> {
-        match self.call.args.len().checked_sub(self.next) {
-            Some(0) => Ok(()),
-            Some(1) if self.is_next(|ty| ty == Type::I32) => Ok(()),
-            _ => Err(self.call.unknown()),
+        if self.name.is_depth {
+            self.operands.skip_if_scalar(Type::I32);
         }
     }
 
+    /// The one result of an `action` that touches no texel.
     fn query(&self, b: &mut Builder, action: ImageAction, ty: Type, operands: &[Value]) -> Value {
-        self.apply(b, action, None, ty, operands)[0]
+        self.emit(b, action, None, ty, operands)[0]
+    }
+
+    /// The extents of `level`, and then the number of layers.
+    fn size(&self, b: &mut Builder, level: Value) -> Values {
+        self.emit(b, ImageAction::Size, None, Type::Tuple, &[level])
     }
 
     /// The results of `action`, whose operands after the texture are `operands`.
-    fn apply(&self, b: &mut Builder, action: ImageAction, texel: Option<Type>, ty: Type, operands: &[Value]) -> Values {
-        let op = ImageOp { shape: self.shape, texel, action };
+    fn emit(&self, b: &mut Builder, action: ImageAction, texel: Option<Type>, ty: Type, operands: &[Value]) -> Values {
+        let op = ImageOp { shape: self.name.shape, texel, action };
         let result = b.append(Op::Image(op), ty, &[&[self.handle], operands].concat());
         if ty == Type::Tuple { b.extract_all(result, &op.result_types(ty)) } else { smallvec![result] }
     }
 
-    fn size(&self, b: &mut Builder, level: Value) -> Values {
-        self.apply(b, ImageAction::Size, None, Type::Tuple, &[level])
-    }
-
-    /// The type of the components that the call returns.
-    fn result_scalar(&self) -> Result<Scalar> {
-        self.call
-            .results
-            .first()
-            .copied()
-            .filter(|scalar| (16..=32).contains(&scalar.bits()))
-            .ok_or_else(|| self.call.unknown())
+    /// The type in Vulkan of the components that the call returns.
+    fn result_component(&self) -> Result<Scalar> {
+        let scalar = self.call.result()?;
+        self.call.require(is_component_width(scalar.bits()))?;
+        Ok(component_scalar(scalar))
     }
 
     /// `texel` as the call's result: one component or four, and in newer modules whether it was resident.
-    fn results(&self, b: &mut Builder, texel: &[Value]) -> Result<Values> {
-        let (scalar, signed) = (self.result_scalar()?, self.call.is_signed());
-        let count = self.call.results.iter().take_while(|&&result| result == scalar).count();
-        let mut results: Values = texel
-            .iter()
-            .take(count)
-            .map(|&x| {
-                convert(
-                    b,
-                    x,
-                    Number::new(widened(scalar), Signedness::from_signed(signed)),
-                    Number::new(scalar, Signedness::from_signed(signed)),
-                )
-            })
-            .collect();
-        if self.call.results.get(count) == Some(&Scalar::Int(8)) {
-            results.push(b.append(Op::Residency, Type::I8, &[]));
+    fn texel_as_result(&self, b: &mut Builder, texel: &[Value]) -> Result<Values> {
+        const RESIDENCY: Scalar = Scalar::Int(8);
+        let signedness = self.call.signedness();
+        let held = Number::new(self.result_component()?, signedness);
+        let wanted = Number::new(self.call.result()?, signedness);
+        let count = self.call.results.iter().take_while(|&&result| result == wanted.scalar).count();
+        let mut results: Values = texel.iter().take(count).map(|&x| convert(b, x, held, wanted)).collect();
+        if self.call.results.get(count) == Some(&RESIDENCY) {
+            results.push(b.append(Op::Residency, RESIDENCY.ty(), &[]));
         }
         Ok(results)
     }

@@ -2,7 +2,7 @@
 
 use super::formats::Format;
 use super::{fold_vectors, scalar_of};
-use crate::intrinsics::Scalar;
+use crate::ir::Scalar;
 
 const NAN: f64 = f64::NAN;
 

@@ -16,7 +16,8 @@ mod signatures;
 use super::expand;
 use crate::Target;
 use crate::error::Result;
-use crate::intrinsics::{Argument, Call, Scalar};
+use crate::intrinsics::{Argument, Call};
+use crate::ir::Scalar;
 use crate::ir::{Builder, Value, Values};
 use formats::Format;
 

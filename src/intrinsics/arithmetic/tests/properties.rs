@@ -5,8 +5,8 @@ use super::device::SloppyDevice;
 use super::formats::Format;
 use super::integers::Integer;
 use super::{constants, execute, fold, fold_vectors, functions, integers, scalar_of};
-use crate::intrinsics::Scalar;
 use crate::ir::Builder;
+use crate::ir::Scalar;
 use crate::math::divide;
 
 #[test]

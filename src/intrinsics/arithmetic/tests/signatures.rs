@@ -2,7 +2,8 @@
 
 use super::{call, constants, functions, integers};
 use crate::Cause;
-use crate::intrinsics::{Argument, Scalar};
+use crate::intrinsics::Argument;
+use crate::ir::Scalar;
 use crate::ir::{Builder, Cast, Op, Type};
 use fastrand::Rng;
 

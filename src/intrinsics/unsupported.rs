@@ -1,0 +1,88 @@
+//! Why a name is refused. The name of an intrinsic or of an argument's kind goes in, and the part of Metal that it
+//! belongs to comes out, since that tells a user more than the name does.
+
+use super::Call;
+use crate::error::Cause;
+
+/// A part of Metal that is not translated.
+struct Part {
+    description: &'static str,
+    /// Any of these marks a name as belonging to it.
+    words: &'static [&'static str],
+}
+
+const PARTS: [Part; 6] = [
+    Part { description: "Metal 4 tensors", words: &["tensor", "tensors", "tensorops"] },
+    Part { description: "visible functions", words: &["visible_function"] },
+    Part { description: "ray tracing", words: &["intersect", "intersection", "intersector", "acceleration_structure"] },
+    Part { description: "tile functions or imageblocks", words: &["imageblock"] },
+    Part { description: "tessellation", words: &["patch", "patches"] },
+    Part { description: "pull-model interpolation", words: &["air.interpolate"] },
+];
+
+/// Why a call that no family knows is refused.
+pub fn refusal(call: &Call) -> Cause {
+    part_of_metal(call.name).unwrap_or_else(|| call.unknown())
+}
+
+/// The refusal of the part of Metal that an intrinsic or an argument of this `name` belongs to.
+pub fn part_of_metal(name: &str) -> Option<Cause> {
+    let part = PARTS.iter().find(|part| part.words.iter().any(|word| has_word(name, word)))?;
+    Some(Cause::unsupported(part.description))
+}
+
+/// Whether `word` occurs in `name` with no letter on either side.
+fn has_word(name: &str, word: &str) -> bool {
+    name.match_indices(word).any(|(start, _)| {
+        let before = &name[..start];
+        let after = &name[start + word.len()..];
+        !before.ends_with(char::is_alphabetic) && !after.starts_with(char::is_alphabetic)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::intrinsics::{Call, Context, expand};
+    use crate::ir::Builder;
+    use crate::{Cause, Stage, Target};
+
+    fn refusal_of(name: &str) -> Cause {
+        let target = Target::default();
+        let call = Call { name, args: Default::default(), results: &[] };
+        expand(&mut Builder::default(), &call, &mut Context::new(Stage::Fragment, &target)).unwrap_err()
+    }
+
+    #[test]
+    fn a_whole_word_names_its_part_of_metal() {
+        let cases = [
+            ("air.get_num_patch_control_points", "tessellation"),
+            ("air.dispatch_patch", "tessellation"),
+            ("air.get_extent_private_tensor.i32", "Metal 4 tensors"),
+            ("__tensorops_impl_matmul2d_op_run", "Metal 4 tensors"),
+            ("air.get_size_visible_function_table", "visible functions"),
+            ("air.intersect.triangle_data", "ray tracing"),
+            ("air.next_intersection_query", "ray tracing"),
+            ("air.is_null_instance_acceleration_structure", "ray tracing"),
+            ("air.load.implicit_imageblock.v4f16", "tile functions or imageblocks"),
+            ("air.interpolate_center_perspective.f32", "pull-model interpolation"),
+        ];
+        for (name, part) in cases {
+            assert_eq!(refusal_of(name), Cause::unsupported(part), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_piece_of_a_word_names_nothing() {
+        let names = [
+            "air.concurrent_dispatch_threads_compute_command",
+            "air.patchwork",
+            "air.extensor",
+            "air.invisible_function",
+            "air.nonintersecting",
+            "air.interpolated",
+        ];
+        for name in names {
+            assert_eq!(refusal_of(name), Cause::UnknownIntrinsic(name.into()));
+        }
+    }
+}
