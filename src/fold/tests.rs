@@ -1,6 +1,6 @@
 //! Constants fold as the host's arithmetic has them, and no identity changes a result.
 
-use super::{cast_constant, float, integer};
+use super::{binary_constant, cast_constant, compare_constants, float, unary_constant};
 use crate::ir::{Binary, Builder, Cast, Compare, Op, Type, Unary, Value};
 use fastrand::Rng;
 
@@ -10,14 +10,12 @@ const INTEGERS: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
 pub fn evaluate(op: Op, from: Type, ty: Type, operands: &[u64]) -> Option<u64> {
     let bits = match (op, operands) {
         (Op::Const(bits), _) | (Op::Unary(Unary::Opaque), &[bits]) => bits,
-        (Op::Unary(op), &[x]) if ty.is_float() => float::unary(op, ty, x)?,
-        (Op::Unary(op), &[x]) => integer::unary(op, x as u32)?.into(),
-        (Op::Binary(op), &[x, y]) if ty.is_float() => float::binary(op, ty, x, y)?,
-        (Op::Binary(op), &[x, y]) => integer::binary(op, ty, x, y)?,
-        (Op::Compare(op), &[x, y]) if from.is_float() => float::compare(op, from, x, y)?.into(),
-        (Op::Compare(op), &[x, y]) => integer::compare(op, from, x, y)?.into(),
+        (Op::Unary(op), &[x]) => unary_constant(op, ty, x)?,
+        (Op::Binary(op), &[x, y]) => binary_constant(op, ty, x, y)?,
+        (Op::Compare(op), &[x, y]) => compare_constants(op, from, x, y)?.into(),
         (Op::Cast(op), &[x]) => cast_constant(op, from, ty, x)?,
-        (Op::Select, &[condition, then, otherwise]) => [otherwise, then][condition as usize],
+        (Op::Select, &[0, _, otherwise]) => otherwise,
+        (Op::Select, &[_, then, _]) => then,
         (Op::Fma, &[x, y, z]) => float::fma(ty, x, y, z)?,
         (Op::Join, &[low, high]) => low | high << from.bits(),
         _ => panic!("{op:?} is not pure, or has the wrong operands"),
@@ -35,6 +33,12 @@ fn folded(op: Op, ty: Type, operands: &[u64]) -> Option<u64> {
     let operands: Vec<Value> = operands.iter().map(|&bits| b.constant(ty, bits)).collect();
     let result = b.emit(op, ty, &operands);
     b.as_constant(result)
+}
+
+/// One in eight is a denormal.
+fn random_float_bits(rng: &mut Rng) -> u32 {
+    let end_of_denormals = f32::MIN_POSITIVE.to_bits();
+    if rng.u8(..8) == 0 { rng.u32(..end_of_denormals) } else { rng.u32(..) }
 }
 
 #[test]
@@ -56,12 +60,16 @@ fn floats_fold_as_the_host_computes_with_denormals_flushed() {
     let mut rng = Rng::with_seed(1);
     for (op, arity, host) in cases {
         for _ in 0..5000 {
-            let bits = [(); 3].map(|()| rng.u32(..) >> (rng.u32(..8) / 7 * 9));
+            let bits = std::array::from_fn::<_, 3, _>(|_| random_float_bits(&mut rng));
             let [x, y, z] = bits.map(|bits| flush(f32::from_bits(bits)));
-            let (got, want) = (folded(op, Type::F32, &bits.map(u64::from)[..arity]), flush(host(x, y, z)));
-            let agrees =
-                |got: u64| got == want.to_bits().into() || f32::from_bits(got as u32).is_nan() && want.is_nan();
-            assert!(got.map_or(want.is_nan(), agrees), "{op:?} of {bits:x?} gave {got:x?}");
+            let got = folded(op, Type::F32, &bits.map(u64::from)[..arity]);
+            let want = flush(host(x, y, z));
+            let agrees = match got {
+                Some(got) if want.is_nan() => f32::from_bits(got as u32).is_nan(),
+                Some(got) => got == u64::from(want.to_bits()),
+                None => want.is_nan(),
+            };
+            assert!(agrees, "{op:?} of {bits:x?} gave {got:x?}");
         }
     }
 }
@@ -96,21 +104,29 @@ fn what_the_device_leaves_undefined_stays_unfolded() {
 #[test]
 fn poison_spreads_except_through_a_choice_or_a_join() {
     let mut b = Builder::default();
-    let (x, condition, poison) = (unknown(&mut b, Type::I32), unknown(&mut b, Type::Bool), b.poison(Type::I32));
+    let x = unknown(&mut b, Type::I32);
+    let condition = unknown(&mut b, Type::Bool);
+    let poison = b.poison(Type::I32);
     for result in [b.add(x, poison), b.ult(poison, x), b.resize_unsigned(poison, Type::I8), b.join(poison, poison)] {
         assert_eq!(b[result].op, Op::Poison);
     }
     assert_eq!([b.select(condition, poison, x), b.select(condition, x, poison)], [x, x]);
-    let (joined, zero) = (b.join(x, poison), b.u32(0));
+    let joined = b.join(x, poison);
+    let zero = b.u32(0);
     assert_eq!(b.split_halves(joined), [x, zero]);
 }
 
 #[test]
 fn round_trips_and_neutral_operands_vanish() {
     let mut b = Builder::default();
-    let (x, flag, zero) = (unknown(&mut b, Type::I32), unknown(&mut b, Type::Bool), b.u32(0));
-    let (wide, float, [low, high]) = (b.resize_signed(x, Type::I64), b.bitcast(x, Type::F32), b.split_halves(x));
-    let (raised, inverted) = (b.add(x, 5), b.not(x));
+    let x = unknown(&mut b, Type::I32);
+    let flag = unknown(&mut b, Type::Bool);
+    let zero = b.u32(0);
+    let wide = b.resize_signed(x, Type::I64);
+    let float = b.bitcast(x, Type::F32);
+    let [low, high] = b.split_halves(x);
+    let raised = b.add(x, 5);
+    let inverted = b.not(x);
     let same = [
         b.sub(raised, 5),
         b.not(inverted),
@@ -135,6 +151,7 @@ struct Program {
 }
 
 impl Program {
+    /// A recent value, a constant or a new input, and its bits.
     fn operand(&mut self, ty: Type) -> (Value, u64) {
         let recent = self.values.iter().rev().filter(|&&(value, _)| self.b.ty(value) == ty).nth(self.rng.usize(..2));
         let bits = [0, 1, 2, 8, u64::MAX, self.rng.u64(..)][self.rng.usize(..6)] & ty.mask();
@@ -148,26 +165,30 @@ impl Program {
         }
     }
 
+    /// An operation, the types of its operands, and that of its result.
     fn signature(&mut self) -> (Op, Vec<Type>, Type) {
         use Binary::{AShr, Add, And, LShr, Mul, Or, SDiv, SMax, SMin, SRem, Shl, Sub, UDiv, UMax, UMin, URem, Xor};
         use Compare::{Eq, Ne, SLe, SLt, ULe, ULt};
         let binary = [And, Or, Xor, Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, UMin, UMax, SMin, SMax];
-        let [ty, other] = [(); 2].map(|()| INTEGERS[self.rng.usize(..4)]);
-        let (half, compare) = (Type::int(ty.bits() / 2), [Eq, Ne, ULt, ULe, SLt, SLe][self.rng.usize(..6)]);
+        let ty = self.rng.choice(INTEGERS).unwrap();
+        let other = self.rng.choice(INTEGERS).unwrap();
+        let half = Type::int(ty.bits() / 2);
+        let compare = self.rng.choice([Eq, Ne, ULt, ULe, SLt, SLe]).unwrap();
         match self.rng.u8(..12) {
             0 => (Op::Compare(compare), vec![ty; 2], Type::Bool),
             1 => (Op::Select, vec![Type::Bool, ty, ty], ty),
             2 => (Op::Select, vec![Type::Bool; 3], Type::Bool),
-            3 => (Op::Binary(binary[self.rng.usize(..3)]), vec![Type::Bool; 2], Type::Bool),
+            3 => (Op::Binary(self.rng.choice([And, Or, Xor]).unwrap()), vec![Type::Bool; 2], Type::Bool),
             4 if matches!(compare, Eq | Ne) => (Op::Compare(compare), vec![Type::Bool; 2], Type::Bool),
             4..7 if ty != other => (Op::Cast(Cast::Unsigned), vec![other], ty),
             7 if other < ty => (Op::Cast(Cast::Signed), vec![other], ty),
             8 if half < ty => (Op::Cast(Cast::High), vec![ty], half),
             9 if half < ty => (Op::Join, vec![half; 2], ty),
-            _ => (Op::Binary(binary[self.rng.usize(..binary.len())]), vec![ty; 2], ty),
+            _ => (Op::Binary(self.rng.choice(binary).unwrap()), vec![ty; 2], ty),
         }
     }
 
+    /// The bits that the folded code computes for `value`.
     fn run(&self, value: Value) -> Option<u64> {
         let inst = &self.b[value];
         if let Op::Get(variable) = inst.op {

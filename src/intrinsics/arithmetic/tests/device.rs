@@ -3,6 +3,7 @@
 use crate::fold::tests::evaluate;
 use crate::ir::{Binary, Body, Code, Op, Stmt, Type, Unary, Value};
 use fastrand::Rng;
+use smallvec::SmallVec;
 
 /// Its divisions and roots are off by as much as they may be, and what is undefined gives random bits.
 pub struct SloppyDevice<'a> {
@@ -43,27 +44,42 @@ impl<'a> SloppyDevice<'a> {
 
     fn execute(&mut self, value: Value) -> u64 {
         let inst = &self.body[value];
-        let operands: smallvec::SmallVec<[u64; 4]> = inst.args.iter().map(|arg| self.values[arg.index()]).collect();
-        let from = inst.args.first().map_or(inst.ty, |&arg| self.body[arg].ty);
-        let float = |index: usize| f32::from_bits(operands[index] as u32);
-        // Whole units of error, beyond the half unit of rounding. `None` outside the domain.
-        let slack = match inst.op {
+        let operands: SmallVec<[u64; 4]> = inst.args.iter().map(|arg| self.values[arg.index()]).collect();
+        match inst.op {
             Op::Get(variable) => return self.variables[variable.index()],
             Op::Set(variable) => return std::mem::replace(&mut self.variables[variable.index()], operands[0]),
-            Op::Binary(Binary::FDiv) if from == Type::F32 => {
-                let in_range = (f32::MIN_POSITIVE..=1.0 / f32::MIN_POSITIVE).contains(&float(1).abs());
-                (in_range || float(1).is_nan()).then_some(2)
-            }
-            Op::Unary(Unary::Sqrt) => float(0).is_normal().then_some(4),
-            Op::Unary(Unary::InverseSqrt) => float(0).is_normal().then_some(1),
-            _ => Some(0),
-        };
-        match (evaluate(inst.op, from, inst.ty, &operands), slack) {
-            (Some(bits), Some(slack @ 1..)) if (0x0080_0010..0x7f7f_fff0).contains(&(bits & 0x7fff_ffff)) => {
-                if self.rng.bool() { bits + slack } else { bits - slack }
-            }
-            (Some(bits), Some(_)) => bits,
-            _ => self.rng.u64(..) & inst.ty.mask(),
+            _ => {}
         }
+        let from = inst.args.first().map_or(inst.ty, |&arg| self.body[arg].ty);
+        let exact = evaluate(inst.op, from, inst.ty, &operands);
+        let (Some(bits), Some(error)) = (exact, allowed_error(inst.op, from, &operands)) else {
+            return self.rng.u64(..) & inst.ty.mask();
+        };
+        if error == 0 || !is_well_inside_normal_range(bits) {
+            return bits;
+        }
+        if self.rng.bool() { bits + error } else { bits - error }
     }
+}
+
+/// Whole units of error, beyond the half unit of rounding. `None` outside the operation's domain.
+fn allowed_error(op: Op, from: Type, operands: &[u64]) -> Option<u64> {
+    let float = |index: usize| f32::from_bits(operands[index] as u32);
+    match op {
+        Op::Binary(Binary::FDiv) if from == Type::F32 => {
+            let divisor = float(1).abs();
+            let is_in_range = (f32::MIN_POSITIVE..=1.0 / f32::MIN_POSITIVE).contains(&divisor);
+            (is_in_range || divisor.is_nan()).then_some(2)
+        }
+        Op::Unary(Unary::Sqrt) => float(0).is_normal().then_some(4),
+        Op::Unary(Unary::InverseSqrt) => float(0).is_normal().then_some(1),
+        _ => Some(0),
+    }
+}
+
+/// Whether a `float` stays normal with a few units added or taken.
+fn is_well_inside_normal_range(bits: u64) -> bool {
+    const MARGIN: u32 = 16;
+    let magnitude = f32::from_bits(bits as u32).abs().to_bits();
+    (f32::MIN_POSITIVE.to_bits() + MARGIN..=f32::MAX.to_bits() - MARGIN).contains(&magnitude)
 }

@@ -77,8 +77,9 @@ fn fast_functions_stay_near_the_precise_ones() {
     for function in super::functions::FUNCTIONS.iter().filter(|function| function.name.starts_with("air.")) {
         let x = Format::Float.encode(if function.name == "air.acosh" { 1.3 } else { 0.7 });
         let operands = &[x, Format::Float.encode(0.3)][..function.arity];
-        let [precise, fast] = [function.name, &function.name.replace("air.", "air.fast_")]
-            .map(|name| super::fold(name, Scalar::Float, operands, Scalar::Float).expect(name));
+        let fold = |name: &str| super::fold(name, Scalar::Float, operands, Scalar::Float).expect(name);
+        let precise = fold(function.name);
+        let fast = fold(&function.name.replace("air.", "air.fast_"));
         assert!(precise.abs_diff(fast) <= 4, "{}: {precise:x} and {fast:x}", function.name);
     }
 }
