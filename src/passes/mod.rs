@@ -91,7 +91,7 @@ pub fn run(
             runner.run(Pass::InsertSimdBarriers, |b| insert_simd_barriers::run(b, target))?;
         }
         if converge_barriers::is_needed(runner.body()) {
-            runner.run(Pass::RepairSsa, repair_ssa::run)?;
+            runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
             runner.run(Pass::ConvergeBarriers, |b| converge_barriers::run(b, spare_threadgroup_memory))?;
         }
     }
@@ -99,7 +99,7 @@ pub fn run(
     // SIMD-groups.
     if emulate_simd::is_needed(&needs, stage, target) {
         runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
-        runner.run(Pass::RepairSsa, repair_ssa::run)?;
+        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
         runner.try_run(Pass::EmulateSimd, |b| emulate_simd::run(b, target))?;
     } else if needs.lanes {
         runner.try_run(Pass::LowerSimd, |b| lower_simd::run(b, stage, target))?;
@@ -107,7 +107,7 @@ pub fn run(
 
     // The form that SPIR-V takes.
     runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
-    runner.run(Pass::RepairSsa, repair_ssa::run)?;
+    runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
     runner.run(Pass::RequestUnrolling, |b| request_unrolling::run(b, target))?;
     check_limits(runner.body(), stage, target)?;
 

@@ -2,16 +2,20 @@
 //!
 //! The IR lets a value be used after the branch or loop that defines it, which spares other passes the work. Here each
 //! such value gets a variable, which is set right after the definition and read before each use that is out of scope.
+//!
+//! A use with no definition ahead of it is a fault of an earlier pass. It is refused, in release builds too, since a
+//! variable that is never set would hide it in SPIR-V that is valid and wrong.
 
+use crate::error::{Cause, Result};
 use crate::ir::{Body, Builder, Code, Stmt, Value, Variable};
 use std::mem;
 
-pub fn run(b: &mut Builder) {
-    let mut finder = Finder { body: b, in_scope: InScope::new(b), escaping: Vec::new() };
-    finder.visit(&b.code, None);
-    let Finder { in_scope, escaping, .. } = finder;
+pub fn run(b: &mut Builder) -> Result<()> {
+    let mut finder = Finder { body: b, definitions: Definitions::new(b), escaping: Vec::new() };
+    finder.visit(&b.code, None)?;
+    let escaping = finder.escaping;
     if escaping.is_empty() {
-        return;
+        return Ok(());
     }
 
     let mut variables = vec![None; b.insts.len()];
@@ -21,32 +25,43 @@ pub fn run(b: &mut Builder) {
         }
     }
     let code = b.swap_code(Code::new());
-    Repairer { variables, in_scope }.append(b, code, None);
+    Repairer { variables, definitions: Definitions::new(b) }.append(b, code, None);
+    Ok(())
 }
 
-/// The values whose definitions dominate the point that a walk has reached.
-struct InScope(Vec<bool>);
+/// Where a value's definition is, seen from the point that a walk has reached.
+#[derive(Clone, Copy, PartialEq)]
+enum Definition {
+    NotSeen,
+    /// It dominates this point.
+    InScope,
+    /// In a branch or a loop that has ended.
+    OutOfScope,
+}
 
-impl InScope {
+/// The [`Definition`] of each value that the body had at the start.
+struct Definitions(Vec<Definition>);
+
+impl Definitions {
     fn new(body: &Body) -> Self {
-        Self(vec![false; body.insts.len()])
+        Self(vec![Definition::NotSeen; body.insts.len()])
     }
 
-    fn contains(&self, value: Value) -> bool {
+    fn of(&self, value: Value) -> Definition {
         self.0[value.index()]
     }
 
     fn define(&mut self, value: Value) {
-        self.0[value.index()] = true;
+        self.0[value.index()] = Definition::InScope;
     }
 
-    /// Forgets the values that `code` defines at its own level. It may hold some that are newer than the set.
+    /// Ends the scope of the values that `code` defines at its own level. Newer values among them are passed over.
     fn leave(&mut self, code: &[Stmt]) {
         for stmt in code {
             if let Stmt::Inst(value) = stmt
-                && let Some(in_scope) = self.0.get_mut(value.index())
+                && let Some(definition) = self.0.get_mut(value.index())
             {
-                *in_scope = false;
+                *definition = Definition::OutOfScope;
             }
         }
     }
@@ -55,48 +70,59 @@ impl InScope {
 /// The first walk, which finds the values that are used out of scope.
 struct Finder<'a> {
     body: &'a Body,
-    in_scope: InScope,
+    definitions: Definitions,
     /// Once for each such use.
     escaping: Vec<Value>,
 }
 
 impl Finder<'_> {
     /// `repeat` is the condition of the loop whose body is `code`. It counts as a use at the end of that body.
-    fn visit(&mut self, code: &[Stmt], repeat: Option<Value>) {
+    fn visit(&mut self, code: &[Stmt], repeat: Option<Value>) -> Result<()> {
         for stmt in code {
             match stmt {
                 &Stmt::Inst(value) => {
                     for &arg in &self.body[value].args {
-                        self.visit_use(arg);
+                        self.visit_use(arg)?;
                     }
-                    self.in_scope.define(value);
+                    self.definitions.define(value);
                 }
                 Stmt::If(branch) => {
-                    self.visit_use(branch.condition);
-                    self.visit(&branch.then, None);
-                    self.visit(&branch.otherwise, None);
+                    self.visit_use(branch.condition)?;
+                    self.visit(&branch.then, None)?;
+                    self.visit(&branch.otherwise, None)?;
                 }
-                Stmt::Loop(repeated) => self.visit(&repeated.body, Some(repeated.repeat)),
+                Stmt::Loop(repeated) => self.visit(&repeated.body, Some(repeated.repeat))?,
             }
         }
         if let Some(repeat) = repeat {
-            self.visit_use(repeat);
+            self.visit_use(repeat)?;
         }
-        self.in_scope.leave(code);
+        self.definitions.leave(code);
+        Ok(())
     }
 
-    fn visit_use(&mut self, value: Value) {
-        if !self.in_scope.contains(value) && !self.body[value].op.is_constant() {
-            self.escaping.push(value);
+    #[inline]
+    fn visit_use(&mut self, value: Value) -> Result<()> {
+        match self.definitions.of(value) {
+            Definition::InScope => {}
+            Definition::OutOfScope => self.escaping.push(value),
+            Definition::NotSeen if self.body[value].op.is_constant() => {}
+            Definition::NotSeen => return Err(undefined(self.body, value)),
         }
+        Ok(())
     }
+}
+
+#[cold]
+fn undefined(body: &Body, value: Value) -> Cause {
+    Cause::Internal(format!("`{}` is used with no definition ahead of it", body.describe(value)))
 }
 
 /// The second walk, which appends the code again with the writes and the reads.
 struct Repairer {
     /// For each value that is used out of scope, the variable that carries it.
     variables: Vec<Option<Variable>>,
-    in_scope: InScope,
+    definitions: Definitions,
 }
 
 impl Repairer {
@@ -120,7 +146,7 @@ impl Repairer {
         if let Some(repeat) = repeat {
             *repeat = self.repair_use(b, *repeat);
         }
-        self.in_scope.leave(&b.code);
+        self.definitions.leave(&b.code);
     }
 
     fn repair_nested(&mut self, b: &mut Builder, code: &mut Code, repeat: Option<&mut Value>) {
@@ -134,7 +160,7 @@ impl Repairer {
             b.insts[value.index()].args[position] = arg;
         }
         b.code.push(Stmt::Inst(value));
-        self.in_scope.define(value);
+        self.definitions.define(value);
         if let Some(variable) = self.variables[value.index()] {
             b.set(variable, value);
         }
@@ -143,7 +169,7 @@ impl Repairer {
     /// `value` itself where it is in scope, and else a read of its variable.
     fn repair_use(&self, b: &mut Builder, value: Value) -> Value {
         match self.variables[value.index()] {
-            Some(variable) if !self.in_scope.contains(value) => b.get(variable),
+            Some(variable) if self.definitions.of(value) == Definition::OutOfScope => b.get(variable),
             _ => value,
         }
     }
@@ -179,7 +205,7 @@ mod tests {
             ",
         );
 
-        run(&mut b);
+        run(&mut b).unwrap();
         assert_ir(
             &b,
             "
@@ -194,5 +220,15 @@ mod tests {
             StoreElement(Object(ObjectId(1))) 0x0 %8
             ",
         );
+    }
+
+    #[test]
+    fn a_use_whose_definition_was_dropped_is_an_internal_error() {
+        let mut b = Builder::default();
+        let (_dropped, input) = b.nested(divergent);
+        output(&mut b, input);
+
+        let message = "`%0: I32 = Input(PortId(0), 0)` is used with no definition ahead of it";
+        assert_eq!(run(&mut b), Err(Cause::Internal(message.into())));
     }
 }

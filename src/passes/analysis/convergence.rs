@@ -10,6 +10,8 @@ pub enum Convergence {
     None,
     /// It tells the thread its lane or its SIMD-group.
     LaneNumbering,
+    /// It may pass data between threads through memory, so a loop around it may be waiting for another thread.
+    Atomic,
     /// A barrier that no thread need wait at.
     Fence,
     /// The active lanes of a SIMD-group run it together.
@@ -19,6 +21,7 @@ pub enum Convergence {
 }
 
 impl Convergence {
+    /// Pointers must be resolved.
     pub fn of(op: Op) -> Self {
         match op {
             Op::Simd(Simd::Lane | Simd::Group) => Self::LaneNumbering,
@@ -29,11 +32,13 @@ impl Convergence {
             Op::Barrier(BarrierScope::Simd, _) if op.is_simd_barrier() => Self::SimdGroup,
             Op::Barrier(BarrierScope::Simd | BarrierScope::SubgroupFence | BarrierScope::Fence, _) => Self::Fence,
 
+            Op::AtomicElement(..) => Self::Atomic,
+
             // Derivatives involve a quad of fragments, which the driver forms and no pass regroups.
             Op::Derivative(_) | Op::Image(_) | Op::Residency => Self::None,
             pure_op!() | pointer_op!() | pipeline_op!() => Self::None,
             Op::Get(_) | Op::Set(_) | Op::Input(..) | Op::Thread(..) => Self::None,
-            Op::LoadElement(_) | Op::StoreElement(_) | Op::AtomicElement(..) | Op::Handle(_) => Self::None,
+            Op::LoadElement(_) | Op::StoreElement(_) | Op::Handle(_) => Self::None,
         }
     }
 }

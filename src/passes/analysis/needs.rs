@@ -29,7 +29,7 @@ impl Needs {
                 Convergence::SimdGroup => true,
                 // In a threadgroup, the numbers follow from the thread's index.
                 Convergence::LaneNumbering => !stage.has_threadgroups(),
-                Convergence::None | Convergence::Fence | Convergence::Threadgroup => false,
+                Convergence::None | Convergence::Atomic | Convergence::Fence | Convergence::Threadgroup => false,
             };
             if let Some(object) = op.object() {
                 is_used[object.index()] = true;
@@ -53,8 +53,8 @@ impl Needs {
             ObjectKind::ThreadgroupArgument { size, .. } => self.add_threadgroup_memory(size.unwrap_or(0)),
             // Threads share a payload, but it has a limit of its own.
             ObjectKind::Payload { .. } => self.add_threadgroup_memory(0),
-            // The rest is the application's memory, or constant.
-            _ => {}
+            ObjectKind::Table { .. } | ObjectKind::Buffer { .. } | ObjectKind::Grid => {}
+            ObjectKind::Texture { .. } | ObjectKind::Sampler { .. } | ObjectKind::ConstexprSampler(_) => {}
         }
     }
 

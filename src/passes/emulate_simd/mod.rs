@@ -243,8 +243,11 @@ fn any_lane(b: &mut Builder, mask: &[Value]) -> Value {
 fn lanes_interact(body: &Body, stmt: &Stmt) -> bool {
     let code = slice::from_ref(stmt);
     let is_loop = matches!(stmt, Stmt::Loop(_));
-    // A loop around an atomic operation may be waiting for another lane.
-    let involves_other_lanes = |op| Convergence::of(op) != Convergence::None || is_loop && is_atomic(op);
+    let involves_other_lanes = |op| match Convergence::of(op) {
+        Convergence::None => false,
+        Convergence::Atomic => is_loop,
+        Convergence::LaneNumbering | Convergence::Fence | Convergence::SimdGroup | Convergence::Threadgroup => true,
+    };
     if body.any_op(code, &involves_other_lanes) {
         return true;
     }
@@ -259,10 +262,6 @@ fn lanes_interact(body: &Body, stmt: &Stmt) -> bool {
     });
     // In a loop, one write can overwrite itself.
     if is_loop { threadgroup_writes > 0 } else { threadgroup_writes > 1 }
-}
-
-fn is_atomic(op: Op) -> bool {
-    matches!(op, Op::AtomicElement(..))
 }
 
 #[cfg(test)]
