@@ -6,7 +6,8 @@ use airlift_test_support::libraries;
 /// A metallib of kernels.
 fn metallib(kernels: &[(&str, Vec<u8>)]) -> Vec<u8> {
     let words = |words: &[usize]| words.iter().flat_map(|&word| (word as u64).to_le_bytes()).collect::<Vec<_>>();
-    let (mut table, mut bitcode) = ((kernels.len() as u32).to_le_bytes().to_vec(), Vec::<u8>::new());
+    let mut table = (kernels.len() as u32).to_le_bytes().to_vec();
+    let mut bitcode = Vec::<u8>::new();
     for (name, code) in kernels {
         table.extend([0; 4]);
         let name = format!("{name}\0").into_bytes();

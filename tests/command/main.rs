@@ -1,6 +1,7 @@
 //! The `airlift` command.
 
 mod all;
+mod emit;
 mod layer;
 mod one;
 
@@ -23,7 +24,8 @@ struct Outcome {
 impl Outcome {
     fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
         Self { status: output.status.code().unwrap(), stdout, stderr }
     }
 }
@@ -31,7 +33,9 @@ impl Outcome {
 impl Sandbox {
     fn with(files: &[(&str, &[u8])]) -> Self {
         let folder = TempDir::new().unwrap();
-        files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+        for (name, bytes) in files {
+            std::fs::write(folder.path().join(name), bytes).unwrap();
+        }
         Self(folder)
     }
 

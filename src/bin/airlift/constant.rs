@@ -1,20 +1,23 @@
-//! `--constant ID=VALUE`: text to the bytes of the type that the function declares.
+//! `--constant ID=VALUE`: from the user's text to the bytes of a specialization constant.
+//!
+//! A reserved constant is always a `u32`, so it is checked with the other arguments. A function constant's value means
+//! nothing until a function declares its type, so it is encoded for each function.
 
 use airlift::contract::{self, BUFFER_COUNT, BY_ADDRESS, SAME_AS, THREADGROUP_MEMORY_LENGTH, THREADGROUP_SIZE};
-use airlift::{Cause, Constants, Error, Function, FunctionConstant};
+use airlift::{Cause, Constants, Error, ErrorKind, Function, FunctionConstant};
+use std::ops::Range;
 use std::str::FromStr;
 
+/// The indices that Metal allows a function constant. The reserved constants follow them.
+const FUNCTION_CONSTANT_IDS: Range<i128> = 0..THREADGROUP_SIZE as i128;
+
+/// One `ID=VALUE`.
 #[derive(Clone)]
 pub enum Assignment {
-    Reserved {
-        id: u32,
-        value: u32,
-    },
-    /// A function constant by index or name. Its value means nothing until its type is known.
-    Declared {
-        key: String,
-        value: String,
-    },
+    /// One of the constants in [`contract`].
+    Reserved { id: u32, value: u32 },
+    /// A function constant, with its index or its name as the `key`.
+    Declared { key: String, value: String },
 }
 
 /// What to do with a constant that the function does not declare.
@@ -25,87 +28,117 @@ pub enum Undeclared {
 }
 
 impl FromStr for Assignment {
-    type Err = String;
+    type Err = &'static str;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let parts = text.split_once('=').filter(|(key, value)| !key.is_empty() && !value.is_empty());
-        let (key, value) = parts.ok_or("write it as ID=VALUE")?;
-        match integer::<i128>(key) {
-            None | Some(0..0x10000) => Ok(Self::Declared { key: key.into(), value: value.into() }),
-            Some(id) => {
-                let id = u32::try_from(id).ok().filter(|&id| has_meaning(id)).ok_or("no constant has this id")?;
-                let value = match value {
-                    "nil" if id >= SAME_AS => contract::NIL,
-                    "true" => 1,
-                    "false" => 0,
-                    _ => integer(value).ok_or("a reserved constant takes an unsigned 32-bit integer")?,
-                };
-                Ok(Self::Reserved { id, value })
-            }
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (key, value) = text.split_once('=').unwrap_or_default();
+        if key.is_empty() || value.is_empty() {
+            return Err("write it as ID=VALUE");
+        }
+        match parse_integer(key) {
+            Some(id) if !FUNCTION_CONSTANT_IDS.contains(&id) => Self::reserved(id, value),
+            _ => Ok(Self::Declared { key: key.into(), value: value.into() }),
         }
     }
 }
 
-fn has_meaning(id: u32) -> bool {
-    let per_buffer = |first| (first..first + BUFFER_COUNT).contains(&id);
-    (THREADGROUP_SIZE..=BY_ADDRESS).contains(&id) || per_buffer(THREADGROUP_MEMORY_LENGTH) || per_buffer(SAME_AS)
+impl Assignment {
+    fn reserved(id: i128, value: &str) -> Result<Self, &'static str> {
+        let id = match u32::try_from(id) {
+            Ok(id) if is_reserved(id) => id,
+            _ => return Err("no constant has this id"),
+        };
+        let value = match value {
+            "nil" if one_for_each_buffer(SAME_AS).contains(&id) => contract::NIL,
+            "true" => 1,
+            "false" => 0,
+            _ => parse_integer(value).ok_or("a reserved constant takes an unsigned 32-bit integer")?,
+        };
+        Ok(Self::Reserved { id, value })
+    }
 }
 
+fn is_reserved(id: u32) -> bool {
+    (THREADGROUP_SIZE..=BY_ADDRESS).contains(&id)
+        || one_for_each_buffer(THREADGROUP_MEMORY_LENGTH).contains(&id)
+        || one_for_each_buffer(SAME_AS).contains(&id)
+}
+
+fn one_for_each_buffer(first_id: u32) -> Range<u32> {
+    first_id..first_id + BUFFER_COUNT
+}
+
+/// Adds `assignments` to `constants`, with the types that `function` declares.
 pub fn define(
     constants: &mut Constants,
     assignments: &[Assignment],
     function: Function,
     undeclared: Undeclared,
 ) -> Result<(), Error> {
+    // Finding the declarations takes a reading of the module, which most translations can do without.
     let needs_types = assignments.iter().any(|assignment| matches!(assignment, Assignment::Declared { .. }));
     let declared = if needs_types { function.constants()? } else { Vec::new() };
-    let refusal = |cause| Error::in_function(function.name(), cause);
     for assignment in assignments {
         match assignment {
             Assignment::Reserved { id, value } => constants.set_u32(*id, *value),
-            Assignment::Declared { key, value } => {
-                match declared.iter().find(|constant| constant.name == *key || integer(key) == Some(constant.id)) {
-                    Some(constant) => constants.set(constant.id, &typed(constant, value).map_err(refusal)?),
-                    None if undeclared == Undeclared::Ignore => {}
-                    None => return Err(refusal(not_declared(key, &declared))),
+            Assignment::Declared { key, value } => match find(&declared, key) {
+                Some(constant) => {
+                    let bytes =
+                        encode(&constant.type_name, value).ok_or_else(|| bad_value(function, constant, value))?;
+                    constants.set(constant.id, &bytes);
                 }
-            }
+                None if undeclared == Undeclared::Ignore => {}
+                None => return Err(not_declared(function, key, &declared)),
+            },
         }
     }
     Ok(())
 }
 
-fn not_declared(key: &str, declared: &[FunctionConstant]) -> Cause {
+/// The constant whose name or index is `key`.
+fn find<'a>(declared: &'a [FunctionConstant], key: &str) -> Option<&'a FunctionConstant> {
+    let index = parse_integer(key);
+    declared.iter().find(|constant| constant.name == key || index == Some(constant.id))
+}
+
+fn not_declared(function: Function, key: &str, declared: &[FunctionConstant]) -> Error {
     let known: Vec<_> = declared.iter().map(|constant| format!("{} {:?}", constant.id, constant.name)).collect();
     let known = if known.is_empty() { "none".into() } else { known.join(", ") };
-    Cause::Mismatch(format!("it has no function constant {key:?}; it declares {known}"))
+    let message = format!("it has no function constant {key:?}; it declares {known}");
+    Error::mismatch(ErrorKind::NoSuchConstant, message).with_function(function.name())
 }
 
-fn typed(constant: &FunctionConstant, value: &str) -> Result<Vec<u8>, Cause> {
-    encode(&constant.type_name, value).ok_or_else(|| Cause::BadConstant {
-        id: constant.id,
-        problem: format!("has the type {:?}, which cannot hold {value:?}", constant.type_name),
-    })
+fn bad_value(function: Function, constant: &FunctionConstant, value: &str) -> Error {
+    let problem = format!("has the type {:?}, which cannot hold {value:?}", constant.type_name);
+    Error::in_function(function.name(), Cause::BadConstant { id: constant.id, problem })
 }
 
+/// The bytes of `value` as a scalar or a vector of Metal's, such as `1,0.5` as a `float2`.
 fn encode(type_name: &str, value: &str) -> Option<Vec<u8>> {
-    let element = type_name.trim_end_matches(['2', '3', '4']);
-    let count = type_name[element.len()..].parse().unwrap_or(1);
-    let elements = value.split(',').map(|part| scalar(element, part.trim())).collect::<Option<Vec<_>>>()?;
-    (elements.len() == count).then(|| elements.concat())
+    let scalar_name = type_name.trim_end_matches(['2', '3', '4']);
+    let count = type_name[scalar_name.len()..].parse().unwrap_or(1);
+    let parts: Vec<&str> = value.split(',').collect();
+    if parts.len() != count {
+        return None;
+    }
+    let mut bytes = Vec::new();
+    for part in parts {
+        bytes.extend(encode_scalar(scalar_name, part.trim())?);
+    }
+    Some(bytes)
 }
 
-fn scalar(type_name: &str, text: &str) -> Option<Vec<u8>> {
+fn encode_scalar(type_name: &str, text: &str) -> Option<Vec<u8>> {
     Some(match type_name {
-        "bool" => vec![text.parse::<bool>().ok().map(u8::from).or_else(|| integer(text).filter(|&bit| bit <= 1))?],
-        "char" => integer::<i8>(text)?.to_le_bytes().into(),
-        "uchar" => integer::<u8>(text)?.to_le_bytes().into(),
-        "short" => integer::<i16>(text)?.to_le_bytes().into(),
-        "ushort" => integer::<u16>(text)?.to_le_bytes().into(),
-        "int" => integer::<i32>(text)?.to_le_bytes().into(),
-        "uint" => integer::<u32>(text)?.to_le_bytes().into(),
-        "long" => integer::<i64>(text)?.to_le_bytes().into(),
-        "ulong" => integer::<u64>(text)?.to_le_bytes().into(),
+        "bool" => vec![parse_bool(text)?.into()],
+        "char" => parse_integer::<i8>(text)?.to_le_bytes().into(),
+        "uchar" => parse_integer::<u8>(text)?.to_le_bytes().into(),
+        "short" => parse_integer::<i16>(text)?.to_le_bytes().into(),
+        "ushort" => parse_integer::<u16>(text)?.to_le_bytes().into(),
+        "int" => parse_integer::<i32>(text)?.to_le_bytes().into(),
+        "uint" => parse_integer::<u32>(text)?.to_le_bytes().into(),
+        "long" => parse_integer::<i64>(text)?.to_le_bytes().into(),
+        "ulong" => parse_integer::<u64>(text)?.to_le_bytes().into(),
         "half" => text.parse::<half::f16>().ok()?.to_le_bytes().into(),
         "bfloat" => text.parse::<half::bf16>().ok()?.to_le_bytes().into(),
         "float" => text.parse::<f32>().ok()?.to_le_bytes().into(),
@@ -113,9 +146,21 @@ fn scalar(type_name: &str, text: &str) -> Option<Vec<u8>> {
     })
 }
 
+/// `true` or `false`, or 1 or 0.
+fn parse_bool(text: &str) -> Option<bool> {
+    match parse_integer::<u8>(text) {
+        Some(0) => Some(false),
+        Some(1) => Some(true),
+        _ => text.parse().ok(),
+    }
+}
+
 /// Decimal, or hexadecimal after `0x`.
-fn integer<T: TryFrom<i128>>(text: &str) -> Option<T> {
-    let wide = text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| i128::from_str_radix(digits, 16));
+fn parse_integer<T: TryFrom<i128>>(text: &str) -> Option<T> {
+    let wide = match text.strip_prefix("0x") {
+        Some(digits) => i128::from_str_radix(digits, 16),
+        None => text.parse(),
+    };
     wide.ok()?.try_into().ok()
 }
 

@@ -1,4 +1,4 @@
-//! Reading libraries, and writing files whole or not at all.
+//! Reading libraries within the size limit, naming output files safely, and writing them whole or not at all.
 
 use airlift::{Library, limits};
 use anyhow::{Context, Result};
@@ -8,58 +8,69 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+/// What a shell's `>` asks for, before the umask. A temporary file would be private to its owner.
+const NEW_FILE_MODE: u32 = 0o666;
+/// The bytes in a file's name that Linux's file systems allow.
+const MAX_NAME_LENGTH: usize = 255;
+/// The hexadecimal digits of the hash that ends a name which had to be cut.
+const HASH_DIGITS: usize = 32;
+/// What a function's name may not carry into a file's, besides bytes outside ASCII.
+const ESCAPED: &AsciiSet = &CONTROLS.add(b'/').add(b'\\').add(b'%');
+
 pub fn open_library(path: &Path) -> Result<Library<Vec<u8>>> {
-    let open = || -> Result<_> {
-        let file = File::open(path)?;
-        let size = file.metadata()?.len();
-        limits::LIBRARY_SIZE.check(size)?;
-        // A pipe or a device states no size, so the reading is bounded too.
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(size as usize)?;
-        file.take(limits::LIBRARY_SIZE.most + 1).read_to_end(&mut bytes)?;
-        Ok(Library::open(bytes)?)
-    };
-    open().with_context(|| format!("{path:?}"))
+    read_library(path).with_context(|| format!("{path:?}"))
+}
+
+fn read_library(path: &Path) -> Result<Library<Vec<u8>>> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    limits::LIBRARY_SIZE.check(size)?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size as usize)?;
+    // A pipe or a device states no size, so the reading is bounded too.
+    file.take(limits::LIBRARY_SIZE.most + 1).read_to_end(&mut bytes)?;
+    Ok(Library::open(bytes)?)
 }
 
 pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
-    Ok(serde_json::from_reader(io::BufReader::new(File::open(path)?))?)
+    let reader = io::BufReader::new(File::open(path)?);
+    Ok(serde_json::from_reader(reader)?)
 }
 
 /// Writes to a path that the user named, following links as a shell's `>` would.
-pub fn write_output(path: &Path, words: &[u32]) -> Result<()> {
+pub fn write_output(path: &Path, bytes: &[u8]) -> Result<()> {
     if path.metadata().is_ok_and(|existing| !existing.is_file()) {
         // A device or a pipe must not be replaced.
-        return fs::write(path, bytes_of(words)).with_context(|| format!("cannot write {path:?}"));
+        return fs::write(path, bytes).with_context(|| format!("cannot write {path:?}"));
     }
-    replace(&path.canonicalize().or_else(|_| std::path::absolute(path))?, words)
+    // Only a path that exists has a canonical form.
+    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    replace(&target, bytes)
 }
 
-/// Makes `path` a file that holds `words`, in one step.
-pub fn replace(path: &Path, words: &[u32]) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let folder = path.parent().unwrap_or(path);
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(&bytes_of(words))?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {path:?}"))
+/// Makes `path` a file that holds `bytes`, in one step. A link there is replaced, not followed.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_and_rename(path, bytes).with_context(|| format!("cannot write {path:?}"))
 }
 
-fn bytes_of(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+fn write_and_rename(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(NEW_FILE_MODE)).tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
 }
 
-/// The file for a function: one path component, which no other name maps to.
-pub fn file_name(function: &str) -> String {
-    const ESCAPED: &AsciiSet = &CONTROLS.add(b'/').add(b'\\').add(b'%');
-    const LONGEST_STEM: usize = 255 - ".spv".len();
+/// The file for a function: one path component, which no other name maps to. `extension` starts with its dot.
+pub fn file_name(function: &str, extension: &str) -> String {
+    let max_stem_length = MAX_NAME_LENGTH - extension.len();
     let mut stem = utf8_percent_encode(function, ESCAPED).to_string();
-    if stem.len() > LONGEST_STEM {
+    if stem.len() > max_stem_length {
+        let hash = blake3::hash(function.as_bytes()).to_hex();
         // Escaping never writes `%~`, so a short name cannot imitate this.
-        let suffix = format!("%~{}", &blake3::hash(function.as_bytes()).to_hex()[..32]);
-        stem.replace_range(LONGEST_STEM - suffix.len().., &suffix);
+        let suffix = format!("%~{}", &hash[..HASH_DIGITS]);
+        stem.truncate(max_stem_length - suffix.len());
+        stem.push_str(&suffix);
     }
-    stem + ".spv"
+    stem + extension
 }

@@ -1,15 +1,23 @@
-//! The `airlift` command.
+//! The `airlift` command: its arguments, and what each subcommand does with them.
+//!
+//! Results go to stdout or to the named files, and everything else to stderr. Wrong usage exits with 2, through clap.
+//! Any other failure exits with 1.
 
 mod batch;
 mod constant;
+mod emit;
 mod files;
 mod launch;
 mod request;
 
 use anyhow::Result;
-use clap::{ArgGroup, Parser};
-use request::Request;
+use clap::error::ErrorKind;
+use clap::{ArgGroup, Args, CommandFactory, Parser};
+use constant::Undeclared;
+use emit::{Emit, EmitFlags};
+use request::OptionFlags;
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -25,32 +33,9 @@ enum Command {
         library: PathBuf,
     },
     /// Print what a function needs from the application, as JSON
-    Reflect {
-        /// A .metallib or .air file
-        library: PathBuf,
-        /// The function's name
-        #[arg(long, value_name = "NAME")]
-        entry: String,
-        #[command(flatten)]
-        request: Request,
-    },
+    Reflect(ReflectArgs),
     /// Translate one function, or all of them, to SPIR-V
-    #[command(group(ArgGroup::new("functions").required(true)))]
-    Translate {
-        /// A .metallib or .air file
-        library: PathBuf,
-        /// The function's name
-        #[arg(long, value_name = "NAME", group = "functions")]
-        entry: Option<String>,
-        /// Write OUTPUT/NAME.spv for each function, on all cores, going on past failures
-        #[arg(long, group = "functions")]
-        all: bool,
-        /// The file to write; with --all, the folder
-        #[arg(short, long)]
-        output: PathBuf,
-        #[command(flatten)]
-        request: Request,
-    },
+    Translate(TranslateArgs),
     /// Start an application with the layer on
     Run {
         /// The application and its arguments
@@ -61,34 +46,53 @@ enum Command {
     Doctor,
 }
 
-fn main() -> ExitCode {
-    match execute(Command::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if reader_left(&error) => ExitCode::SUCCESS,
-        Err(error) => {
-            say(format_args!("{error:#}"));
-            ExitCode::FAILURE
-        }
-    }
+#[derive(Args)]
+struct ReflectArgs {
+    /// A .metallib or .air file
+    library: PathBuf,
+    /// The function's name
+    #[arg(long, value_name = "NAME")]
+    entry: String,
+    #[command(flatten)]
+    options: OptionFlags,
 }
 
-fn execute(command: Command) -> Result<()> {
-    match command {
+#[derive(Args)]
+#[command(group(ArgGroup::new("functions").required(true)))]
+struct TranslateArgs {
+    /// A .metallib or .air file
+    library: PathBuf,
+    /// The function's name
+    #[arg(long, value_name = "NAME", group = "functions")]
+    entry: Option<String>,
+    /// Write OUTPUT/NAME.spv (or .spvasm, or .ir) for each function, on all cores, going on past failures
+    #[arg(long, group = "functions")]
+    all: bool,
+    /// The file to write; with --all, the folder
+    #[arg(short, long)]
+    output: PathBuf,
+    #[command(flatten)]
+    emit: EmitFlags,
+    #[command(flatten)]
+    options: OptionFlags,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
         Command::List { library } => list(&library),
-        Command::Reflect { library, entry, request } => {
-            let json = serde_json::to_string_pretty(&translate(&library, &entry, request)?.reflection)?;
-            Ok(writeln!(io::stdout(), "{json}")?)
-        }
-        Command::Translate { library, entry: Some(entry), output, request, .. } => {
-            let shader = translate(&library, &entry, request)?;
-            shader.reflection.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
-            files::write_output(&output, &shader.spirv)
-        }
-        Command::Translate { library, entry: None, output, request, .. } => {
-            batch::translate_all(&files::open_library(&library)?, &request.prepare()?, &output)
-        }
+        Command::Reflect(args) => reflect(args),
+        Command::Translate(args) => translate(args),
         Command::Run { command } => launch::run(&command),
         Command::Doctor => launch::doctor(),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        // The other end of a pipe, such as `head`, has had enough.
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            report(format_args!("{error:#}"));
+            ExitCode::FAILURE
+        }
     }
 }
 
@@ -101,18 +105,45 @@ fn list(path: &Path) -> Result<()> {
     Ok(out.flush()?)
 }
 
-fn translate(path: &Path, entry: &str, request: Request) -> Result<airlift::Shader> {
-    let library = files::open_library(path)?;
-    Ok(request.prepare()?.translate(library.function(entry)?, constant::Undeclared::Refuse)?)
+fn reflect(args: ReflectArgs) -> Result<()> {
+    let library = files::open_library(&args.library)?;
+    let request = args.options.into_request()?;
+    let function = library.function(&args.entry)?;
+    let shader = function.translate(&request.options_for(function, Undeclared::Refuse)?)?;
+    let json = serde_json::to_string_pretty(&shader.reflection)?;
+    Ok(writeln!(io::stdout(), "{json}")?)
 }
 
-/// Whether the other end of a pipe, such as `head`, has had enough.
-fn reader_left(error: &anyhow::Error) -> bool {
+fn translate(args: TranslateArgs) -> Result<()> {
+    let emit = Emit::try_from(args.emit).unwrap_or_else(|conflict| exit_with_usage("translate", conflict));
+    let library = files::open_library(&args.library)?;
+    let request = args.options.into_request()?;
+    let Some(entry) = args.entry else {
+        return batch::translate_all(&library, &request, emit, &args.output);
+    };
+
+    let function = library.function(&entry)?;
+    let output = emit.translate(function, &request.options_for(function, Undeclared::Refuse)?)?;
+    for warning in &output.warnings {
+        report(format_args!("warning: {warning}"));
+    }
+    files::write_output(&args.output, &output.bytes)
+}
+
+/// Exits as clap does on wrong usage, for a conflict that its attributes cannot state.
+fn exit_with_usage(subcommand: &str, conflict: &str) -> ! {
+    let mut command = Command::command();
+    command.build();
+    let mut usage = command.find_subcommand(subcommand).unwrap_or(&command).clone();
+    usage.error(ErrorKind::ArgumentConflict, conflict).exit()
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// Prints one line on stderr, in one write so that threads do not mix theirs.
-fn say(message: impl std::fmt::Display) {
+fn report(message: impl Display) {
     // There is nowhere to report that stderr is closed.
     let _ = io::stderr().write_all(format!("airlift: {message}\n").as_bytes());
 }
