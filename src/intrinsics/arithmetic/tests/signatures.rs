@@ -80,10 +80,12 @@ fn random_scalar(rng: &mut Rng) -> Scalar {
 
 /// Names for every kind of signature.
 fn names() -> Vec<String> {
-    let others = "air.sincos air.fast_sincos air.frexp air.modf air.ldexp llvm.powi air.ilogb llvm.is.fpclass air.isnan \
-        air.signbit air.nextafter air.fract air.fma llvm.fptosi.sat llvm.lround air.convert.s.i8.u.i8 air.dot air.cross \
-        air.refract air.normalize air.any llvm.vector.reduce.smax llvm.vector.reduce.fadd llvm.vector.reduce.fmaximum \
-        air.pack.snorm2x16 air.unpack.unorm1x8 air.extract_bits.s air.insert_bits llvm.sadd.with.overflow air.fast_pow";
+    let others = "\
+        air.sincos air.fast_sincos air.frexp air.modf air.ldexp llvm.powi air.ilogb llvm.is.fpclass air.isnan \
+        air.signbit air.nextafter air.fract air.fma llvm.fptosi.sat llvm.lround air.convert.s.i8.u.i8 air.dot \
+        air.cross air.refract air.normalize air.any llvm.vector.reduce.smax llvm.vector.reduce.fadd \
+        llvm.vector.reduce.fmaximum air.pack.snorm2x16 air.unpack.unorm1x8 air.extract_bits.s air.insert_bits \
+        llvm.sadd.with.overflow air.fast_pow";
     let mut names: Vec<String> = others.split_whitespace().map(String::from).collect();
     names.extend(functions::FUNCTIONS.iter().map(|function| function.name.to_owned()));
     names.extend(integers::FUNCTIONS.iter().map(|function| function.name(Integer { width: 8, signed: true })));
