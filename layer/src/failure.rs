@@ -1,23 +1,35 @@
 //! Why a module, a pipeline or a shader object was not created.
+//!
+//! A failure travels up as a value and is reported once, where the command's result code is chosen. So the user gets
+//! one message for each refusal, and none for a check that was only a trial.
 
-use crate::chain::UnknownNode;
-use crate::device::Device;
-use airlift::{Cause, Error};
+use crate::report::Reporter;
+use crate::vulkan::chain::UnknownStructure;
+use airlift::{Cause, Error, ErrorKind};
 use ash::vk;
 
 pub enum Failure {
-    /// With the module that it is about, or null.
-    Refused(Error, vk::ShaderModule),
-    /// From the driver, or `VK_PIPELINE_COMPILE_REQUIRED`.
+    /// The layer or the translator does not accept the input.
+    Refused {
+        error: Error,
+        /// The module that the message is about, or null.
+        module: vk::ShaderModule,
+    },
+    /// A result code that needs no message: the driver's own, or `VK_PIPELINE_COMPILE_REQUIRED`.
     Code(vk::Result),
 }
 
 impl Failure {
-    /// Sends the one message of a refusal, and gives the result code of a module or a pipeline.
-    pub fn report(self, device: &Device) -> vk::Result {
+    /// A refusal of the function `name` in `module`.
+    pub fn in_function(name: &str, module: vk::ShaderModule, error: impl Into<Error>) -> Self {
+        Self::Refused { error: error.into().with_function(name), module }
+    }
+
+    /// Sends the message of a refusal, and gives the result code of a module or a pipeline.
+    pub fn report(self, reporter: &Reporter) -> vk::Result {
         match self {
-            Self::Refused(error, module) => {
-                device.reporter.send(log::Level::Error, module, error);
+            Self::Refused { error, module } => {
+                reporter.send(log::Level::Error, module, error);
                 vk::Result::ERROR_INVALID_SHADER_NV
             }
             Self::Code(code) => code,
@@ -27,7 +39,7 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self::Refused(error, vk::ShaderModule::null())
+        Self::Refused { error, module: vk::ShaderModule::null() }
     }
 }
 
@@ -37,9 +49,9 @@ impl From<Cause> for Failure {
     }
 }
 
-impl From<UnknownNode> for Failure {
-    fn from(node: UnknownNode) -> Self {
-        Cause::from(node).into()
+impl From<UnknownStructure> for Failure {
+    fn from(structure: UnknownStructure) -> Self {
+        Error::from(structure).into()
     }
 }
 
@@ -47,4 +59,16 @@ impl From<vk::Result> for Failure {
     fn from(code: vk::Result) -> Self {
         Self::Code(code)
     }
+}
+
+impl From<UnknownStructure> for Error {
+    fn from(UnknownStructure(structure): UnknownStructure) -> Self {
+        let message = format!("Airlift has to copy a chained structure of type {structure:?} and cannot; leave it out");
+        Error::mismatch(ErrorKind::UnknownStructure, message)
+    }
+}
+
+/// The error for Metal code in a `place` where Vulkan takes a shader and Metal has none, such as "a shader group".
+pub fn unsupported_route(place: &str) -> Error {
+    Error::mismatch(ErrorKind::UnsupportedRoute, format!("{place} takes no Metal function; pass SPIR-V there"))
 }

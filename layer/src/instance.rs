@@ -1,63 +1,75 @@
-//! Instances.
+//! Creates an instance below the layer, and holds what its devices share: the settings and the way to the user.
 
-use crate::driver::{Allocator, InstanceDriver};
-use crate::registry::Registry;
-use crate::report::Reporter;
+use crate::report::{Messengers, Reporter};
 use crate::settings::Settings;
-use crate::{ffi, loader};
+use crate::vulkan::dispatch::InstanceDispatch;
+use crate::vulkan::{Allocator, Valid, loader};
+use ash::RawPtr;
+use ash::prelude::VkResult;
 use ash::vk;
 use std::mem::transmute;
 use std::sync::Arc;
 
-pub static INSTANCES: Registry<Instance> = Registry::new();
+/// Translated code is at least SPIR-V 1.3, which Vulkan 1.0 does not take.
+const MIN_API_VERSION: u32 = vk::API_VERSION_1_1;
 
 pub struct Instance {
-    pub driver: InstanceDriver,
-    pub look_up_below: vk::PFN_vkGetInstanceProcAddr,
+    pub dispatch: InstanceDispatch,
+    pub next_get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     /// The minor Vulkan version that was asked of the layers below.
-    pub minor: u32,
+    pub minor_version: u32,
     pub settings: Arc<Settings>,
     pub reporter: Arc<Reporter>,
 }
 
-pub unsafe extern "system" fn create_instance(
-    info: *const vk::InstanceCreateInfo,
-    allocator: Allocator,
-    instance: *mut vk::Instance,
-) -> vk::Result {
-    const FAILED: vk::Result = vk::Result::ERROR_INITIALIZATION_FAILED;
-    // SAFETY: valid usage, and the loader's protocol for calling the next layer.
-    ffi::guard(|| unsafe {
-        let link = loader::take_link((*info).p_next, vk::StructureType::LOADER_INSTANCE_CREATE_INFO).ok_or(FAILED)?;
-        let look_up_below = link.get_instance_proc_addr;
-        let create = look_up_below(vk::Instance::null(), c"vkCreateInstance".as_ptr());
-        let create = transmute::<vk::PFN_vkVoidFunction, Option<vk::PFN_vkCreateInstance>>(create).ok_or(FAILED)?;
+impl Instance {
+    /// Does the work of `vkCreateInstance`. The loader keeps its own data in `handle`, so that goes down as it is.
+    pub fn create(
+        info: &Valid<vk::InstanceCreateInfo>,
+        allocator: Allocator,
+        handle: &mut vk::Instance,
+    ) -> VkResult<Self> {
+        const FAILED: vk::Result = vk::Result::ERROR_INITIALIZATION_FAILED;
 
-        // Translated code is at least SPIR-V 1.3, which Vulkan 1.0 does not take.
-        let mut application = (*info).p_application_info.as_ref().copied().unwrap_or_default();
-        application.api_version = application.api_version.max(vk::API_VERSION_1_1);
-        create(&(*info).application_info(&application), allocator, instance).result()?;
+        let link = loader::take_instance_link(info.chain()).ok_or(FAILED)?;
+        let get_proc_addr = link.get_instance_proc_addr;
+        // SAFETY: this command is looked up without an instance.
+        let create = unsafe { get_proc_addr(vk::Instance::null(), c"vkCreateInstance".as_ptr()) };
+        // SAFETY: this is the signature of that name.
+        let create = unsafe { transmute::<vk::PFN_vkVoidFunction, Option<vk::PFN_vkCreateInstance>>(create) };
+        let create = create.ok_or(FAILED)?;
 
-        let handle = *instance;
-        let driver = InstanceDriver::load(handle, |name| look_up_below(handle, name.as_ptr())).ok_or(FAILED)?;
-        let extensions = ffi::array((*info).pp_enabled_extension_names, (*info).enabled_extension_count);
-        let has_messengers = extensions.iter().any(|&name| ffi::string(name) == vk::EXT_DEBUG_UTILS_NAME);
-        let (settings, complaints) = Settings::read((*info).p_next);
-        let reporter = Reporter::new(&settings, handle, driver.submit_message.filter(|_| has_messengers));
-        complaints.iter().for_each(|complaint| reporter.warn_later(complaint));
+        let mut application = info.application_info().map(|application| **application).unwrap_or_default();
+        application.api_version = application.api_version.max(MIN_API_VERSION);
+        let raised_info = vk::InstanceCreateInfo { p_application_info: &application, ..**info };
+        // SAFETY: only the version differs from the application's create-info.
+        unsafe { create(&raised_info, allocator.as_raw_ptr(), handle) }.result()?;
 
-        let minor = vk::api_version_minor(application.api_version);
-        let (settings, reporter) = (Arc::new(settings), Arc::new(reporter));
-        INSTANCES.insert(handle, Instance { driver, look_up_below, minor, settings, reporter });
-        Ok(())
-    })
+        let handle = *handle;
+        // SAFETY: the instance has just been created.
+        let look_up = |name: &std::ffi::CStr| unsafe { get_proc_addr(handle, name.as_ptr()) };
+        // SAFETY: `look_up` is the `vkGetInstanceProcAddr` below.
+        let dispatch = unsafe { InstanceDispatch::load(handle, look_up) }.ok_or(FAILED)?;
+
+        let mut warnings = Vec::new();
+        let settings = Settings::read(info, &mut warnings);
+        let reporter = Reporter::new(&settings, find_messengers(info, &dispatch));
+        for warning in warnings {
+            reporter.defer_warning(warning);
+        }
+        Ok(Self {
+            dispatch,
+            next_get_instance_proc_addr: get_proc_addr,
+            minor_version: vk::api_version_minor(application.api_version),
+            settings: Arc::new(settings),
+            reporter: Arc::new(reporter),
+        })
+    }
 }
 
-pub unsafe extern "system" fn destroy_instance(instance: vk::Instance, allocator: Allocator) {
-    // SAFETY: valid usage. The entry goes first, since another thread may get the same key right after the call.
-    ffi::guard_void(|| unsafe {
-        if let Some(state) = INSTANCES.remove(instance) {
-            (state.driver.destroy_instance)(instance, allocator);
-        }
-    });
+fn find_messengers(info: &Valid<vk::InstanceCreateInfo>, dispatch: &InstanceDispatch) -> Option<Messengers> {
+    if !info.enabled_extension_names().contains(&vk::EXT_DEBUG_UTILS_NAME) {
+        return None;
+    }
+    Some(Messengers { instance: dispatch.handle, submit: dispatch.submit_debug_message? })
 }

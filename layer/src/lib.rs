@@ -1,60 +1,38 @@
 //! `VK_LAYER_AIRLIFT_metal_air`: takes Metal libraries wherever Vulkan takes shader code, and hands SPIR-V down.
 //!
-//! Each `extern "system"` function stands in for the Vulkan command of its name, and has that command's valid usage
-//! as its safety contract. `SAFETY: valid usage` refers to that.
+//! Each module imports only from the rows above its own:
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | [`vulkan`] | Vulkan's C conventions, with no word of Metal |
+//! | [`settings`], [`report`], [`failure`] | What the user asks for, and what the user is told |
+//! | [`instance`], [`tooling`], [`device`] | What an instance and a device are |
+//! | [`objects`], [`context`] | Modules, layouts, samplers and the cache: what translation works from |
+//! | [`translation`] | From the stages of a pipeline to SPIR-V that fits its layout |
+//! | [`pipeline`], [`shader_object`], [`reflection`] | The routes by which Metal code arrives |
+//! | [`commands`] | What is bound in each command buffer |
+//! | [`hooks`] | The `extern "system"` functions that the loader calls |
+//!
+//! The hooks take the application's arguments as [`vulkan::Valid`] values, so that the rest is safe Rust apart from
+//! its calls down the chain. "Down" and "below" mean the next layer, or else the driver.
 
-// The loader's convention for the library's file name.
-#![allow(non_snake_case)]
+#![allow(non_snake_case, reason = "the loader's convention for the library's file name")]
 
 #[cfg(not(target_pointer_width = "64"))]
-compile_error!("the structure sizes in chain/sizes.rs are those of 64-bit targets");
+compile_error!("the structure sizes in vulkan/chain/sizes.rs are those of 64-bit targets");
 
-mod api;
-mod cache;
-mod chain;
 mod commands;
+mod context;
 mod device;
-mod driver;
-mod dump;
 mod failure;
-mod ffi;
-mod identifier;
+mod hooks;
 mod instance;
-mod layout;
-mod loader;
-mod lookup;
-mod module;
-mod newer;
-mod owned;
+mod objects;
 mod pipeline;
-mod program;
-mod records;
-mod registry;
+mod reflection;
 mod report;
-mod request;
-mod samplers;
 mod settings;
 mod shader_object;
 mod tooling;
-mod translator;
-
-use ash::vk;
-
-/// The library's only export. Exported `vk*` commands could be bound to the loader's own.
-///
-/// # Safety
-/// `interface` is null or points to a `VkNegotiateLayerInterface`.
-#[unsafe(no_mangle)]
-unsafe extern "system" fn vkNegotiateLoaderLayerInterfaceVersion(interface: *mut loader::Negotiation) -> vk::Result {
-    // SAFETY: the caller's promise.
-    match unsafe { interface.as_mut() } {
-        Some(interface) if interface.kind == loader::NEGOTIATION && interface.version >= loader::INTERFACE_VERSION => {
-            interface.version = loader::INTERFACE_VERSION;
-            interface.get_instance_proc_addr = Some(lookup::get_instance_proc_addr);
-            interface.get_device_proc_addr = Some(lookup::get_device_proc_addr);
-            interface.get_physical_device_proc_addr = None;
-            vk::Result::SUCCESS
-        }
-        _ => vk::Result::ERROR_INITIALIZATION_FAILED,
-    }
-}
+mod translation;
+mod vulkan;

@@ -1,7 +1,10 @@
-//! Messages, to the application's debug messengers and to the log.
+//! Messages for the user.
+//!
+//! Errors and warnings go both to the log and to the application's debug messengers, since a result code cannot say
+//! what is wrong with a shader. Timings and the translator's own records go to the log alone.
 
-use crate::ffi;
 use crate::settings::Settings;
+use crate::vulkan::ffi;
 use ash::vk::{self, Handle};
 use log::{Level, LevelFilter, Log};
 use parking_lot::{Mutex, RwLock};
@@ -10,108 +13,130 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::sync::Arc;
 
+/// The way to an instance's debug messengers. The loader runs them, so the layer need not track them.
+pub struct Messengers {
+    pub instance: vk::Instance,
+    pub submit: vk::PFN_vkSubmitDebugUtilsMessageEXT,
+}
+
+/// Sends the messages of one instance and its devices.
 pub struct Reporter {
-    log: Arc<Sink>,
-    instance: vk::Instance,
-    /// The loader runs the messengers, so the layer need not track them.
-    submit: Option<vk::PFN_vkSubmitDebugUtilsMessageEXT>,
-    held_back: Mutex<Vec<String>>,
+    log: Arc<LogWriter>,
+    /// `None` unless the application has enabled `VK_EXT_debug_utils`.
+    messengers: Option<Messengers>,
+    /// Warnings that the log has, and the messengers not yet.
+    deferred_warnings: Mutex<Vec<String>>,
 }
 
 impl Reporter {
-    pub fn new(
-        settings: &Settings,
-        instance: vk::Instance,
-        submit: Option<vk::PFN_vkSubmitDebugUtilsMessageEXT>,
-    ) -> Self {
-        let opened = settings.log_file.as_ref().map(|path| {
-            let file = File::options().create(true).append(true).open(path);
-            file.map_err(|error| format!("cannot open the log file {path:?}, so the log goes to stderr: {error}"))
-        });
-        let (file, complaint) = opened.transpose().map_or_else(|error| (None, Some(error)), |file| (file, None));
-        let log = Arc::new(Sink { level: settings.log_level, file });
-        *TRANSLATOR_LOG.0.write() = Some(log.clone());
-        // This fails from the second instance on, when the logger is already ours.
-        let _ = log::set_logger(&TRANSLATOR_LOG);
-        log::set_max_level(settings.log_level);
+    /// Opens the log, and sends the translator's records to it from now on.
+    pub fn new(settings: &Settings, messengers: Option<Messengers>) -> Self {
+        let mut log = LogWriter { level: settings.log_level, file: None };
+        let mut warning = None;
+        if let Some(path) = &settings.log_file {
+            match File::options().create(true).append(true).open(path) {
+                Ok(file) => log.file = Some(file),
+                Err(error) => {
+                    warning = Some(format!("cannot open the log file {path:?}, so the log goes to stderr: {error}"));
+                }
+            }
+        }
+        let log = Arc::new(log);
+        GlobalLogger::redirect_to(log.clone());
 
-        let reporter = Self { log, instance, submit, held_back: Mutex::default() };
-        complaint.inspect(|complaint| reporter.warn_later(complaint));
+        let reporter = Self { log, messengers, deferred_warnings: Mutex::default() };
+        if let Some(warning) = warning {
+            reporter.defer_warning(warning);
+        }
         reporter
     }
 
-    /// A warning from the creation of an instance or a device. The loader then holds the lock that its messengers
-    /// need, so they get it from [`Self::release`].
-    pub fn warn_later(&self, message: impl Display) {
-        self.log.write(Level::Warn, &message);
-        self.held_back.lock().push(message.to_string());
-    }
-
-    pub fn release(&self) {
-        let warnings = std::mem::take(&mut *self.held_back.lock());
-        warnings.iter().for_each(|warning| self.notify(Level::Warn, vk::ShaderModule::null(), warning));
-    }
-
-    /// To the log alone.
+    /// Writes to the log alone.
     pub fn log(&self, level: Level, message: impl Display) {
         self.log.write(level, message);
     }
 
-    /// An error or a warning about `module`, which may be null.
+    /// Sends an error or a warning about `module`, which may be null.
     pub fn send(&self, level: Level, module: vk::ShaderModule, message: impl Display) {
         self.log.write(level, &message);
-        self.notify(level, module, message);
+        self.notify_messengers(level, module, message);
     }
 
-    fn notify(&self, level: Level, module: vk::ShaderModule, message: impl Display) {
-        let Some(submit) = self.submit else { return };
+    /// Warns during the creation of an instance or a device. The loader then holds the lock that its messengers need,
+    /// so they get the warning from [`Self::send_deferred_warnings`].
+    pub fn defer_warning(&self, message: impl Display) {
+        self.log.write(Level::Warn, &message);
+        self.deferred_warnings.lock().push(message.to_string());
+    }
+
+    pub fn send_deferred_warnings(&self) {
+        let warnings = std::mem::take(&mut *self.deferred_warnings.lock());
+        for warning in warnings {
+            self.notify_messengers(Level::Warn, vk::ShaderModule::null(), warning);
+        }
+    }
+
+    fn notify_messengers(&self, level: Level, module: vk::ShaderModule, message: impl Display) {
+        let Some(Messengers { instance, submit }) = self.messengers else { return };
         let (severity, id) = match level {
             Level::Error => (vk::DebugUtilsMessageSeverityFlagsEXT::ERROR, c"Airlift-refusal"),
             _ => (vk::DebugUtilsMessageSeverityFlagsEXT::WARNING, c"Airlift-warning"),
         };
         let text = ffi::c_string(&format!("Airlift: {message}"));
-        let object = (!module.is_null()).then(|| vk::DebugUtilsObjectNameInfoEXT::default().object_handle(module));
-        let data = vk::DebugUtilsMessengerCallbackDataEXT::default()
-            .message_id_name(id)
-            .message(&text)
-            .objects(object.as_slice());
+        let objects = [vk::DebugUtilsObjectNameInfoEXT::default().object_handle(module)];
+        let mut data = vk::DebugUtilsMessengerCallbackDataEXT::default().message_id_name(id).message(&text);
+        if !module.is_null() {
+            data = data.objects(&objects);
+        }
         // SAFETY: the instance outlives its devices, and has the extension enabled.
-        unsafe { submit(self.instance, severity, vk::DebugUtilsMessageTypeFlagsEXT::GENERAL, &data) };
+        unsafe { submit(instance, severity, vk::DebugUtilsMessageTypeFlagsEXT::GENERAL, &data) };
     }
 }
 
-struct Sink {
+struct LogWriter {
     level: LevelFilter,
     /// `None` for stderr.
     file: Option<File>,
 }
 
-impl Sink {
+impl LogWriter {
     fn write(&self, level: Level, message: impl Display) {
-        if level <= self.level {
-            // One write, so that threads do not mix their lines. A log that fails must not fail the application.
-            let line = format!("airlift: {}: {message}\n", level.as_str().to_lowercase());
-            let _ = match self.file.as_ref() {
-                Some(mut file) => file.write_all(line.as_bytes()),
-                None => io::stderr().write_all(line.as_bytes()),
-            };
+        if level > self.level {
+            return;
         }
+        // One write, so that threads do not mix their lines. A log that fails must not fail the application.
+        let line = format!("airlift: {}: {message}\n", level.as_str().to_lowercase());
+        let _ = match self.file.as_ref() {
+            Some(mut file) => file.write_all(line.as_bytes()),
+            None => io::stderr().write_all(line.as_bytes()),
+        };
     }
 }
 
-/// The translator knows no instance, so its records go to the newest one's log.
-struct TranslatorLog(RwLock<Option<Arc<Sink>>>);
+/// The `log` crate's logger. The translator knows no instance, so its records go to the newest one's log.
+struct GlobalLogger {
+    writer: RwLock<Option<Arc<LogWriter>>>,
+}
 
-static TRANSLATOR_LOG: TranslatorLog = TranslatorLog(RwLock::new(None));
+impl GlobalLogger {
+    fn redirect_to(writer: Arc<LogWriter>) {
+        static LOGGER: GlobalLogger = GlobalLogger { writer: RwLock::new(None) };
+        let level = writer.level;
+        *LOGGER.writer.write() = Some(writer);
+        // This fails from the second instance on, when the logger is already ours.
+        let _ = log::set_logger(&LOGGER);
+        log::set_max_level(level);
+    }
+}
 
-impl Log for TranslatorLog {
+impl Log for GlobalLogger {
     fn enabled(&self, _: &log::Metadata) -> bool {
         true
     }
 
     fn log(&self, record: &log::Record) {
-        if let Some(sink) = &*self.0.read() {
-            sink.write(record.level(), record.args());
+        if let Some(writer) = &*self.writer.read() {
+            writer.write(record.level(), record.args());
         }
     }
 

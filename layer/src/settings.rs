@@ -1,15 +1,29 @@
-//! Settings. The environment wins over vkconfig's file, which wins over `VK_EXT_layer_settings`.
+//! The user's settings, read once for each instance.
+//!
+//! They come from the environment, which wins over vkconfig's file, which wins over `VK_EXT_layer_settings`. Each
+//! source gives text, so one parser serves all three. A bad value gets a warning, and never fails the application.
 
-use crate::{chain, ffi};
+use crate::vulkan::{Valid, ffi};
+use airlift::contract::LAYER_NAME;
 use ash::vk;
 use log::LevelFilter;
-use std::env;
-use std::ffi::{OsStr, OsString, c_char, c_void};
+use std::ffi::{OsStr, OsString, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::{env, fs};
 
+const MEBIBYTE: usize = 1 << 20;
+const DEFAULT_CACHE_BUDGET: usize = 256 * MEBIBYTE;
+const METAL_SIMD_WIDTH: u32 = 32;
+
+const FILE_NAME: &str = "vk_layer_settings.txt";
+/// What the layer's lines in the file start with.
+const FILE_PREFIX: &str = "airlift_metal_air.";
+
+/// `docs/settings.md` describes each.
 pub struct Settings {
     pub log_level: LevelFilter,
+    /// `None` for stderr.
     pub log_file: Option<PathBuf>,
     pub flip_y: bool,
     /// In bytes.
@@ -20,54 +34,63 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The settings, and a complaint for each value that was ignored.
-    ///
-    /// # Safety
-    /// `next` is the chain of a valid `VkInstanceCreateInfo`.
-    pub unsafe fn read(next: *const c_void) -> (Self, Vec<String>) {
-        // SAFETY: the caller's promise.
-        let stated = from_file().into_iter().chain(unsafe { from_application(next) }).collect();
-        let mut sources = Sources { stated, complaints: Vec::new() };
-        let settings = Self {
-            log_level: sources
-                .parse("log_level", "off, error, warn, info or debug", |text| text.parse().ok())
-                .unwrap_or(LevelFilter::Warn),
+    /// Reads the settings, and adds to `warnings` one for each value that was ignored.
+    pub fn read(info: &Valid<vk::InstanceCreateInfo>, warnings: &mut Vec<String>) -> Self {
+        let mut entries = read_file();
+        entries.extend(read_create_info(info));
+        let mut sources = Sources { entries, warnings };
+
+        let log_level = sources.parse("log_level", "off, error, warn, info or debug", |text| text.parse().ok());
+        let flip_y = sources.parse("flip_y", "true or false", parse_boolean);
+        let cache_budget = sources.parse("cache_budget", "a number of MiB", parse_mebibytes);
+        let simd_width = sources.parse("simd_width", "4, 8, 16 or 32", parse_simd_width);
+        Self {
+            log_level: log_level.unwrap_or(LevelFilter::Warn),
             log_file: sources.get("log_file").map(PathBuf::from),
-            flip_y: sources.parse("flip_y", "true or false", boolean).unwrap_or(true),
-            cache_budget: sources.parse("cache_budget", "a number of MiB", mebibytes).unwrap_or(256 << 20),
+            flip_y: flip_y.unwrap_or(true),
+            cache_budget: cache_budget.unwrap_or(DEFAULT_CACHE_BUDGET),
             dump_folder: sources.get("dump_folder").map(PathBuf::from),
-            simd_width: sources
-                .parse("simd_width", "4, 8, 16 or 32", |text| text.parse().ok().filter(|n| [4, 8, 16, 32].contains(n)))
-                .unwrap_or(32),
-        };
-        (settings, sources.complaints)
+            simd_width: simd_width.unwrap_or(METAL_SIMD_WIDTH),
+        }
     }
 }
 
-struct Sources {
-    /// Names and values. The first of a name counts.
-    stated: Vec<(String, OsString)>,
-    complaints: Vec<String>,
+/// A setting as the file or the application states it.
+struct Entry {
+    name: String,
+    value: OsString,
 }
 
-impl Sources {
+struct Sources<'a> {
+    /// The first of a name counts.
+    entries: Vec<Entry>,
+    warnings: &'a mut Vec<String>,
+}
+
+impl Sources<'_> {
+    /// The text of a setting. An empty value counts as none.
     fn get(&self, name: &str) -> Option<OsString> {
-        let variable = env::var_os(format!("AIRLIFT_{}", name.to_uppercase()));
-        let stated = self.stated.iter().filter(|(key, _)| key == name).map(|(_, value)| value.clone());
-        variable.into_iter().chain(stated).find(|value| !value.is_empty())
+        if let Some(value) = env::var_os(format!("AIRLIFT_{}", name.to_uppercase()))
+            && !value.is_empty()
+        {
+            return Some(value);
+        }
+        let entry = self.entries.iter().find(|entry| entry.name == name && !entry.value.is_empty())?;
+        Some(entry.value.clone())
     }
 
+    /// The value of a setting. `expected` tells the user what `parse` accepts.
     fn parse<T>(&mut self, name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
         let text = self.get(name)?;
         let value = text.to_str().and_then(|text| parse(&text.trim().to_lowercase()));
         if value.is_none() {
-            self.complaints.push(format!("the setting {name} is {text:?}, and is ignored; it takes {expected}"));
+            self.warnings.push(format!("the setting {name} is {text:?}, and is ignored; it takes {expected}"));
         }
         value
     }
 }
 
-fn boolean(text: &str) -> Option<bool> {
+fn parse_boolean(text: &str) -> Option<bool> {
     match text {
         "1" | "true" | "on" | "yes" => Some(true),
         "0" | "false" | "off" | "no" => Some(false),
@@ -75,52 +98,87 @@ fn boolean(text: &str) -> Option<bool> {
     }
 }
 
-fn mebibytes(text: &str) -> Option<usize> {
-    text.parse::<f64>().ok().filter(|&count| count >= 0.0).map(|count| (count * f64::from(1 << 20)) as usize)
-}
-
-/// Our lines of `vk_layer_settings.txt`, from the first place that has such a file.
-fn from_file() -> Vec<(String, OsString)> {
-    const FILE: &str = "vk_layer_settings.txt";
-    let variable = |name| env::var_os(name).map(PathBuf::from);
-    let data = variable("XDG_DATA_HOME").or_else(|| Some(variable("HOME")?.join(".local/share")));
-    let places = [
-        variable("VK_LAYER_SETTINGS_PATH").map(|path| if path.is_dir() { path.join(FILE) } else { path }),
-        data.map(|data| data.join("vulkan/settings.d").join(FILE)),
-    ];
-    let text = places.into_iter().flatten().find_map(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
-    let lines = text.lines().filter_map(|line| line.trim().strip_prefix("airlift_metal_air.")?.split_once('='));
-    lines.map(|(name, value)| (name.trim().into(), value.trim().into())).collect()
-}
-
-unsafe fn from_application(next: *const c_void) -> Vec<(String, OsString)> {
-    // SAFETY: the promise made to `Settings::read`.
-    unsafe {
-        chain::find_all::<vk::LayerSettingsCreateInfoEXT>(next)
-            .flat_map(|info| ffi::array(info.p_settings, info.setting_count))
-            .filter(|setting| ffi::string(setting.p_layer_name).to_bytes() == airlift::contract::LAYER_NAME.as_bytes())
-            .filter_map(|setting| Some((ffi::string(setting.p_setting_name).to_str().ok()?.into(), text_of(setting)?)))
-            .collect()
+/// Gives bytes. The number may have a fraction.
+fn parse_mebibytes(text: &str) -> Option<usize> {
+    match text.parse::<f64>() {
+        Ok(count) if count >= 0.0 => Some((count * MEBIBYTE as f64) as usize),
+        _ => None,
     }
 }
 
-unsafe fn text_of(setting: &vk::LayerSettingEXT) -> Option<OsString> {
-    use vk::LayerSettingTypeEXT as Type;
-    let value = (setting.value_count > 0).then_some(setting.p_values)?;
-    // SAFETY: the setting states the type of its values, and has at least one.
-    let number = unsafe {
-        match setting.ty {
-            Type::STRING => {
-                return Some(OsStr::from_bytes(ffi::string(*value.cast::<*const c_char>()).to_bytes()).into());
+fn parse_simd_width(text: &str) -> Option<u32> {
+    text.parse().ok().filter(|width| matches!(width, 4 | 8 | 16 | 32))
+}
+
+/// Where the settings file may be, in the order of search.
+fn file_paths() -> Vec<PathBuf> {
+    let path_in = |variable| env::var_os(variable).map(PathBuf::from);
+    let mut paths = Vec::new();
+    if let Some(path) = path_in("VK_LAYER_SETTINGS_PATH") {
+        paths.push(if path.is_dir() { path.join(FILE_NAME) } else { path });
+    }
+    let default_data_home = path_in("HOME").map(|home| home.join(".local/share"));
+    if let Some(data_home) = path_in("XDG_DATA_HOME").or(default_data_home) {
+        paths.push(data_home.join("vulkan/settings.d").join(FILE_NAME));
+    }
+    paths
+}
+
+/// The layer's lines of the first settings file that can be read.
+fn read_file() -> Vec<Entry> {
+    let text = file_paths().iter().find_map(|path| fs::read_to_string(path).ok()).unwrap_or_default();
+    text.lines().filter_map(parse_line).collect()
+}
+
+fn parse_line(line: &str) -> Option<Entry> {
+    let (name, value) = line.trim().strip_prefix(FILE_PREFIX)?.split_once('=')?;
+    Some(Entry { name: name.trim().into(), value: value.trim().into() })
+}
+
+/// The layer's settings among those that the application has chained.
+fn read_create_info(info: &Valid<vk::InstanceCreateInfo>) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for chained in info.find_all::<vk::LayerSettingsCreateInfoEXT>() {
+        for setting in chained.settings() {
+            if setting.layer_name().to_bytes() == LAYER_NAME.as_bytes()
+                && let Ok(name) = setting.setting_name().to_str()
+                && let Some(value) = first_value_as_text(setting)
+            {
+                entries.push(Entry { name: name.into(), value });
             }
-            Type::BOOL32 | Type::UINT32 => (*value.cast::<u32>()).to_string(),
-            Type::INT32 => (*value.cast::<i32>()).to_string(),
-            Type::UINT64 => (*value.cast::<u64>()).to_string(),
-            Type::INT64 => (*value.cast::<i64>()).to_string(),
-            Type::FLOAT32 => (*value.cast::<f32>()).to_string(),
-            Type::FLOAT64 => (*value.cast::<f64>()).to_string(),
-            _ => return None,
         }
+    }
+    entries
+}
+
+fn first_value_as_text(setting: &Valid<vk::LayerSettingEXT>) -> Option<OsString> {
+    use vk::LayerSettingTypeEXT as Type;
+
+    /// Reads the first value, in the arm for its type.
+    macro_rules! first {
+        ($type:ty) => {
+            // SAFETY: the setting has at least one value, and `ty` says that it is of this type.
+            unsafe { setting.p_values.cast::<$type>().read() }
+        };
+    }
+
+    if setting.value_count == 0 {
+        return None;
+    }
+    let number = match setting.ty {
+        Type::STRING => {
+            let pointer = first!(*const c_char);
+            // SAFETY: each value of a string setting is a terminated string.
+            let text = unsafe { ffi::string(pointer) };
+            return Some(OsStr::from_bytes(text.to_bytes()).into());
+        }
+        Type::BOOL32 | Type::UINT32 => first!(u32).to_string(),
+        Type::INT32 => first!(i32).to_string(),
+        Type::UINT64 => first!(u64).to_string(),
+        Type::INT64 => first!(i64).to_string(),
+        Type::FLOAT32 => first!(f32).to_string(),
+        Type::FLOAT64 => first!(f64).to_string(),
+        _ => return None,
     };
     Some(number.into())
 }

@@ -1,39 +1,37 @@
-//! `VK_EXT_tooling_info`.
+//! `VK_EXT_tooling_info`: puts the layer first in the list of tools, so that an application can see that it is on.
 
-use crate::driver::enabled;
-use crate::ffi;
-use crate::instance::INSTANCES;
-use ash::vk;
+use crate::instance::Instance;
+use crate::vulkan::{Valid, ffi};
+use ash::prelude::VkResult;
+use ash::vk::{self, PhysicalDeviceToolProperties as Tool};
+use std::ptr;
 
-pub unsafe extern "system" fn get_tools(
-    gpu: vk::PhysicalDevice,
-    count: *mut u32,
-    tools: *mut vk::PhysicalDeviceToolProperties,
-) -> vk::Result {
-    // SAFETY: valid usage. Ours is the first element, and the layers below get the rest.
-    ffi::guard(|| unsafe {
-        let mut rest = tools;
-        if !tools.is_null() {
-            *count = (*count).checked_sub(1).ok_or(vk::Result::INCOMPLETE)?;
-            *tools = describe(*tools).map_err(|_| vk::Result::ERROR_UNKNOWN)?;
-            rest = tools.add(1);
-        }
-        let result = match enabled(INSTANCES.get(gpu))?.driver.get_tools {
-            Some(get_tools) => get_tools(gpu, count, rest),
-            None => {
-                *count = 0;
-                vk::Result::SUCCESS
-            }
-        };
-        *count += 1;
-        result.result()
-    })
+/// Answers either call of the enumeration. `tools`, if given, has `count` elements.
+pub fn enumerate_tools(
+    instance: &Instance,
+    physical_device: Valid<vk::PhysicalDevice>,
+    count: &mut u32,
+    tools: Option<&mut [Tool]>,
+) -> VkResult<()> {
+    let mut tools_below = ptr::null_mut();
+    if let Some(tools) = tools {
+        let (ours, rest) = tools.split_first_mut().ok_or(vk::Result::INCOMPLETE)?;
+        *ours = describe_layer(*ours).map_err(|_| vk::Result::ERROR_UNKNOWN)?;
+        *count = rest.len() as u32;
+        tools_below = rest.as_mut_ptr();
+    }
+    let Some(get_tool_properties) = instance.dispatch.get_tool_properties else {
+        *count = 1;
+        return Ok(());
+    };
+    // SAFETY: the array is null, or has `count` of the application's own structures.
+    let result = unsafe { get_tool_properties(*physical_device, count, tools_below) };
+    *count += 1;
+    result.result()
 }
 
 /// Fills in everything but the application's `sType` and `pNext`.
-fn describe(
-    tool: vk::PhysicalDeviceToolProperties,
-) -> Result<vk::PhysicalDeviceToolProperties, vk::CStrTooLargeForStaticArray> {
+fn describe_layer(tool: Tool) -> Result<Tool, vk::CStrTooLargeForStaticArray> {
     tool.purposes(vk::ToolPurposeFlags::ADDITIONAL_FEATURES)
         .name(c"Airlift")?
         .version(&ffi::c_string(airlift::VERSION))?

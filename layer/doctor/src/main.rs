@@ -1,20 +1,25 @@
 //! `airlift doctor`: asks the real loader and the real layer, and says what an application would find.
+//!
+//! Its one argument, which is optional, is the path of the layer's manifest, for use in advice. It prints a line for
+//! each finding, and fails at the first that would stop an application. It is a program of its own so that the
+//! `airlift` command needs no Vulkan.
 
 mod probe;
 mod verdicts;
 
 use airlift::contract::LAYER_NAME;
 use anyhow::{Context, Result, bail, ensure};
-use ash::vk;
+use ash::{Entry, vk};
 use probe::Probe;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-const VALIDATION: &str = "VK_LAYER_KHRONOS_validation";
+const VALIDATION_LAYER_NAME: &str = "VK_LAYER_KHRONOS_validation";
 
 fn main() -> ExitCode {
-    match examine(env::args_os().nth(1).map(PathBuf::from)) {
+    let manifest = env::args_os().nth(1).map(PathBuf::from);
+    match examine(manifest.as_deref()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("airlift: {error:#}");
@@ -23,50 +28,66 @@ fn main() -> ExitCode {
     }
 }
 
-fn examine(manifest: Option<PathBuf>) -> Result<()> {
+fn examine(manifest: Option<&Path>) -> Result<()> {
     // SAFETY: this loads the system's Vulkan loader, as any application does.
-    let entry = unsafe { ash::Entry::load() }.context("there is no Vulkan loader; install one (Debian: libvulkan1)")?;
-    // SAFETY: these take no arguments.
-    let (version, layers) =
-        unsafe { (entry.try_enumerate_instance_version()?, entry.enumerate_instance_layer_properties()?) };
-    println!("loader: Vulkan {}", version_text(version.unwrap_or(vk::API_VERSION_1_0)));
+    let entry = unsafe { Entry::load() }.context("there is no Vulkan loader; install one (Debian: libvulkan1)")?;
+    // SAFETY: the command takes no arguments.
+    let version = unsafe { entry.try_enumerate_instance_version() }?;
+    // SAFETY: the command takes no arguments.
+    let layers = unsafe { entry.enumerate_instance_layer_properties() }?;
+    println!("loader: Vulkan {}", format_version(version.unwrap_or(vk::API_VERSION_1_0)));
 
-    let is_found = |wanted: &str| {
-        layers.iter().any(|it| it.layer_name_as_c_str().is_ok_and(|name| name.to_bytes() == wanted.as_bytes()))
-    };
-    if !is_found(LAYER_NAME) {
-        let folder = manifest.as_deref().and_then(|path| path.parent()).unwrap_or("the manifest's folder".as_ref());
+    check_layer_is_found(&layers, manifest)?;
+    check_devices(&entry)?;
+    check_layer_order(&entry, &layers)
+}
+
+fn check_layer_is_found(layers: &[vk::LayerProperties], manifest: Option<&Path>) -> Result<()> {
+    if !has_layer(layers, LAYER_NAME) {
+        let folder = manifest.and_then(Path::parent).unwrap_or(Path::new("the manifest's folder"));
+        // The loader ignores the second variable when the first is set.
         let variable = if env::var_os("VK_LAYER_PATH").is_some() { "VK_LAYER_PATH" } else { "VK_ADD_LAYER_PATH" };
         bail!(
             "the loader does not find the layer; add {folder:?} to {variable}, or start applications with `airlift run`"
         );
     }
     println!("layer: the loader finds {LAYER_NAME}");
+    Ok(())
+}
 
-    let probe =
-        Probe::new(&entry, &[LAYER_NAME]).context("cannot create an instance; is a Vulkan driver installed?")?;
-    let mut usable = 0;
-    for gpu in probe.gpus().context("there is no Vulkan device; install a driver (Debian: mesa-vulkan-drivers)")? {
-        let properties = probe.properties(gpu);
+/// Says what each device will run. One that runs Metal functions is enough.
+fn check_devices(entry: &Entry) -> Result<()> {
+    let probe = Probe::new(entry, &[LAYER_NAME]).context("cannot create an instance; is a Vulkan driver installed?")?;
+    let physical_devices = probe
+        .physical_devices()
+        .context("there is no Vulkan device; install a driver (Debian: mesa-vulkan-drivers)")?;
+
+    let mut has_usable_device = false;
+    for physical_device in physical_devices {
+        let properties = probe.properties(physical_device);
         let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy();
-        println!("device: {name}, Vulkan {}", version_text(properties.api_version));
-        match probe.targets(gpu) {
-            Ok([kernel, _]) if kernel.vulkan_minor == 0 => println!("  will run nothing: Airlift needs Vulkan 1.1"),
-            Ok([kernel, fragment]) => {
-                verdicts::print(&kernel, &fragment);
-                usable += 1;
+        println!("device: {name}, Vulkan {}", format_version(properties.api_version));
+        match probe.targets(physical_device) {
+            Ok(targets) if targets.kernel.vulkan_minor == 0 => println!("  will run nothing: Airlift needs Vulkan 1.1"),
+            Ok(targets) => {
+                verdicts::print(&targets);
+                has_usable_device = true;
             }
             Err(error) => println!("  will run nothing: {error:#}"),
         }
     }
-    ensure!(usable > 0, "no device can run Metal functions");
+    ensure!(has_usable_device, "no device can run Metal functions");
+    Ok(())
+}
 
-    if !is_found(VALIDATION) {
+fn check_layer_order(entry: &Entry, layers: &[vk::LayerProperties]) -> Result<()> {
+    if !has_layer(layers, VALIDATION_LAYER_NAME) {
         println!("order: the validation layer is not installed");
         return Ok(());
     }
+    let probe = Probe::new(entry, &[LAYER_NAME, VALIDATION_LAYER_NAME])?;
     ensure!(
-        !Probe::new(&entry, &[LAYER_NAME, VALIDATION])?.validation_sees_air()?,
+        !probe.validation_sees_air()?,
         "the validation layer is above Airlift, and will object to Metal libraries; put Airlift first in \
          VK_INSTANCE_LAYERS and its folder first in VK_ADD_LAYER_PATH, as `airlift run` does"
     );
@@ -74,7 +95,13 @@ fn examine(manifest: Option<PathBuf>) -> Result<()> {
     Ok(())
 }
 
-fn version_text(version: u32) -> String {
-    let parts = [vk::api_version_major, vk::api_version_minor, vk::api_version_patch];
-    parts.map(|part| part(version).to_string()).join(".")
+fn has_layer(layers: &[vk::LayerProperties], wanted: &str) -> bool {
+    layers.iter().any(|layer| layer.layer_name_as_c_str().is_ok_and(|name| name.to_bytes() == wanted.as_bytes()))
+}
+
+fn format_version(version: u32) -> String {
+    let major = vk::api_version_major(version);
+    let minor = vk::api_version_minor(version);
+    let patch = vk::api_version_patch(version);
+    format!("{major}.{minor}.{patch}")
 }

@@ -1,15 +1,29 @@
-//! A small Vulkan application.
+//! A small Vulkan application, which finds out by trying.
+//!
+//! The names of layers go in. Out come the devices, what the layer makes of each, and the order that the loader has
+//! really given the layers, which no query tells.
 
 use airlift::Target;
 use anyhow::{Context, Result};
 use ash::vk;
 use std::ffi::{CStr, CString, c_void};
+use std::mem::transmute;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// `PFN_vkGetTargetAIRLIFT`
 type GetTarget = unsafe extern "system" fn(vk::Device, vk::ShaderStageFlags, *mut u32, *mut u8) -> vk::Result;
 
+/// Far more bytes than a target's JSON has.
+const MAX_TARGET_SIZE: u32 = 1 << 16;
+
+/// What the layer makes of a device.
+pub struct Targets {
+    pub kernel: Target,
+    pub fragment: Target,
+}
+
+/// An instance with some layers on.
 pub struct Probe {
     entry: ash::Entry,
     instance: ash::Instance,
@@ -17,95 +31,136 @@ pub struct Probe {
 
 impl Probe {
     pub fn new(entry: &ash::Entry, layers: &[&str]) -> Result<Self> {
-        let layers = layers.iter().map(|&name| CString::new(name)).collect::<Result<Vec<_>, _>>()?;
-        let layers: Vec<_> = layers.iter().map(|name| name.as_ptr()).collect();
+        let names = layers.iter().map(|&name| CString::new(name)).collect::<Result<Vec<_>, _>>()?;
+        let name_pointers: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
         let extensions = [vk::EXT_DEBUG_UTILS_NAME.as_ptr()];
         let info = vk::InstanceCreateInfo::default()
             .application_info(&application)
-            .enabled_layer_names(&layers)
+            .enabled_layer_names(&name_pointers)
             .enabled_extension_names(&extensions);
-        // SAFETY: the create-info borrows all that it points to.
-        Ok(Self { entry: entry.clone(), instance: unsafe { entry.create_instance(&info, None)? } })
+        // SAFETY: all that the create-info points to lives to the end of this function.
+        let instance = unsafe { entry.create_instance(&info, None) }?;
+        Ok(Self { entry: entry.clone(), instance })
     }
 
-    pub fn gpus(&self) -> Result<Vec<vk::PhysicalDevice>> {
+    /// The other methods take only these handles.
+    pub fn physical_devices(&self) -> Result<Vec<vk::PhysicalDevice>> {
         // SAFETY: the instance is alive.
-        Ok(unsafe { self.instance.enumerate_physical_devices()? })
+        Ok(unsafe { self.instance.enumerate_physical_devices() }?)
     }
 
-    pub fn properties(&self, gpu: vk::PhysicalDevice) -> vk::PhysicalDeviceProperties {
-        // SAFETY: `gpu` came from `gpus`.
-        unsafe { self.instance.get_physical_device_properties(gpu) }
+    pub fn properties(&self, physical_device: vk::PhysicalDevice) -> vk::PhysicalDeviceProperties {
+        // SAFETY: the handle is one of this instance's.
+        unsafe { self.instance.get_physical_device_properties(physical_device) }
     }
 
-    fn with_device<T>(&self, gpu: vk::PhysicalDevice, body: impl FnOnce(&ash::Device) -> Result<T>) -> Result<T> {
-        // SAFETY: `gpu` came from `gpus`, the create-info borrows all that it points to, and `body` leaves no object.
-        unsafe {
-            // The layer enables mesh shaders only for an application that enables their extension.
-            let offered = self.instance.enumerate_device_extension_properties(gpu)?;
-            let has_mesh = self.properties(gpu).api_version >= vk::API_VERSION_1_2
-                && offered.iter().any(|it| it.extension_name_as_c_str() == Ok(vk::EXT_MESH_SHADER_NAME));
-            let extensions = has_mesh.then_some(vk::EXT_MESH_SHADER_NAME.as_ptr());
-            let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
-            let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
-            let device =
-                self.instance.create_device(gpu, &info.enabled_extension_names(extensions.as_slice()), None)?;
-            let result = body(&device);
-            device.destroy_device(None);
-            result
-        }
-    }
-
-    /// What the layer makes of the device, for kernels and for fragment functions.
-    pub fn targets(&self, gpu: vk::PhysicalDevice) -> Result<[Target; 2]> {
-        // SAFETY: the name goes with this signature, and the buffer is as large as `size` says.
-        self.with_device(gpu, |device| unsafe {
-            let command = self.instance.get_device_proc_addr(device.handle(), c"vkGetTargetAIRLIFT".as_ptr());
-            let get: Option<GetTarget> = std::mem::transmute(command);
-            let get = get.context("the layer's library did not load; VK_LOADER_DEBUG=error says why")?;
-            let target = |stage| -> Result<Target> {
-                let mut json = vec![0; 1 << 16];
-                get(device.handle(), stage, &mut (json.len() as u32), json.as_mut_ptr()).result()?;
-                Ok(serde_json::from_slice(CStr::from_bytes_until_nul(&json)?.to_bytes())?)
-            };
-            Ok([target(vk::ShaderStageFlags::COMPUTE)?, target(vk::ShaderStageFlags::FRAGMENT)?])
+    pub fn targets(&self, physical_device: vk::PhysicalDevice) -> Result<Targets> {
+        self.with_device(physical_device, |device| {
+            let kernel = self.target(device, vk::ShaderStageFlags::COMPUTE)?;
+            let fragment = self.target(device, vk::ShaderStageFlags::FRAGMENT)?;
+            Ok(Targets { kernel, fragment })
         })
+    }
+
+    fn target(&self, device: &ash::Device, stage: vk::ShaderStageFlags) -> Result<Target> {
+        // SAFETY: the device is alive.
+        let command = unsafe { self.instance.get_device_proc_addr(device.handle(), c"vkGetTargetAIRLIFT".as_ptr()) };
+        // SAFETY: this is the signature of that name.
+        let command = unsafe { transmute::<vk::PFN_vkVoidFunction, Option<GetTarget>>(command) };
+        let get_target = command.context("the layer's library did not load; VK_LOADER_DEBUG=error says why")?;
+
+        let mut size = MAX_TARGET_SIZE;
+        let mut json = vec![0; size as usize];
+        // SAFETY: the buffer is as large as `size` says.
+        unsafe { get_target(device.handle(), stage, &mut size, json.as_mut_ptr()) }.result()?;
+        Ok(serde_json::from_slice(CStr::from_bytes_until_nul(&json)?.to_bytes())?)
     }
 
     /// Creates a module from an empty library. Validation objects to that only if it is above the layer.
     pub fn validation_sees_air(&self) -> Result<bool> {
-        static OBJECTED: AtomicBool = AtomicBool::new(false);
-        extern "system" fn note(
-            _: vk::DebugUtilsMessageSeverityFlagsEXT,
-            _: vk::DebugUtilsMessageTypeFlagsEXT,
-            _: *const vk::DebugUtilsMessengerCallbackDataEXT,
-            _: *mut c_void,
-        ) -> vk::Bool32 {
-            OBJECTED.store(true, Relaxed);
-            vk::FALSE
-        }
-        let mut empty_library = [0u32; 22];
-        (empty_library[0], empty_library[4], empty_library[6]) = (u32::from_le_bytes(*b"MTLB"), 88, 88);
-        let debug = ash::ext::debug_utils::Instance::new(&self.entry, &self.instance);
-        let listen = vk::DebugUtilsMessengerCreateInfoEXT::default()
+        let physical_device = *self.physical_devices()?.first().context("there is no device")?;
+        let debug_utils = ash::ext::debug_utils::Instance::new(&self.entry, &self.instance);
+        let messenger_info = vk::DebugUtilsMessengerCreateInfoEXT::default()
             .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
             .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
-            .pfn_user_callback(Some(note));
-        // SAFETY: each object is destroyed before its parent.
-        self.with_device(*self.gpus()?.first().context("there is no device")?, |device| unsafe {
-            let messenger = debug.create_debug_utils_messenger(&listen, None)?;
-            let module = device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&empty_library), None);
-            device.destroy_shader_module(module.unwrap_or_default(), None);
-            debug.destroy_debug_utils_messenger(messenger, None);
-            Ok(OBJECTED.load(Relaxed))
+            .pfn_user_callback(Some(note_validation_error));
+        let library = empty_metallib();
+        let module_info = vk::ShaderModuleCreateInfo::default().code(&library);
+
+        self.with_device(physical_device, |device| {
+            // SAFETY: the instance has the extension enabled.
+            let messenger = unsafe { debug_utils.create_debug_utils_messenger(&messenger_info, None) }?;
+            // SAFETY: the layer is on, so no driver sees this code.
+            if let Ok(module) = unsafe { device.create_shader_module(&module_info, None) } {
+                // SAFETY: nothing uses the module.
+                unsafe { device.destroy_shader_module(module, None) };
+            }
+            // SAFETY: no other thread is in a Vulkan command.
+            unsafe { debug_utils.destroy_debug_utils_messenger(messenger, None) };
+            Ok(HAS_VALIDATION_ERROR.load(Relaxed))
         })
+    }
+
+    /// Runs `body` with a new device. It must leave no object of that device behind.
+    fn with_device<T>(
+        &self,
+        physical_device: vk::PhysicalDevice,
+        body: impl FnOnce(&ash::Device) -> Result<T>,
+    ) -> Result<T> {
+        // The layer enables mesh shaders only for an application that enables their extension.
+        let mut extensions = Vec::new();
+        if self.has_mesh_shaders(physical_device)? {
+            extensions.push(vk::EXT_MESH_SHADER_NAME.as_ptr());
+        }
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
+        // SAFETY: the create-info borrows all that it points to, and every device has a queue in its first family.
+        let device = unsafe { self.instance.create_device(physical_device, &info, None) }?;
+        let result = body(&device);
+        // SAFETY: `body` has left no object.
+        unsafe { device.destroy_device(None) };
+        result
+    }
+
+    /// Whether `VK_EXT_mesh_shader` can be enabled with no other extension.
+    fn has_mesh_shaders(&self, physical_device: vk::PhysicalDevice) -> Result<bool> {
+        // SAFETY: the handle is one of this instance's.
+        let extensions = unsafe { self.instance.enumerate_device_extension_properties(physical_device) }?;
+        let is_offered =
+            extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(vk::EXT_MESH_SHADER_NAME));
+        Ok(is_offered && self.properties(physical_device).api_version >= vk::API_VERSION_1_2)
     }
 }
 
 impl Drop for Probe {
     fn drop(&mut self) {
-        // SAFETY: nothing of the instance is left.
+        // SAFETY: no method leaves an object of the instance behind.
         unsafe { self.instance.destroy_instance(None) };
     }
+}
+
+static HAS_VALIDATION_ERROR: AtomicBool = AtomicBool::new(false);
+
+extern "system" fn note_validation_error(
+    _severity: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _types: vk::DebugUtilsMessageTypeFlagsEXT,
+    _data: *const vk::DebugUtilsMessengerCallbackDataEXT,
+    _user_data: *mut c_void,
+) -> vk::Bool32 {
+    HAS_VALIDATION_ERROR.store(true, Relaxed);
+    vk::FALSE
+}
+
+/// A metallib that is only a header, as words.
+fn empty_metallib() -> Vec<u32> {
+    const HEADER_SIZE: u32 = 88;
+    const FILE_SIZE_WORD: usize = 4;
+    const FUNCTION_LIST_OFFSET_WORD: usize = 6;
+
+    let mut words = vec![0; HEADER_SIZE as usize / size_of::<u32>()];
+    words[0] = u32::from_le_bytes(*b"MTLB");
+    words[FILE_SIZE_WORD] = HEADER_SIZE;
+    words[FUNCTION_LIST_OFFSET_WORD] = HEADER_SIZE;
+    words
 }

@@ -1,174 +1,158 @@
-//! Push descriptors, kept so that they can be pushed again.
+//! Push descriptors, copied so that they can be pushed again.
+//!
+//! They arrive as `VkWriteDescriptorSet`s, or as raw data that an update template describes. Both become
+//! [`DescriptorWrite`]s, which own their descriptors.
 
-use super::bind_point::Content;
-use super::{Followed, hook, points_of, shortcut};
-use crate::device::Device;
-use crate::driver::{Allocator, Driver, enabled};
-use crate::ffi;
-use ash::vk::{self, DescriptorType as Type, PipelineBindPoint as Point};
+use crate::vulkan::{HandleMap, Valid};
+use ash::vk::{self, DescriptorType as Type, DescriptorUpdateTemplateEntry as TemplateEntry};
 use std::ffi::c_void;
+use std::sync::Arc;
 
-pub struct Write {
-    entry: vk::DescriptorUpdateTemplateEntry,
-    images: Vec<vk::DescriptorImageInfo>,
-    buffers: Vec<vk::DescriptorBufferInfo>,
-    views: Vec<vk::BufferView>,
+/// A `VkWriteDescriptorSet` that owns its array.
+pub struct DescriptorWrite {
+    binding: u32,
+    array_element: u32,
+    count: u32,
+    descriptor_type: Type,
+    payload: Payload,
 }
 
 enum Payload {
+    Images(Vec<vk::DescriptorImageInfo>),
+    Buffers(Vec<vk::DescriptorBufferInfo>),
+    TexelBuffers(Vec<vk::BufferView>),
+}
+
+/// Which structure describes one descriptor.
+enum PayloadKind {
     Image,
     Buffer,
-    View,
+    TexelBuffer,
 }
 
-/// `None` for types that no Metal function or ordinary graphics shader pushes, such as acceleration structures.
-fn payload_of(kind: Type) -> Option<Payload> {
-    match kind {
-        Type::SAMPLER
-        | Type::COMBINED_IMAGE_SAMPLER
-        | Type::SAMPLED_IMAGE
-        | Type::STORAGE_IMAGE
-        | Type::INPUT_ATTACHMENT => Some(Payload::Image),
-        Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER => Some(Payload::Buffer),
-        Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => Some(Payload::View),
-        _ => None,
+impl PayloadKind {
+    /// `None` for types that no Metal function or ordinary graphics shader pushes, such as acceleration structures.
+    fn of(descriptor_type: Type) -> Option<Self> {
+        match descriptor_type {
+            Type::SAMPLER
+            | Type::COMBINED_IMAGE_SAMPLER
+            | Type::SAMPLED_IMAGE
+            | Type::STORAGE_IMAGE
+            | Type::INPUT_ATTACHMENT => Some(Self::Image),
+            Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER => Some(Self::Buffer),
+            Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => Some(Self::TexelBuffer),
+            _ => None,
+        }
     }
 }
 
-impl Write {
-    /// # Safety
-    /// `data` holds the descriptors that `entry` describes.
-    unsafe fn of_entry(entry: vk::DescriptorUpdateTemplateEntry, data: *const c_void) -> Option<Self> {
-        unsafe fn gather<T>(entry: vk::DescriptorUpdateTemplateEntry, data: *const c_void) -> Vec<T> {
-            // SAFETY: the promise made to `of_entry`.
-            let read =
-                |index| unsafe { data.byte_add(entry.offset + index * entry.stride).cast::<T>().read_unaligned() };
-            (0..entry.descriptor_count as usize).map(read).collect()
-        }
-        let mut write = Self { entry, images: Vec::new(), buffers: Vec::new(), views: Vec::new() };
-        // SAFETY: the caller's promise.
-        unsafe {
-            match payload_of(entry.descriptor_type)? {
-                Payload::Image => write.images = gather(entry, data),
-                Payload::Buffer => write.buffers = gather(entry, data),
-                Payload::View => write.views = gather(entry, data),
-            }
-        }
-        Some(write)
-    }
-
-    /// # Safety
-    /// `write` is valid.
-    unsafe fn of(write: &vk::WriteDescriptorSet) -> Option<Self> {
-        let (data, stride) = match payload_of(write.descriptor_type)? {
-            Payload::Image => (write.p_image_info.cast(), size_of::<vk::DescriptorImageInfo>()),
-            Payload::Buffer => (write.p_buffer_info.cast(), size_of::<vk::DescriptorBufferInfo>()),
-            Payload::View => (write.p_texel_buffer_view.cast::<c_void>(), size_of::<vk::BufferView>()),
+impl DescriptorWrite {
+    /// `None` if there is nothing to push again.
+    pub fn copy(write: &Valid<vk::WriteDescriptorSet>) -> Option<Self> {
+        let (data, stride) = match PayloadKind::of(write.descriptor_type)? {
+            PayloadKind::Image => (write.p_image_info.cast::<c_void>(), size_of::<vk::DescriptorImageInfo>()),
+            PayloadKind::Buffer => (write.p_buffer_info.cast(), size_of::<vk::DescriptorBufferInfo>()),
+            PayloadKind::TexelBuffer => (write.p_texel_buffer_view.cast(), size_of::<vk::BufferView>()),
         };
-        let &vk::WriteDescriptorSet { dst_binding, dst_array_element, descriptor_count, descriptor_type, .. } = write;
-        let entry = vk::DescriptorUpdateTemplateEntry {
-            dst_binding,
-            dst_array_element,
-            descriptor_count,
-            descriptor_type,
+        // Immutable samplers need no data.
+        if data.is_null() {
+            return None;
+        }
+        let entry = TemplateEntry {
+            dst_binding: write.dst_binding,
+            dst_array_element: write.dst_array_element,
+            descriptor_count: write.descriptor_count,
+            descriptor_type: write.descriptor_type,
             offset: 0,
             stride,
         };
-        // SAFETY: the caller's promise. Immutable samplers need no data.
-        unsafe { Self::of_entry(entry, (!data.is_null()).then_some(data)?) }
+        // SAFETY: the entry describes the array that goes with the write's type.
+        unsafe { Self::read(&entry, data) }
     }
 
+    /// # Safety
+    /// `data` holds the descriptors that `entry` describes.
+    unsafe fn read(entry: &TemplateEntry, data: *const c_void) -> Option<Self> {
+        let payload = match PayloadKind::of(entry.descriptor_type)? {
+            // SAFETY: descriptors of this type are image infos.
+            PayloadKind::Image => Payload::Images(unsafe { read_strided(entry, data) }),
+            // SAFETY: descriptors of this type are buffer infos.
+            PayloadKind::Buffer => Payload::Buffers(unsafe { read_strided(entry, data) }),
+            // SAFETY: descriptors of this type are buffer views.
+            PayloadKind::TexelBuffer => Payload::TexelBuffers(unsafe { read_strided(entry, data) }),
+        };
+        Some(Self {
+            binding: entry.dst_binding,
+            array_element: entry.dst_array_element,
+            count: entry.descriptor_count,
+            descriptor_type: entry.descriptor_type,
+            payload,
+        })
+    }
+
+    /// Whether this write leaves nothing of an `older` one to the same set.
     pub fn replaces(&self, older: &Self) -> bool {
-        let start = |write: &Self| (write.entry.dst_binding, write.entry.dst_array_element);
-        start(self) == start(older) && self.entry.descriptor_count >= older.entry.descriptor_count
+        self.binding == older.binding && self.array_element == older.array_element && self.count >= older.count
     }
 
     pub fn to_vulkan(&self) -> vk::WriteDescriptorSet<'_> {
-        vk::WriteDescriptorSet::default()
-            .dst_binding(self.entry.dst_binding)
-            .dst_array_element(self.entry.dst_array_element)
-            .descriptor_type(self.entry.descriptor_type)
-            .image_info(&self.images)
-            .buffer_info(&self.buffers)
-            .texel_buffer_view(&self.views)
-            .descriptor_count(self.entry.descriptor_count)
+        let write = vk::WriteDescriptorSet::default()
+            .dst_binding(self.binding)
+            .dst_array_element(self.array_element)
+            .descriptor_type(self.descriptor_type);
+        match &self.payload {
+            Payload::Images(images) => write.image_info(images),
+            Payload::Buffers(buffers) => write.buffer_info(buffers),
+            Payload::TexelBuffers(views) => write.texel_buffer_view(views),
+        }
     }
 }
 
-unsafe fn pushed(writes: *const vk::WriteDescriptorSet, count: u32) -> Content {
-    // SAFETY: the callers pass the application's array.
-    unsafe { Content::Pushed(ffi::array(writes, count).iter().filter_map(|write| Write::of(write)).collect()) }
+/// # Safety
+/// `data` holds a `T` at each place that `entry` describes.
+unsafe fn read_strided<T>(entry: &TemplateEntry, data: *const c_void) -> Vec<T> {
+    let read = |index: usize| {
+        let element = data.wrapping_byte_add(entry.offset + index * entry.stride).cast::<T>();
+        // SAFETY: the caller vouches for the element. The application chooses the offsets, so it may be unaligned.
+        unsafe { element.read_unaligned() }
+    };
+    (0..entry.descriptor_count as usize).map(read).collect()
 }
-
-hook!(push_set(
-    followed, point: Point, layout: vk::PipelineLayout, set: u32, count: u32, writes: *const vk::WriteDescriptorSet
-) {
-    followed.follow(point, layout, set, pushed(writes, count));
-});
-
-hook!(push_set2(followed, info: *const vk::PushDescriptorSetInfoKHR) {
-    let it = &*info;
-    for point in points_of(it.stage_flags) {
-        followed.follow(point, it.layout, it.set, pushed(it.p_descriptor_writes, it.descriptor_write_count));
-    }
-});
 
 /// An update template for push descriptors.
-pub struct Template {
-    point: Point,
-    entries: Vec<vk::DescriptorUpdateTemplateEntry>,
+pub struct UpdateTemplate {
+    pub point: vk::PipelineBindPoint,
+    entries: Vec<TemplateEntry>,
 }
 
-impl Followed<'_> {
-    unsafe fn follow_template(&mut self, push: &vk::PushDescriptorSetWithTemplateInfoKHR) {
-        let Some(template) = self.device.objects.templates.get(push.descriptor_update_template) else { return };
-        // SAFETY: the callers pass the application's arguments.
-        let writes = template.entries.iter().filter_map(|&entry| unsafe { Write::of_entry(entry, push.p_data) });
-        self.follow(template.point, push.layout, push.set, Content::Pushed(writes.collect()));
+impl UpdateTemplate {
+    /// # Safety
+    /// `data` is what the application has passed with this template.
+    pub unsafe fn read_writes(&self, data: *const c_void) -> Vec<DescriptorWrite> {
+        // SAFETY: such data holds what each of the entries describes.
+        self.entries.iter().filter_map(|entry| unsafe { DescriptorWrite::read(entry, data) }).collect()
     }
 }
 
-hook!(push_template(
-    followed, template: vk::DescriptorUpdateTemplate, layout: vk::PipelineLayout, set: u32, data: *const c_void
-) {
-    let push = vk::PushDescriptorSetWithTemplateInfoKHR { p_data: data, ..Default::default() };
-    followed.follow_template(&push.descriptor_update_template(template).layout(layout).set(set));
-});
-
-hook!(push_template2(followed, info: *const vk::PushDescriptorSetWithTemplateInfoKHR) {
-    followed.follow_template(&*info);
-});
-
-pub unsafe extern "system" fn create_template(
-    device: vk::Device,
-    info: *const vk::DescriptorUpdateTemplateCreateInfo,
-    allocator: Allocator,
-    handle: *mut vk::DescriptorUpdateTemplate,
-) -> vk::Result {
-    // SAFETY: valid usage.
-    unsafe {
-        Device::call(device, |state| {
-            enabled(state.driver.create_template)?(device, info, allocator, handle).result()?;
-            let info = &*info;
-            if info.template_type == vk::DescriptorUpdateTemplateType::PUSH_DESCRIPTORS_KHR {
-                let entries = ffi::array(info.p_descriptor_update_entries, info.descriptor_update_entry_count).to_vec();
-                state.objects.templates.insert(*handle, Template { point: info.pipeline_bind_point, entries });
-            }
-            Ok(())
-        })
-    }
+/// A device's templates for push descriptors. Those for ordinary sets do not concern the layer.
+#[derive(Default)]
+pub struct UpdateTemplates {
+    templates: HandleMap<vk::DescriptorUpdateTemplate, UpdateTemplate>,
 }
 
-pub unsafe extern "system" fn destroy_template(
-    device: vk::Device,
-    handle: vk::DescriptorUpdateTemplate,
-    allocator: Allocator,
-) {
-    // SAFETY: valid usage.
-    unsafe {
-        Device::call_void(device, |state| {
-            state.objects.templates.remove(handle);
-            state.driver.destroy_template.inspect(|destroy| destroy(device, handle, allocator));
-        });
+impl UpdateTemplates {
+    pub fn insert(&self, handle: vk::DescriptorUpdateTemplate, info: &Valid<vk::DescriptorUpdateTemplateCreateInfo>) {
+        if info.template_type == vk::DescriptorUpdateTemplateType::PUSH_DESCRIPTORS_KHR {
+            let entries = info.descriptor_update_entries().to_vec();
+            self.templates.insert(handle, UpdateTemplate { point: info.pipeline_bind_point, entries });
+        }
+    }
+
+    pub fn get(&self, handle: vk::DescriptorUpdateTemplate) -> Option<Arc<UpdateTemplate>> {
+        self.templates.get(handle)
+    }
+
+    pub fn remove(&self, handle: vk::DescriptorUpdateTemplate) {
+        self.templates.remove(handle);
     }
 }

@@ -1,116 +1,129 @@
-//! `VK_KHR_pipeline_binary`, whose commands hide a whole pipeline create-info.
+//! `VK_KHR_pipeline_binary`, whose commands wrap a whole pipeline create-info.
+//!
+//! A key or a binary must be that of the pipeline which the driver would really get. So the wrapped create-info is
+//! rewritten just as for a creation, and the command goes down with the result.
 
-use super::batch::Info;
-use super::graphics::Plan;
-use super::view::View;
-use super::{Pipeline, Rewrite, refused};
-use crate::device::Device;
-use crate::driver::{Allocator, enabled};
+use super::create_info::is_library;
+use super::description::Description;
+use super::rewriter::Rewriter;
+use super::table::Pipelines;
+use super::unsupported::SpirvOnly;
+use super::{compute, graphics};
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::ffi;
-use crate::newer::{PipelineBinaryCreateInfo, PipelineBinaryKey, PipelineCreateInfo};
-use crate::translator::Translator;
-use airlift::Cause;
+use crate::translation::{OnMiss, Translator};
+use crate::vulkan::declarations::{
+    PipelineBinaryCreateInfo, PipelineBinaryHandlesInfo, PipelineBinaryKey, PipelineCreateInfo,
+};
+use crate::vulkan::dispatch::require;
+use crate::vulkan::{Allocator, Valid};
+use airlift::{Error, ErrorKind};
+use ash::RawPtr;
 use ash::prelude::VkResult;
-use ash::vk::{self, StructureType};
+use ash::vk;
 use bumpalo::Bump;
-use std::ffi::c_void;
-use std::ptr::from_mut;
+use std::ptr;
 
-pub unsafe extern "system" fn get_key(
-    device: vk::Device,
-    info: *const PipelineCreateInfo,
-    key: *mut PipelineBinaryKey,
-) -> vk::Result {
-    // SAFETY: valid usage.
-    unsafe {
-        Device::call(device, |state| {
-            let get = enabled(state.driver.get_pipeline_key)?;
-            with_spirv(state, info, |info, _| get(device, info, key))?;
-            if info.is_null() {
-                // Stored binaries must go stale with the translator, as they do with the driver.
-                let version = blake3::hash(airlift::VERSION.as_bytes());
-                let PipelineBinaryKey { size, key, .. } = &mut *key;
-                key.iter_mut().take(*size as usize).zip(version.as_bytes()).for_each(|(byte, mask)| *byte ^= mask);
-            }
-            Ok(())
-        })
-    }
-}
-
-pub unsafe extern "system" fn create_binaries(
-    device: vk::Device,
-    info: *const PipelineBinaryCreateInfo,
-    allocator: Allocator,
-    binaries: *mut c_void,
-) -> vk::Result {
-    // SAFETY: valid usage.
-    unsafe {
-        Device::call(device, |state| {
-            let (create, mut info) = (enabled(state.driver.create_binaries)?, *info);
-            let record = state.objects.pipelines.get(info.pipeline);
-            with_spirv(state, info.pipeline_info, |pipeline_info, kept| {
-                // A binary may come back without its modules, and then nothing says which samplers it needs.
-                if record.as_deref().unwrap_or(kept).supply().is_some() {
-                    let problem = "a pipeline whose constexpr samplers Airlift supplies has no binary; \
-                                   bind the samplers that reflection describes, or do without its binary";
-                    let _ = Failure::from(Cause::Mismatch(problem.into())).report(state);
-                    return vk::Result::ERROR_INITIALIZATION_FAILED;
-                }
-                info.pipeline_info = pipeline_info;
-                create(device, &info, allocator, binaries)
-            })
-        })
-    }
-}
-
-/// Calls down with what the driver would get if the pipeline were created, and with what the layer would keep.
-unsafe fn with_spirv(
-    device: &Device,
-    info: *const PipelineCreateInfo,
-    call: impl FnOnce(*const PipelineCreateInfo, &Pipeline) -> vk::Result,
+/// Does the work of `vkGetPipelineKeyKHR`. With no create-info, that asks for the global key.
+pub fn get_key(
+    context: &Context,
+    pipelines: &Pipelines,
+    info: Option<&Valid<PipelineCreateInfo>>,
+    key: &mut PipelineBinaryKey,
 ) -> VkResult<()> {
-    // SAFETY: the callers pass null or a valid structure.
-    let Some(mut wrapper) = (unsafe { info.as_ref() }).copied() else {
-        return call(info, &Pipeline::default()).result();
-    };
+    let device = &context.device;
+    let get_key = require(device.dispatch.get_pipeline_key)?;
     let arena = Bump::new();
-    let mut rewrite = Rewrite::new(device, &arena);
-    // SAFETY: as above.
-    wrapper.p_next = unsafe { rewrite.any(wrapper.p_next) }.map_err(|failure| match failure.report(device) {
-        // Neither command may return these.
-        vk::Result::ERROR_INVALID_SHADER_NV | vk::Result::PIPELINE_COMPILE_REQUIRED => vk::Result::ERROR_UNKNOWN,
-        code => code,
-    })?;
-    call(&wrapper, &rewrite.kept).result()
-}
+    let mut rewriter = Rewriter::new(device, &arena);
+    let rewritten = rewrite(context, pipelines, &mut rewriter, info)?;
+    // SAFETY: the create-info is null or valid, and the rewriter still holds what it names.
+    unsafe { get_key(device.handle(), rewritten, key) }.result()?;
 
-impl Rewrite<'_> {
-    unsafe fn any(&mut self, info: *const PipelineCreateInfo) -> Result<*const PipelineCreateInfo, Failure> {
-        let (device, arena) = (self.device, self.arena);
-        let translator = &mut Translator::new(device);
-        // SAFETY: the create-info is valid, and its tag says what it is.
-        unsafe {
-            Ok(match (*info).s_type {
-                StructureType::COMPUTE_PIPELINE_CREATE_INFO => {
-                    from_mut(arena.alloc(self.compute(&*info.cast(), translator)?)).cast()
-                }
-                StructureType::GRAPHICS_PIPELINE_CREATE_INFO if View::of(&*info.cast()).involves_air(device) => {
-                    let plan = Plan::new(device, &*info.cast())?;
-                    if plan.info.create_flags().contains(vk::PipelineCreateFlags::LIBRARY_KHR) {
-                        let problem =
-                            "a pipeline library with Metal functions has no binary; use the linked pipeline's";
-                        return Err(Cause::Mismatch(problem.into()).into());
-                    }
-                    from_mut(arena.alloc(self.graphics(&plan, vk::PipelineCache::null(), translator)?)).cast()
-                }
-                StructureType::RAY_TRACING_PIPELINE_CREATE_INFO_KHR => {
-                    let rays = &*info.cast::<vk::RayTracingPipelineCreateInfoKHR>();
-                    refused::refuse_air(device, ffi::array(rays.p_stages, rays.stage_count), refused::RAY_TRACING)?;
-                    info
-                }
-                _ => info,
-            })
+    if info.is_none() {
+        // Stored binaries must go stale with the translator, as they do with the driver.
+        let version = blake3::hash(airlift::VERSION.as_bytes());
+        let bytes = key.key.iter_mut().take(key.key_size as usize);
+        for (byte, mask) in bytes.zip(version.as_bytes()) {
+            *byte ^= mask;
         }
     }
+    Ok(())
+}
+
+/// Does the work of `vkCreatePipelineBinariesKHR`, from a pipeline or from a create-info.
+pub fn create_binaries(
+    context: &Context,
+    pipelines: &Pipelines,
+    info: &Valid<PipelineBinaryCreateInfo>,
+    allocator: Allocator,
+    binaries: Valid<*mut PipelineBinaryHandlesInfo>,
+) -> VkResult<()> {
+    let device = &context.device;
+    let create = require(device.dispatch.create_pipeline_binaries)?;
+    let arena = Bump::new();
+    let mut rewriter = Rewriter::new(device, &arena);
+    let mut rewritten = **info;
+    rewritten.p_pipeline_create_info = rewrite(context, pipelines, &mut rewriter, info.pipeline_create_info())?;
+
+    // A binary may come back without its modules, and then nothing says which samplers it needs.
+    if pipelines.extended_layout(info.pipeline).is_some() || !rewriter.resources.extended_layouts.is_empty() {
+        let failure = no_binary(
+            "a pipeline whose constexpr samplers Airlift supplies has no binary; \
+             bind the samplers that reflection describes, or do without its binary",
+        );
+        let _ = failure.report(&device.reporter);
+        return Err(vk::Result::ERROR_INITIALIZATION_FAILED);
+    }
+    // SAFETY: only the wrapped create-info differs from the application's call, and the rewriter holds what it names.
+    unsafe { create(device.handle(), &rewritten, allocator.as_raw_ptr(), *binaries) }.result()
+}
+
+/// The wrapper to pass down, in the rewriter's arena, or null for none. A failure is reported.
+fn rewrite<'a>(
+    context: &Context,
+    pipelines: &Pipelines,
+    rewriter: &mut Rewriter<'a>,
+    wrapper: Option<&'a Valid<PipelineCreateInfo>>,
+) -> VkResult<*const PipelineCreateInfo> {
+    let Some(wrapper) = wrapper else { return Ok(ptr::null()) };
+    match rewrite_wrapped(context, pipelines, rewriter, wrapper) {
+        Ok(rewritten) => Ok(rewriter.arena.alloc(rewritten)),
+        Err(failure) => match failure.report(&context.device.reporter) {
+            // Neither command may return these.
+            vk::Result::ERROR_INVALID_SHADER_NV | vk::Result::PIPELINE_COMPILE_REQUIRED => {
+                Err(vk::Result::ERROR_UNKNOWN)
+            }
+            code => Err(code),
+        },
+    }
+}
+
+fn rewrite_wrapped<'a>(
+    context: &Context,
+    pipelines: &Pipelines,
+    rewriter: &mut Rewriter<'a>,
+    wrapper: &'a Valid<PipelineCreateInfo>,
+) -> Result<PipelineCreateInfo, Failure> {
+    let mut translator = Translator::new(context, OnMiss::Translate);
+    let mut rewritten = **wrapper;
+    if let Some(info) = wrapper.find::<vk::ComputePipelineCreateInfo>() {
+        let info = compute::rewrite(rewriter, &mut translator, info)?;
+        rewritten.p_next = rewriter.arena.alloc(info).as_ptr().cast();
+    } else if let Some(info) = wrapper.find::<vk::GraphicsPipelineCreateInfo>()
+        && graphics::involves_air(context, pipelines, info)
+    {
+        let description = Description::new(context, &pipelines.deferred_libraries, info)?;
+        if is_library(info) {
+            return Err(no_binary("a pipeline library with Metal functions has no binary; use the linked pipeline's"));
+        }
+        let info = graphics::rewrite(rewriter, &mut translator, &description, Valid::null())?;
+        rewritten.p_next = rewriter.arena.alloc(info).as_ptr().cast();
+    } else if let Some(info) = wrapper.find::<vk::RayTracingPipelineCreateInfoKHR>() {
+        SpirvOnly::check(info, context)?;
+    }
+    Ok(rewritten)
+}
+
+fn no_binary(message: &str) -> Failure {
+    Error::mismatch(ErrorKind::NoPipelineBinary, message).into()
 }

@@ -1,60 +1,59 @@
-//! Compute pipelines.
+//! Compute pipelines. With one stage and no libraries, they take the shortest path from AIR to the driver.
 
-use super::{Rewrite, batch};
-use crate::device::Device;
-use crate::driver::Allocator;
+use super::batch::Batch;
+use super::create_info::create_one;
+use super::rewriter::Rewriter;
+use super::table::Pipelines;
+use crate::context::Context;
 use crate::failure::Failure;
-use crate::ffi;
-use crate::program::{Member, Program};
-use crate::request::{Carrier, Request};
-use crate::translator::Translator;
-use ash::vk;
+use crate::translation::{AirSource, AirStage, LinkInput, LinkOptions, Program, Translator};
+use crate::vulkan::Valid;
+use ash::prelude::VkResult;
+use ash::vk::{self, ComputePipelineCreateInfo as CreateInfo};
 use bumpalo::Bump;
 
-pub unsafe extern "system" fn create_pipelines(
-    device: vk::Device,
-    cache: vk::PipelineCache,
-    count: u32,
-    infos: *const vk::ComputePipelineCreateInfo,
-    allocator: Allocator,
-    pipelines: *mut vk::Pipeline,
-) -> vk::Result {
-    // SAFETY: valid usage.
-    unsafe {
-        Device::call(device, |state| {
-            let create = state.driver.create_compute_pipelines;
-            let batch = ffi::array(infos, count);
-            if batch.iter().all(|info| Carrier::of(state, &info.stage).is_none()) {
-                return create(device, cache, count, infos, allocator, pipelines).result();
-            }
-            batch::one_by_one(state, batch, pipelines, |info, translator| {
-                let arena = Bump::new();
-                let mut rewrite = Rewrite::new(state, &arena);
-                let info = rewrite.compute(info, translator)?;
-                Ok(rewrite.finish(batch::created(|out| create(device, cache, 1, &info, allocator, out))?))
-            })
-        })
+/// Does the work of `vkCreateComputePipelines`.
+pub fn create(context: &Context, pipelines: &Pipelines, batch: Batch<CreateInfo>) -> VkResult<()> {
+    let device = &context.device;
+    let has_air = batch.infos.iter().any(|info| AirSource::of_stage(context, info.stage()).is_some());
+    if !has_air {
+        return batch.pass_down(device);
     }
+    let arguments = batch.arguments;
+    batch.create_each(context, |info, translator| {
+        let arena = Bump::new();
+        let mut rewriter = Rewriter::new(device, &arena);
+        let info = rewrite(&mut rewriter, translator, info)?;
+        let pipeline = create_one(device, arguments, &info)?;
+        pipelines.attach_resources(pipeline, rewriter.resources);
+        Ok(pipeline)
+    })
 }
 
-impl<'a> Rewrite<'a> {
-    /// # Safety
-    /// `info` is valid.
-    pub(super) unsafe fn compute(
-        &mut self,
-        info: &vk::ComputePipelineCreateInfo<'a>,
-        translator: &mut Translator,
-    ) -> Result<vk::ComputePipelineCreateInfo<'a>, Failure> {
-        // SAFETY: the caller's promise.
-        let Some(request) = (unsafe { Request::of(self.device, &info.stage)? }) else { return Ok(*info) };
-        let record = self.device.objects.pipeline_layouts.get(info.layout);
-        let layout = record.as_ref().map(|record| &*record.layout);
-        let set_count = layout.map_or(0, |layout| layout.sets.len() as u32);
-        let members = &mut [Member { request: &request, layout }];
-        let program = Program::link(translator, members, vk::ShaderStageFlags::empty(), set_count)?;
-        program.warn(self.device, || true);
-        // SAFETY: the caller's promise.
-        let stage = unsafe { self.stage(&info.stage, &program.stages[0])? };
-        Ok(info.stage(stage).layout(self.layout(record.as_deref(), &program)?))
+/// `info` as the driver is to get it. The result is valid for as long as `info` and `rewriter` live.
+pub(super) fn rewrite<'a>(
+    rewriter: &mut Rewriter<'a>,
+    translator: &mut Translator,
+    info: &Valid<CreateInfo<'a>>,
+) -> Result<Valid<CreateInfo<'a>>, Failure> {
+    let context = translator.context;
+    let Some(air) = AirStage::of_pipeline_stage(context, info.stage())? else { return Ok(*info) };
+    let pipeline_layout = context.layouts.pipeline_layout(info.layout);
+    let layout = pipeline_layout.as_ref().map(|pipeline_layout| &*pipeline_layout.layout);
+
+    let mut options = LinkOptions::default();
+    if let Some(layout) = layout {
+        options.set_count = layout.set_count();
     }
+    let program = Program::link(translator, &mut [LinkInput { air: &air, layout }], options)?;
+    // A kernel has no framebuffer to read out of order.
+    program.send_warnings(&context.device, || true);
+
+    let mut rewritten: vk::ComputePipelineCreateInfo = **info;
+    if let Some(linked) = program.stage(air.stage) {
+        rewritten.stage = rewriter.rewrite_stage(info.stage(), linked)?;
+    }
+    rewritten.layout = rewriter.rewrite_layout(pipeline_layout.as_deref(), &program)?;
+    // SAFETY: the new stage has been checked against the new layout, and the rewriter keeps both alive.
+    Ok(unsafe { Valid::new(rewritten) })
 }

@@ -1,213 +1,208 @@
 //! Graphics pipelines, whole or linked from libraries.
+//!
+//! A library with Metal code is only recorded, behind a placeholder's handle. For a complete pipeline, the functions of
+//! its create-info and of those libraries are linked as one program. The libraries are then built from that program,
+//! and the create-info goes down with them in the placeholders' stead.
 
-use super::batch::{self, Info};
-use super::recipe::{self, Recipe};
-use super::view::{SHADER_PARTS, View, without_ignored};
-use super::{Rewrite, refused};
-use crate::chain::Editor;
+use super::batch::Batch;
+use super::create_info::{CreateArguments, create_one, is_library};
+use super::description::{DeferredLibrary, Description, Library};
+use super::graphics_info::{GraphicsInfo, SHADER_PARTS};
+use super::rewriter::Rewriter;
+use super::table::Pipelines;
+use crate::context::Context;
 use crate::device::Device;
-use crate::driver::Allocator;
 use crate::failure::Failure;
-use crate::ffi;
-use crate::layout::PipelineLayout;
-use crate::owned::Owned;
-use crate::program::{Member, Program};
-use crate::request::Request;
-use crate::translator::Translator;
-use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts, ShaderStageFlags as Stages};
+use crate::objects::layout::PipelineLayout;
+use crate::translation::{AirSource, LinkOptions, Program, Translator};
+use crate::vulkan::{Owned, Valid};
+use ash::prelude::VkResult;
+use ash::vk::{
+    self, GraphicsPipelineCreateInfo as CreateInfo, GraphicsPipelineLibraryFlagsEXT as Parts,
+    ShaderStageFlags as Stages,
+};
 use bumpalo::Bump;
-use std::ptr::null;
-use std::sync::Arc;
+use std::ffi::c_void;
 
-pub unsafe extern "system" fn create_pipelines(
-    device: vk::Device,
-    cache: vk::PipelineCache,
-    count: u32,
-    infos: *const vk::GraphicsPipelineCreateInfo,
-    allocator: Allocator,
-    pipelines: *mut vk::Pipeline,
-) -> vk::Result {
-    // SAFETY: valid usage.
-    unsafe {
-        Device::call(device, |state| {
-            let create = state.driver.create_graphics_pipelines;
-            let batch = ffi::array(infos, count);
-            if !batch.iter().any(|info| View::of(info).involves_air(state)) {
-                return create(device, cache, count, infos, allocator, pipelines).result();
-            }
-            let create = |info: &vk::GraphicsPipelineCreateInfo| {
-                batch::created(|out| create(device, cache, 1, info, allocator, out))
-            };
-            batch::one_by_one(state, batch, pipelines, |info, translator| {
-                if !View::of(info).involves_air(state) {
-                    return create(info);
-                }
-                let plan = Plan::new(state, info)?;
-                if info.create_flags().contains(vk::PipelineCreateFlags::LIBRARY_KHR) {
-                    let recipe = Recipe::new(state, plan)?;
-                    let pipeline = recipe::with_placeholder(create)?;
-                    state.objects.libraries.insert(pipeline, recipe);
-                    return Ok(pipeline);
-                }
-                let arena = Bump::new();
-                let mut rewrite = Rewrite::new(state, &arena);
-                let info = rewrite.graphics(&plan, cache, translator)?;
-                Ok(rewrite.finish(create(&info)?))
-            })
-        })
+/// Does the work of `vkCreateGraphicsPipelines`.
+pub fn create(context: &Context, pipelines: &Pipelines, batch: Batch<CreateInfo>) -> VkResult<()> {
+    let device = &context.device;
+    if !batch.infos.iter().any(|info| involves_air(context, pipelines, info)) {
+        return batch.pass_down(device);
     }
+    let arguments = batch.arguments;
+    batch.create_each(context, |info, translator| {
+        if !involves_air(context, pipelines, info) {
+            return Ok(create_one(device, arguments, info)?);
+        }
+        let description = Description::new(context, &pipelines.deferred_libraries, info)?;
+        if is_library(info) {
+            let library = DeferredLibrary::new(context, &pipelines.render_passes, description)?;
+            let placeholder = create_placeholder_library(device, arguments)?;
+            pipelines.deferred_libraries.insert(placeholder, library);
+            return Ok(placeholder);
+        }
+        let arena = Bump::new();
+        let mut rewriter = Rewriter::new(device, &arena);
+        let info = rewrite(&mut rewriter, translator, &description, arguments.cache)?;
+        let pipeline = create_one(device, arguments, &info)?;
+        pipelines.attach_resources(pipeline, rewriter.resources);
+        Ok(pipeline)
+    })
 }
 
-/// A create-info, with the records of all that it refers to.
-pub(super) struct Plan<'a> {
-    pub info: vk::GraphicsPipelineCreateInfo<'a>,
-    pub requests: Vec<Request>,
-    layout: Option<Arc<PipelineLayout>>,
-    /// Those with a recipe have not been built yet.
-    libraries: Vec<(vk::Pipeline, Option<Arc<Recipe>>)>,
+/// Whether a create-info has Metal code, or links a library that has.
+pub(super) fn involves_air(context: &Context, pipelines: &Pipelines, create_info: &Valid<CreateInfo>) -> bool {
+    let info = GraphicsInfo::new(create_info);
+    let mut stages = info.stages.iter().chain(info.group_stages());
+    stages.any(|stage| AirSource::of_stage(context, stage).is_some())
+        || info.libraries.iter().any(|&library| pipelines.deferred_libraries.get(library).is_some())
 }
 
-impl<'a> Plan<'a> {
-    /// # Safety
-    /// `info` is valid for as long as the plan holds it.
-    pub unsafe fn new(device: &Device, info: &vk::GraphicsPipelineCreateInfo<'a>) -> Result<Self, Failure> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let view = View::of(info);
-            refused::refuse_air(device, view.group_stages(), "a shader group")?;
-            let requests = view.stages.iter().filter_map(|stage| Request::of(device, stage).transpose());
-            Ok(Self {
-                info: *info,
-                requests: requests.collect::<Result<_, _>>()?,
-                layout: device.objects.pipeline_layouts.get(info.layout),
-                libraries: view
-                    .libraries
-                    .iter()
-                    .map(|&handle| (handle, device.objects.libraries.get(handle)))
-                    .collect(),
-            })
+/// A library that costs nothing to build, so that a deferred library has a real handle.
+fn create_placeholder_library(device: &Device, arguments: CreateArguments) -> VkResult<vk::Pipeline> {
+    let vertex_input = vk::PipelineVertexInputStateCreateInfo::default();
+    let triangles = vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+    let mut parts = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(Parts::VERTEX_INPUT_INTERFACE);
+    let info = CreateInfo::default()
+        .flags(vk::PipelineCreateFlags::LIBRARY_KHR | vk::PipelineCreateFlags::ALLOW_DERIVATIVES)
+        .vertex_input_state(&vertex_input)
+        .input_assembly_state(&triangles)
+        .push_next(&mut parts);
+    // SAFETY: a vertex input library needs these two states and no more.
+    let info = unsafe { Valid::from_ref(&info) };
+    create_one(device, arguments, info)
+}
+
+/// The create-info of a complete pipeline as the driver is to get it. Its deferred libraries are built with `cache`.
+/// The result is valid for as long as `pipeline` and `rewriter` live.
+pub(super) fn rewrite<'a>(
+    rewriter: &mut Rewriter<'a>,
+    translator: &mut Translator,
+    pipeline: &Description<'a>,
+    cache: Valid<vk::PipelineCache>,
+) -> Result<Valid<CreateInfo<'a>>, Failure> {
+    let descriptions = pipeline.flatten();
+    // A link may leave its layout to its libraries.
+    let layout = pipeline.layout.as_deref().or_else(|| longest_layout(&descriptions));
+    let program = link(translator, &descriptions, layout)?;
+    Assembler { rewriter, program: &program, cache }.assemble(pipeline, layout)
+}
+
+fn longest_layout<'a>(descriptions: &[&'a Description]) -> Option<&'a PipelineLayout> {
+    let layouts = descriptions.iter().filter_map(|description| description.layout.as_deref());
+    layouts.max_by_key(|pipeline_layout| pipeline_layout.layout.set_count())
+}
+
+/// Links the Metal functions of a pipeline's `descriptions`, which share `layout`.
+fn link<'a>(
+    translator: &mut Translator,
+    descriptions: &[&'a Description],
+    layout: Option<&PipelineLayout>,
+) -> Result<Program<'a>, Failure> {
+    let mut inputs = Vec::new();
+    let mut options = LinkOptions::default();
+    let mut described_parts = Parts::empty();
+    for description in descriptions {
+        let info = description.info();
+        inputs.extend(description.link_inputs());
+        described_parts |= info.parts;
+        options.multisampled |= info.is_multisampled();
+        for stage in info.stages {
+            options.spirv_stages |= stage.stage;
         }
     }
+    for input in &inputs {
+        options.spirv_stages &= !input.air.stage;
+    }
+    // A part that no description has comes from a built library, and so is SPIR-V.
+    if !described_parts.contains(Parts::PRE_RASTERIZATION_SHADERS) {
+        options.spirv_stages |= Stages::VERTEX;
+    }
+    if let Some(pipeline_layout) = layout {
+        options.set_count = pipeline_layout.layout.set_count();
+    }
+    let program = Program::link(translator, &mut inputs, options)?;
 
-    /// The same plan over a lasting copy of its create-info.
-    pub fn with_info(self, info: vk::GraphicsPipelineCreateInfo<'static>) -> Plan<'static> {
-        Plan { info, requests: self.requests, layout: self.layout, libraries: self.libraries }
+    // A built library cannot be given the extended layout, which only independent sets excuse.
+    let has_built_library = descriptions.iter().any(|description| description.has_built_library());
+    let has_built_shaders = has_built_library && !described_parts.contains(SHADER_PARTS);
+    if has_built_shaders && layout.is_some_and(|pipeline_layout| !pipeline_layout.layout.has_independent_sets()) {
+        program
+            .forbid_supplied_samplers("beside a SPIR-V pipeline library unless the layouts have independent sets")?;
     }
 
-    fn view(&self) -> View<'_> {
-        // SAFETY: the promise made to `new`.
-        unsafe { View::of(&self.info) }
-    }
-
-    /// This plan, and those of the libraries within it that have not been built.
-    fn family(&self) -> Vec<&Plan<'a>> {
-        let recipes = self.libraries.iter().filter_map(|(_, recipe)| recipe.as_ref());
-        [self].into_iter().chain(recipes.flat_map(|recipe| recipe.plan.family())).collect()
-    }
-
-    fn members(&self) -> impl Iterator<Item = Member<'_>> {
-        let layout = self.layout.as_ref().map(|record| &*record.layout);
-        self.requests.iter().map(move |request| Member { request, layout })
-    }
-
-    fn is_multisampled(&self) -> bool {
-        // SAFETY: the promise made to `new`; pointers that Vulkan ignores are null in the copy.
-        let state = unsafe { without_ignored(&self.info).p_multisample_state.as_ref() };
-        state.is_some_and(|state| state.rasterization_samples.as_raw() > 1)
-    }
-
-    /// Whether this plan has the colour blend state, and that does not ask for rasterization order.
-    fn is_unordered(&self) -> bool {
-        let ordered = vk::PipelineColorBlendStateCreateFlags::RASTERIZATION_ORDER_ATTACHMENT_ACCESS_EXT;
-        // SAFETY: the promise made to `new`; pointers that Vulkan ignores are null in the copy.
-        let blend = unsafe { without_ignored(&self.info).p_color_blend_state.as_ref() };
-        blend.is_some_and(|blend| !blend.flags.contains(ordered))
-    }
+    let device = &translator.context.device;
+    program.send_warnings(device, || {
+        device.capabilities.enabled.rasterization_order
+            && !descriptions.iter().any(|description| description.info().lacks_rasterization_order())
+    });
+    Ok(program)
 }
 
-impl<'a> Rewrite<'a> {
-    /// Translates all the stages of a complete pipeline together, and builds the libraries that waited for that.
-    pub(super) fn graphics(
+/// Puts a linked program into the create-infos of a pipeline and of its deferred libraries.
+struct Assembler<'r, 'a, 'p> {
+    rewriter: &'r mut Rewriter<'a>,
+    program: &'r Program<'p>,
+    cache: Valid<vk::PipelineCache>,
+}
+
+impl<'a> Assembler<'_, 'a, '_> {
+    fn assemble(
         &mut self,
-        plan: &Plan<'a>,
-        cache: vk::PipelineCache,
-        translator: &mut Translator,
-    ) -> Result<vk::GraphicsPipelineCreateInfo<'a>, Failure> {
-        let family = plan.family();
-        let mut members: Vec<_> = family.iter().flat_map(|plan| plan.members()).collect();
-        let known_parts = family.iter().fold(Parts::empty(), |parts, plan| parts | plan.view().parts);
-        let mut spirv_stages = (family.iter().flat_map(|plan| plan.view().stages))
-            .filter(|stage| members.iter().all(|member| member.request.stage != stage.stage))
-            .fold(Stages::empty(), |stages, stage| stages | stage.stage);
-        if !known_parts.contains(Parts::PRE_RASTERIZATION_SHADERS) {
-            spirv_stages |= Stages::VERTEX;
-        }
-        // A link may leave its layout to its libraries.
-        let longest = || family.iter().filter_map(|plan| plan.layout.as_deref()).max_by_key(|it| it.layout.sets.len());
-        let layout = plan.layout.as_deref().or_else(longest);
-        let set_count = layout.map_or(0, |record| record.layout.sets.len() as u32);
-
-        translator.multisampled = family.iter().any(|plan| plan.is_multisampled());
-        let program = Program::link(translator, &mut members, spirv_stages, set_count)?;
-        let independent = vk::PipelineLayoutCreateFlags::INDEPENDENT_SETS_EXT;
-        let has_built_libraries = family.iter().flat_map(|plan| &plan.libraries).any(|(_, recipe)| recipe.is_none());
-        let has_built_shaders = has_built_libraries && !known_parts.contains(SHADER_PARTS);
-        if has_built_shaders && layout.is_some_and(|record| !record.layout.flags.contains(independent)) {
-            program.forbid_supplied_samplers(
-                "beside a SPIR-V pipeline library unless the layouts have independent sets",
-            )?;
-        }
-        let can_order = self.device.abilities.enabled.rasterization_order;
-        program.warn(self.device, || can_order && !family.iter().any(|plan| plan.is_unordered()));
-        self.plan(plan, layout, &program, cache)
-    }
-
-    fn plan(
-        &mut self,
-        plan: &Plan<'a>,
+        description: &Description<'a>,
         layout: Option<&PipelineLayout>,
-        program: &Program,
-        cache: vk::PipelineCache,
-    ) -> Result<vk::GraphicsPipelineCreateInfo<'a>, Failure> {
-        let mut info = plan.info;
-        if plan.libraries.iter().any(|(_, recipe)| recipe.is_some()) {
-            let mut libraries = Vec::new();
-            for (handle, recipe) in &plan.libraries {
-                libraries.push(recipe.as_ref().map_or(Ok(*handle), |recipe| self.library(recipe, program, cache))?);
-            }
-            // SAFETY: the promise made to `Plan::new`.
-            let mut chain = unsafe { Editor::new(self.arena, info.p_next) };
-            if let Some(linked) = chain.edit_as::<vk::PipelineLibraryCreateInfoKHR>()? {
-                linked.p_libraries = self.arena.alloc_slice_copy(&libraries).as_ptr();
-            }
-            info.p_next = chain.finish();
+    ) -> Result<Valid<CreateInfo<'a>>, Failure> {
+        let mut info = *description.create_info;
+        if description.has_deferred_library() {
+            info.p_next = self.build_libraries(description)?;
         }
-        // SAFETY: the promise made to `Plan::new`.
-        let stages = unsafe { ffi::array(info.p_stages, plan.view().stages.len()) };
-        let stages = self.arena.alloc_slice_copy(stages);
-        for stage in &mut *stages {
-            if let Some(translated) = program.stage(stage.stage) {
-                // SAFETY: as above.
-                *stage = unsafe { self.stage(stage, translated)? };
-            }
-        }
-        Ok(info.stages(stages).layout(self.layout(layout, program)?))
+        info = info.stages(self.rewrite_stages(description)?);
+        info.layout = self.rewriter.rewrite_layout(layout, self.program)?;
+        // SAFETY: the new stages have been checked against the new layout, and the rewriter keeps both alive.
+        Ok(unsafe { Valid::new(info) })
     }
 
-    fn library(
+    fn rewrite_stages(
         &mut self,
-        recipe: &Recipe,
-        program: &Program,
-        cache: vk::PipelineCache,
-    ) -> Result<vk::Pipeline, Failure> {
-        let info = self.plan(&recipe.plan, recipe.plan.layout.as_deref(), program, cache)?;
-        let driver = &self.device.driver;
-        // SAFETY: a recipe is a valid create-info that keeps alive what it names; the new library is ours.
-        unsafe {
-            let library =
-                batch::created(|out| (driver.create_graphics_pipelines)(driver.handle, cache, 1, &info, null(), out))?;
-            self.kept.libraries.push(Owned::adopt(driver, library, null()));
-            Ok(library)
+        description: &Description<'a>,
+    ) -> Result<&'a [vk::PipelineShaderStageCreateInfo<'a>], Failure> {
+        let count = description.info().stages.len() as u32;
+        // SAFETY: `count` is zero if Vulkan ignores the stages. They live as long as the create-info's other pointers.
+        let originals = unsafe { Valid::array(description.create_info.p_stages, count) };
+        let stages = self.rewriter.arena.alloc_slice_fill_iter(originals.iter().map(|original| **original));
+        for (stage, original) in stages.iter_mut().zip(originals) {
+            if let Some(linked) = self.program.stage(original.stage) {
+                *stage = self.rewriter.rewrite_stage(original, linked)?;
+            }
         }
+        Ok(stages)
+    }
+
+    /// Builds the deferred libraries of `description`, and gives a copy of its chain that names them.
+    fn build_libraries(&mut self, description: &Description<'a>) -> Result<*const c_void, Failure> {
+        let mut handles = Vec::new();
+        for library in &description.libraries {
+            handles.push(match library {
+                Library::Built(handle) => *handle,
+                Library::Deferred(library) => self.build_library(&library.description)?,
+            });
+        }
+        let arena = self.rewriter.arena;
+        let mut chain = description.create_info.edit_chain(arena);
+        if let Some(link) = chain.edit::<vk::PipelineLibraryCreateInfoKHR>()? {
+            link.p_libraries = arena.alloc_slice_copy(&handles).as_ptr();
+        }
+        Ok(chain.finish())
+    }
+
+    fn build_library(&mut self, description: &Description<'a>) -> Result<vk::Pipeline, Failure> {
+        let device = self.rewriter.device;
+        let info = self.assemble(description, description.layout.as_deref())?;
+        let handle = create_one(device, CreateArguments::new(self.cache, None), &info)?;
+        // SAFETY: the library has just been created with no allocator, and the application never sees it.
+        let library = unsafe { Owned::from_raw(&device.dispatch, handle, None) };
+        self.rewriter.resources.libraries.push(library);
+        Ok(handle)
     }
 }

@@ -1,183 +1,238 @@
 //! Turns on what translated code may need, in a copy of the application's `VkDeviceCreateInfo`.
+//!
+//! The application cannot know which Vulkan features its Metal functions will use, and features are fixed before any
+//! function is seen. So the layer enables each one that the device supports, and records what is on in the end.
 
-use super::gpu::Gpu;
-use crate::chain::{Editor, Node, UnknownNode};
-use crate::ffi;
+mod table;
+
+use super::physical::PhysicalDevice;
 use crate::report::Reporter;
+use crate::vulkan::Valid;
+use crate::vulkan::chain::{Editor, Node, UnknownStructure};
 use airlift::{Feature, Features};
 use ash::vk::{self, TaggedStructure};
 use bumpalo::Bump;
 use std::ffi::CStr;
 use std::mem::offset_of;
+use table::{ChainedFeature, CoreFeature, Member, Source};
 
-mod table;
+const FEATURES2: vk::StructureType = vk::PhysicalDeviceFeatures2::STRUCTURE_TYPE;
 
-use table::{Member, Source, Switch};
-
-/// What is really on.
+/// What is on, whether the application or the layer asked for it.
 #[derive(Clone, Copy)]
-pub struct Enabled {
-    pub features: Features,
-    pub anisotropy: bool,
+pub struct EnabledFeatures {
+    /// Those that the translator knows. The rest concern only the layer.
+    pub translator: Features,
+    pub sampler_anisotropy: bool,
     pub subgroup_size_control: bool,
     pub full_subgroups: bool,
     pub rasterization_order: bool,
     pub viewport_layer_extension: bool,
 }
 
-/// # Safety
-/// `info` is valid for as long as the result is used.
-pub unsafe fn enable<'a>(
-    gpu: &Gpu,
-    info: &vk::DeviceCreateInfo<'a>,
+/// The create-info to pass down, which points into `info` and `arena`, and what it enables.
+pub fn enable<'a>(
+    physical: &'a PhysicalDevice,
+    info: &'a Valid<vk::DeviceCreateInfo<'a>>,
     arena: &'a Bump,
-    reporter: &Reporter,
-) -> (vk::DeviceCreateInfo<'a>, Enabled) {
-    // SAFETY: the caller's promise.
-    let mut draft = unsafe {
-        let names = ffi::array(info.pp_enabled_extension_names, info.enabled_extension_count);
-        Draft {
-            gpu,
-            arena,
-            reporter,
-            chain: Editor::new(arena, info.p_next),
-            core: info.p_enabled_features.as_ref().copied().unwrap_or_default(),
-            extensions: names.iter().map(|&name| ffi::string(name)).collect(),
-        }
+    reporter: &'a Reporter,
+) -> (vk::DeviceCreateInfo<'a>, EnabledFeatures) {
+    let mut builder = Builder {
+        physical,
+        arena,
+        reporter,
+        chain: info.edit_chain(arena),
+        core_features: info.enabled_features().map(|features| **features).unwrap_or_default(),
+        extensions: info.enabled_extension_names(),
     };
-    let enabled = Enabled {
-        features: Feature::ALL.iter().copied().filter(|&feature| draft.enable_feature(feature)).collect(),
-        anisotropy: draft.enable("samplerAnisotropy", table::ANISOTROPY, true),
-        subgroup_size_control: draft.enable("subgroupSizeControl", table::SUBGROUP_SIZE_CONTROL, true),
-        full_subgroups: draft.enable("computeFullSubgroups", table::FULL_SUBGROUPS, true),
-        rasterization_order: draft.is_set(table::RASTERIZATION_ORDER),
-        viewport_layer_extension: draft.extensions.contains(&vk::EXT_SHADER_VIEWPORT_INDEX_LAYER_NAME),
+    let translator = Feature::ALL.iter().copied().filter(|&feature| builder.enable_for_translator(feature)).collect();
+    let enabled = EnabledFeatures {
+        translator,
+        sampler_anisotropy: builder.enable("samplerAnisotropy", table::SAMPLER_ANISOTROPY, Policy::Enable),
+        subgroup_size_control: builder.enable("subgroupSizeControl", table::SUBGROUP_SIZE_CONTROL, Policy::Enable),
+        full_subgroups: builder.enable("computeFullSubgroups", table::FULL_SUBGROUPS, Policy::Enable),
+        rasterization_order: builder.is_set(table::RASTERIZATION_ORDER),
+        viewport_layer_extension: builder.extensions.contains(&vk::EXT_SHADER_VIEWPORT_INDEX_LAYER_NAME),
     };
-
-    let names = arena.alloc_slice_fill_iter(draft.extensions.iter().map(|name| name.as_ptr()));
-    let mut info = info.enabled_extension_names(names);
-    if draft.chain.find(vk::PhysicalDeviceFeatures2::STRUCTURE_TYPE).is_none() {
-        info = info.enabled_features(arena.alloc(draft.core));
-    }
-    info.p_next = draft.chain.finish();
-    (info, enabled)
+    (builder.finish(**info), enabled)
 }
 
-struct Draft<'a> {
-    gpu: &'a Gpu<'a>,
+/// What to do about a supported feature that the application has left off.
+#[derive(Clone, Copy, PartialEq)]
+enum Policy {
+    Enable,
+    LeaveOff,
+}
+
+/// The parts of the create-info that name features, as they are being changed.
+struct Builder<'a> {
+    physical: &'a PhysicalDevice<'a>,
     arena: &'a Bump,
     reporter: &'a Reporter,
     chain: Editor<'a>,
     /// `pEnabledFeatures`, which counts only if the chain has no `VkPhysicalDeviceFeatures2`.
-    core: vk::PhysicalDeviceFeatures,
+    core_features: vk::PhysicalDeviceFeatures,
     extensions: Vec<&'a CStr>,
 }
 
-impl Draft<'_> {
-    fn enable_feature(&mut self, feature: Feature) -> bool {
-        // Shader objects need a bind for each enabled stage, so another stage would make the application invalid.
+impl<'a> Builder<'a> {
+    fn finish(self, original: vk::DeviceCreateInfo<'a>) -> vk::DeviceCreateInfo<'a> {
+        let names = self.arena.alloc_slice_fill_iter(self.extensions.iter().map(|name| name.as_ptr()));
+        let mut info = original.enabled_extension_names(names);
+        if self.chain.find(FEATURES2).is_none() {
+            info = info.enabled_features(self.arena.alloc(self.core_features));
+        }
+        info.p_next = self.chain.finish();
+        info
+    }
+
+    /// Returns whether translated code may use the feature.
+    fn enable_for_translator(&mut self, feature: Feature) -> bool {
+        let is_on = match table::source(feature) {
+            Some(source) => self.enable(feature.name(), source, self.policy_for(feature)),
+            None => false,
+        };
+        // Vulkan 1.3 states these for each format instead.
+        let is_per_format = matches!(feature, Feature::ReadWithoutFormat | Feature::WriteWithoutFormat);
+        is_on || (is_per_format && self.physical.minor_version >= 3)
+    }
+
+    /// Leaves off the features that would make a valid application invalid.
+    fn policy_for(&self, feature: Feature) -> Policy {
+        // An application that uses shader objects has to bind each enabled stage.
         let may_add_stages = !self.is_set(table::SHADER_OBJECT);
-        let may_add = match feature {
+        let is_harmless = match feature {
             Feature::Geometry => may_add_stages,
             Feature::MeshShader | Feature::TaskShader => {
                 may_add_stages && self.extensions.contains(&vk::EXT_MESH_SHADER_NAME)
             }
+            // The feature and this older extension exclude each other.
             Feature::DeviceAddress => !self.extensions.contains(&vk::EXT_BUFFER_DEVICE_ADDRESS_NAME),
             _ => true,
         };
-        let is_on = table::source(feature).is_some_and(|source| self.enable(feature.name(), source, may_add));
-        // Vulkan 1.3 states these for each format instead.
-        is_on || (self.gpu.minor >= 3 && matches!(feature, Feature::ReadWithoutFormat | Feature::WriteWithoutFormat))
+        if is_harmless { Policy::Enable } else { Policy::LeaveOff }
     }
 
-    /// Whether the feature is on in the end.
-    fn enable(&mut self, name: &str, source: Source, may_add: bool) -> bool {
+    /// Returns whether the feature is on in the end, as do the other `enable_*` methods.
+    fn enable(&mut self, name: &str, source: Source, policy: Policy) -> bool {
         let outcome = match source {
-            Source::Core(offset) => self.enable_core(offset, may_add),
-            Source::Switch(switch) => self.enable_switch(switch, may_add),
-            Source::Extension(extension) => Ok(self.add_extension(extension)),
+            Source::Core(feature) => self.enable_core(feature, policy),
+            Source::Chained(feature) => self.enable_chained(feature, policy),
+            Source::Extension(extension) => Ok(self.enable_extension(extension)),
             Source::Subgroup(operations) => {
-                let subgroups: vk::PhysicalDeviceSubgroupProperties = self.gpu.properties(true);
+                let subgroups: vk::PhysicalDeviceSubgroupProperties = self.physical.properties();
                 Ok(subgroups.supported_operations.contains(operations))
             }
             Source::FloatControl(is_offered) => {
-                let known = self.gpu.minor >= 2 || self.add_extension(vk::KHR_SHADER_FLOAT_CONTROLS_NAME);
-                Ok(is_offered(&self.gpu.properties(known)))
+                let has_controls =
+                    self.physical.minor_version >= 2 || self.enable_extension(vk::KHR_SHADER_FLOAT_CONTROLS_NAME);
+                Ok(has_controls && is_offered(&self.physical.properties()))
             }
         };
-        outcome.unwrap_or_else(|UnknownNode(kind)| {
-            self.reporter.warn_later(format_args!(
-                "cannot enable {name} behind a structure of the unknown type {kind:?}; \
-                 enable it in the application, or chain that structure last"
-            ));
-            false
-        })
+        match outcome {
+            Ok(is_on) => is_on,
+            Err(UnknownStructure(structure)) => {
+                self.reporter.defer_warning(format_args!(
+                    "cannot enable {name} behind a structure of the unknown type {structure:?}; \
+                     enable it in the application, or chain that structure last"
+                ));
+                false
+            }
+        }
     }
 
-    fn enable_core(&mut self, offset: usize, may_add: bool) -> Result<bool, UnknownNode> {
-        // SAFETY: the offset is that of a member of this structure.
-        let may_add = may_add && unsafe { *(&raw const self.gpu.core_features).byte_add(offset).cast::<u32>() } != 0;
-        let chained = Member {
-            structure: vk::PhysicalDeviceFeatures2::STRUCTURE_TYPE,
-            offset: offset_of!(vk::PhysicalDeviceFeatures2, features) + offset,
-        };
-        if self.chain.find(chained.structure).is_some() {
-            return Ok(self.is_set(chained) || (may_add && self.set(chained)?));
-        }
-        // SAFETY: as above.
-        let bit = unsafe { &mut *(&raw mut self.core).byte_add(offset).cast::<vk::Bool32>() };
-        *bit |= vk::Bool32::from(may_add);
-        Ok(*bit != 0)
-    }
+    fn enable_core(&mut self, feature: CoreFeature, policy: Policy) -> Result<bool, UnknownStructure> {
+        let mut supported = self.physical.core_features;
+        let should_enable = policy == Policy::Enable && *(feature.select)(&mut supported) != vk::FALSE;
 
-    fn enable_switch(&mut self, switch: Switch, may_add: bool) -> Result<bool, UnknownNode> {
-        let is_core = self.gpu.minor >= switch.core_since;
-        // An aggregate and the single structures that it covers exclude each other, so none is ever added.
-        let member = switch.aggregate.filter(|member| self.chain.find(member.structure).is_some()).or(switch.single);
-        let has_extension = switch.extension.is_some_and(|name| self.extensions.contains(&name));
-        if (is_core || has_extension) && member.is_some_and(|member| self.is_set(member)) {
-            return Ok(true);
+        if self.chain.find(FEATURES2).is_none() {
+            let flag = (feature.select)(&mut self.core_features);
+            if should_enable {
+                *flag = vk::TRUE;
+            }
+            return Ok(*flag != vk::FALSE);
         }
-        if !may_add || !self.is_supported(switch) {
-            return Ok(false);
-        }
-        if let Some(member) = member {
+
+        let offset = offset_of!(vk::PhysicalDeviceFeatures2, features) + feature.offset;
+        let member = Member { structure: FEATURES2, offset };
+        if should_enable && !self.is_set(member) {
             self.set(member)?;
         }
-        // With no structure of its own, a feature is implied by the extension that it came from.
-        Ok((is_core && member.is_some()) || switch.extension.is_some_and(|name| self.add_extension(name)))
+        Ok(self.is_set(member))
     }
 
-    fn is_supported(&self, switch: Switch) -> bool {
-        let member = if self.gpu.minor >= switch.core_since {
-            switch.single.or(switch.aggregate)
-        } else {
-            switch.single.filter(|_| switch.extension.is_some_and(|name| self.gpu.has_extension(name)))
+    fn enable_chained(&mut self, feature: ChainedFeature, policy: Policy) -> Result<bool, UnknownStructure> {
+        // An aggregate and the single structures that it covers exclude each other, so none is ever added.
+        let member = match feature.aggregate {
+            Some(aggregate) if self.chain.find(aggregate.structure).is_some() => Some(aggregate),
+            _ => feature.single,
         };
-        member.is_some_and(|member| is_true(member, self.gpu.features(member.structure, self.arena)))
+        let is_core = feature.is_core_in(self.physical.minor_version);
+        let has_extension = feature.extension.is_some_and(|name| self.extensions.contains(&name));
+        let is_requested = member.is_some_and(|member| self.is_set(member));
+        if is_requested && (is_core || has_extension) {
+            return Ok(true);
+        }
+        if policy == Policy::LeaveOff || !self.is_supported(feature) {
+            return Ok(false);
+        }
+
+        if let Some(member) = member {
+            self.set(member)?;
+            if is_core {
+                return Ok(true);
+            }
+        }
+        // A feature with no structure of its own is implied by the extension that it came from.
+        Ok(feature.extension.is_some_and(|name| self.enable_extension(name)))
     }
 
-    fn is_set(&self, member: Member) -> bool {
-        is_true(member, self.chain.find(member.structure))
-    }
-
-    fn set(&mut self, member: Member) -> Result<bool, UnknownNode> {
-        let node = self.chain.edit(member.structure)?.map_or_else(|| self.chain.prepend(member.structure), Ok)?;
-        // SAFETY: the node is the editor's copy of the structure that has this member.
-        unsafe { *node.byte_add(member.offset).cast() = vk::TRUE };
-        Ok(true)
-    }
-
-    fn add_extension(&mut self, name: &'static CStr) -> bool {
-        let is_supported = self.gpu.minor >= 1 && self.gpu.has_extension(name);
+    fn enable_extension(&mut self, name: &'static CStr) -> bool {
+        let is_supported = self.physical.minor_version >= 1 && self.physical.has_extension(name);
         if is_supported && !self.extensions.contains(&name) {
             self.extensions.push(name);
         }
         is_supported
     }
+
+    fn is_supported(&self, feature: ChainedFeature) -> bool {
+        let member = if feature.is_core_in(self.physical.minor_version) {
+            feature.single.or(feature.aggregate)
+        } else if feature.extension.is_some_and(|name| self.physical.has_extension(name)) {
+            feature.single
+        } else {
+            None
+        };
+        let Some(member) = member else { return false };
+        let Some(node) = self.physical.features(member.structure, self.arena) else { return false };
+        // SAFETY: the device has filled a structure of the member's type.
+        unsafe { read_member(node, member) }
+    }
+
+    /// Whether the chain has the member's structure, with the member true.
+    fn is_set(&self, member: Member) -> bool {
+        let Some(node) = self.chain.find(member.structure) else { return false };
+        // SAFETY: the node was found by the member's type.
+        unsafe { read_member(node, member) }
+    }
+
+    /// Makes the member true, and adds its structure if the chain lacks it.
+    fn set(&mut self, member: Member) -> Result<(), UnknownStructure> {
+        let node = match self.chain.edit_node(member.structure)? {
+            Some(node) => node,
+            None => self.chain.prepend_zeroed(member.structure)?,
+        };
+        let flag = node.wrapping_byte_add(member.offset).cast::<vk::Bool32>();
+        // SAFETY: the node is the editor's own structure of the member's type.
+        unsafe { flag.write(vk::TRUE) };
+        Ok(())
+    }
 }
 
-fn is_true(member: Member, node: Option<*const Node>) -> bool {
-    // SAFETY: callers pass a node of the structure that has this member.
-    node.is_some_and(|node| unsafe { *node.byte_add(member.offset).cast::<vk::Bool32>() } != 0)
+/// # Safety
+/// `node` points to a structure of the member's type.
+unsafe fn read_member(node: *const Node, member: Member) -> bool {
+    let flag = node.wrapping_byte_add(member.offset).cast::<vk::Bool32>();
+    // SAFETY: the offset is that of a `VkBool32` in such a structure.
+    unsafe { flag.read() != vk::FALSE }
 }

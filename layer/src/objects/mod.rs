@@ -1,0 +1,10 @@
+//! The objects that translation works from, and that it leaves behind.
+//!
+//! Each module here tracks one kind, and knows the [`Device`](crate::device::Device) but no pipeline.
+
+pub mod cache;
+pub mod identifier;
+pub mod layout;
+pub mod module;
+pub mod sampler;
+pub mod sampler_set;

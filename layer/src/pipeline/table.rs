@@ -1,0 +1,60 @@
+//! What the layer holds for a device's pipelines, from their creation to their destruction.
+//!
+//! Most pipelines have no entry here, even those from Metal code: once made, they are the driver's alone.
+
+use super::description::DeferredLibrary;
+use crate::device::Device;
+use crate::objects::sampler_set::ExtendedLayout;
+use crate::vulkan::{Allocator, HandleMap, Owned, Retained};
+use ash::RawPtr;
+use ash::vk;
+use std::sync::Arc;
+
+/// The objects that the layer made for a pipeline, and that must live as long as it does.
+#[derive(Default)]
+pub(super) struct PipelineResources {
+    /// The libraries that were built for this link.
+    pub libraries: Vec<Owned<vk::Pipeline>>,
+    /// Those of the libraries, and last the pipeline's own.
+    pub extended_layouts: Vec<Arc<ExtendedLayout>>,
+}
+
+#[derive(Default)]
+pub struct Pipelines {
+    resources: HandleMap<vk::Pipeline, PipelineResources>,
+    /// By the handle of the placeholder that the application holds.
+    pub(super) deferred_libraries: HandleMap<vk::Pipeline, DeferredLibrary>,
+    /// The render passes that deferred libraries name.
+    pub render_passes: Retained<vk::RenderPass>,
+}
+
+impl Pipelines {
+    pub(super) fn attach_resources(&self, pipeline: vk::Pipeline, resources: PipelineResources) {
+        if !resources.libraries.is_empty() || !resources.extended_layouts.is_empty() {
+            self.resources.insert(pipeline, resources);
+        }
+    }
+
+    /// `None` unless the layer supplies samplers to the pipeline.
+    pub fn extended_layout(&self, pipeline: vk::Pipeline) -> Option<Arc<ExtendedLayout>> {
+        self.resources.get(pipeline)?.extended_layouts.last().cloned()
+    }
+
+    /// Does the work of `vkDestroyPipeline`.
+    ///
+    /// # Safety
+    /// The arguments are those of the application's call.
+    pub unsafe fn destroy(&self, device: &Device, pipeline: vk::Pipeline, allocator: Allocator) {
+        // The entries go before the handle can be reused, and what they own goes after the pipeline.
+        let mut resources = None;
+        let mut library = None;
+        if device.has_seen_air() {
+            resources = self.resources.remove(pipeline);
+            library = self.deferred_libraries.remove(pipeline);
+        }
+        // SAFETY: the application's call goes down unchanged.
+        unsafe { (device.dispatch.destroy_pipeline)(device.handle(), pipeline, allocator.as_raw_ptr()) };
+        drop(resources);
+        drop(library);
+    }
+}

@@ -1,0 +1,196 @@
+//! One translated function, fitted to its layout.
+//!
+//! A translation from the cache goes in. Out come the parts of the create-info that the driver gets: the code, the
+//! entry point and the subgroup size. Supplied samplers are moved by patching a copy of the SPIR-V, so that one cached
+//! translation serves every layout.
+
+use super::air_stage::AirStage;
+use super::layout_check::{cannot_supply_sampler, check_binding, check_push_constants};
+use crate::device::Device;
+use crate::failure::Failure;
+use crate::objects::cache::Translation;
+use crate::objects::layout::{Layout, Place};
+use crate::objects::sampler::SamplerDescription;
+use crate::objects::sampler_set::SamplerBinding;
+use crate::vulkan::Owned;
+use crate::vulkan::chain::Editor;
+use airlift::{Descriptor, Error, Feature, Reflection};
+use ash::prelude::VkResult;
+use ash::vk::{self, PipelineShaderStageRequiredSubgroupSizeCreateInfo as RequiredSubgroupSize};
+use bumpalo::Bump;
+use std::borrow::Cow;
+use std::ffi::c_char;
+use std::sync::Arc;
+
+pub struct LinkedStage<'a> {
+    pub air: &'a AirStage,
+    pub translation: Arc<Translation>,
+    moved_samplers: Vec<MovedSampler>,
+}
+
+/// A `constexpr` sampler that the layer supplies.
+struct MovedSampler {
+    /// Where the translation has it, and the layout does not.
+    from: Place,
+    /// Where it is in the layer's set.
+    to: Place,
+}
+
+/// The sampler set of a program, as its stages add to it.
+pub(super) struct SamplerSetBuilder {
+    pub set_index: u32,
+    pub bindings: Vec<SamplerBinding>,
+}
+
+/// What translated code asks of its subgroups.
+#[derive(Clone, Copy, PartialEq)]
+pub enum SubgroupRequirement {
+    /// Nothing, so the application's flags stand.
+    None,
+    /// The size that it was translated for.
+    FixedSize,
+    /// That size, with every invocation of each subgroup active.
+    FullSubgroups,
+}
+
+impl<'a> LinkedStage<'a> {
+    pub(super) fn new(air: &'a AirStage, translation: Arc<Translation>) -> Self {
+        Self { air, translation, moved_samplers: Vec::new() }
+    }
+
+    pub fn reflection(&self) -> &Reflection {
+        &self.translation.shader.reflection
+    }
+
+    /// Whether the function uses framebuffer fetch.
+    pub(super) fn reads_framebuffer(&self) -> bool {
+        self.reflection().bindings.iter().any(|used| used.descriptor == Descriptor::InputAttachment)
+    }
+
+    /// Checks `layout`, and moves the `constexpr` samplers that it lacks to `samplers`.
+    pub(super) fn fit_to_layout(
+        &mut self,
+        device: &Device,
+        layout: &Layout,
+        samplers: &mut SamplerSetBuilder,
+    ) -> Result<(), Error> {
+        let stage = self.air.stage;
+        let reflection = &self.translation.shader.reflection;
+        for used in &reflection.bindings {
+            let from = Place::from(used);
+            if let Some(state) = &used.sampler
+                && layout.binding(from).is_none()
+            {
+                if let Some(obstacle) = find_obstacle_to_set(device, layout, samplers.set_index) {
+                    return Err(cannot_supply_sampler(from, obstacle));
+                }
+                let to = Place { set: samplers.set_index, binding: samplers.bindings.len() as u32 };
+                samplers.bindings.push(SamplerBinding { stage, sampler: SamplerDescription::new(device, state) });
+                self.moved_samplers.push(MovedSampler { from, to });
+            } else {
+                check_binding(layout, used, stage)?;
+            }
+        }
+        check_push_constants(layout, reflection.push_constant_size, stage)
+    }
+
+    /// Refuses the function if it needs supplied samplers, which `obstacle` rules out.
+    pub(super) fn forbid_supplied_samplers(&self, obstacle: &str) -> Result<(), Failure> {
+        match self.moved_samplers.first() {
+            Some(sampler) => Err(self.air.refuse(cannot_supply_sampler(sampler.from, obstacle))),
+            None => Ok(()),
+        }
+    }
+
+    /// Sends the translator's warnings, and those that depend on the device.
+    pub(super) fn send_warnings(&self, device: &Device) {
+        let reflection = self.reflection();
+        for warning in &reflection.warnings {
+            self.warn(device, warning);
+        }
+        let feature = Feature::ReadWithoutFormat;
+        let unreadable = &device.capabilities.unreadable_formats;
+        if reflection.features.contains(feature) && !unreadable.is_empty() {
+            let warning = format!(
+                "it reads a read_write texture, and the device lacks {feature} for {unreadable:?}; \
+                 bind a texture of another format, or use a device that has the feature"
+            );
+            self.warn(device, &warning);
+        }
+    }
+
+    pub(super) fn warn(&self, device: &Device, warning: &str) {
+        let AirStage { module_handle, name, .. } = self.air;
+        device.reporter.send(log::Level::Warn, *module_handle, format_args!("function {name:?}: {warning}"));
+    }
+
+    /// The name of the SPIR-V entry point, as a C string in `arena`.
+    pub fn entry_point(&self, arena: &Bump) -> *const c_char {
+        // It came from a C string, so it has no NUL of its own.
+        let name = self.air.name.as_bytes();
+        let terminated = arena.alloc_slice_fill_copy(name.len() + 1, 0);
+        terminated[..name.len()].copy_from_slice(name);
+        terminated.as_ptr().cast()
+    }
+
+    /// The code, with supplied samplers in the layer's set.
+    pub fn spirv(&self) -> Cow<'_, [u32]> {
+        let shader = &self.translation.shader;
+        if self.moved_samplers.is_empty() {
+            return Cow::Borrowed(&shader.spirv);
+        }
+        Cow::Owned(shader.with_bindings(|set, binding| {
+            let place = Place { set, binding };
+            match self.moved_samplers.iter().find(|sampler| sampler.from == place) {
+                Some(sampler) => (sampler.to.set, sampler.to.binding),
+                None => (set, binding),
+            }
+        }))
+    }
+
+    /// A module of [`Self::spirv`]. It is the cache's own unless the code had to be patched.
+    pub fn module(&self, device: &Device) -> VkResult<Arc<Owned<vk::ShaderModule>>> {
+        if self.moved_samplers.is_empty() {
+            self.translation.module.get_or_try_init(|| self.create_module(device)).cloned()
+        } else {
+            self.create_module(device)
+        }
+    }
+
+    fn create_module(&self, device: &Device) -> VkResult<Arc<Owned<vk::ShaderModule>>> {
+        let spirv = self.spirv();
+        let info = vk::ShaderModuleCreateInfo::default().code(&spirv);
+        // SAFETY: the translator's output is valid SPIR-V for this device.
+        let module = unsafe { Owned::create(&device.dispatch, &info) }?;
+        Ok(Arc::new(module))
+    }
+
+    /// If the code depends on the subgroup size, puts that size in the stage's `chain` in place of the application's.
+    /// The caller sets the stage's flags from the result.
+    pub fn require_subgroup_size(&self, device: &Device, chain: &mut Editor) -> Result<SubgroupRequirement, Failure> {
+        let reflection = self.reflection();
+        if reflection.subgroup_size.is_none() {
+            return Ok(SubgroupRequirement::None);
+        }
+        chain.remove::<RequiredSubgroupSize>().map_err(|structure| self.air.refuse(structure))?;
+        if let Some(size) = device.capabilities.required_subgroup_size(self.air.stage) {
+            chain.prepend(RequiredSubgroupSize::default().required_subgroup_size(size));
+        }
+        if reflection.full_subgroups && device.capabilities.enabled.full_subgroups {
+            Ok(SubgroupRequirement::FullSubgroups)
+        } else {
+            Ok(SubgroupRequirement::FixedSize)
+        }
+    }
+}
+
+/// Says why no set can be added to `layout` at `set_index`, if that is so.
+fn find_obstacle_to_set(device: &Device, layout: &Layout, set_index: u32) -> Option<&'static str> {
+    if layout.uses_descriptor_buffers() {
+        Some("beside descriptor buffers")
+    } else if set_index >= device.capabilities.limits.max_bound_descriptor_sets {
+        Some("when the layout has all the sets that the device allows")
+    } else {
+        None
+    }
+}
