@@ -5,6 +5,15 @@ pub const LAYER_NAME: &str = "VK_LAYER_AIRLIFT_metal_air";
 
 /// How many `[[buffer(n)]]` a stage has. Buffer n is at binding n.
 pub const BUFFER_COUNT: u32 = 31;
+/// How many `[[texture(n)]]` a stage has.
+pub const TEXTURE_COUNT: u32 = 128;
+/// How many `[[sampler(n)]]` a stage has.
+pub const SAMPLER_COUNT: u32 = 16;
+/// How many `constexpr` samplers a function may use.
+pub const CONSTEXPR_SAMPLER_COUNT: u32 = 16;
+/// How many `[[color(n)]]` a fragment function has.
+pub const COLOR_COUNT: u32 = 8;
+
 /// The binding of the address table: 31 `u64`, one for each buffer.
 pub const ADDRESS_TABLE_BINDING: u32 = 31;
 /// The binding of `[[texture(0)]]`.
@@ -15,6 +24,8 @@ pub const FIRST_SAMPLER_BINDING: u32 = 160;
 pub const FIRST_CONSTEXPR_SAMPLER_BINDING: u32 = 176;
 /// The binding of `[[color(0)]]` as a fragment input.
 pub const FIRST_INPUT_ATTACHMENT_BINDING: u32 = 192;
+/// What stands for the grid of `dispatchThreads` in a [`PLACE`] constant. The grid has no binding of its own.
+pub const GRID_BINDING: u32 = 255;
 
 /// Threads per threadgroup in x. The next two ids give y and z.
 pub const THREADGROUP_SIZE: u32 = 0x10000;
@@ -22,12 +33,20 @@ pub const THREADGROUP_SIZE: u32 = 0x10000;
 pub const EXACT_GRID: u32 = 0x10003;
 /// Bit n set: `[[buffer(n)]]` is passed through the address table.
 pub const BY_ADDRESS: u32 = 0x10004;
+/// The number of the stage's [`Convention`](crate::layout::Convention).
+pub const CONVENTION: u32 = 0x10005;
 /// Plus n: the length in bytes of `[[threadgroup(n)]]`.
 pub const THREADGROUP_MEMORY_LENGTH: u32 = 0x10100;
 /// Plus n: the buffer that `[[buffer(n)]]` is the same as, or [`NIL`].
 pub const SAME_AS: u32 = 0x10200;
 /// The value of a [`SAME_AS`] constant for a nil buffer.
 pub const NIL: u32 = u32::MAX;
+/// Plus an argument's default binding: its [`Place`](crate::layout::Place), as `set << 24 | element << 16 | binding`.
+pub const PLACE: u32 = 0x11000;
+/// The set that stands for the push constants in a [`PLACE`] constant, whose binding is then an offset in bytes.
+pub const PUSH_CONSTANT_SET: u32 = 255;
 
 /// The bytes of push constants, from offset 0, that hold the grid of `dispatchThreads`.
 pub const GRID_PUSH_CONSTANT_SIZE: u32 = 12;
+/// The bytes of push constants, from offset 0, that are Airlift's while the grid has its default place.
+pub const RESERVED_PUSH_CONSTANT_SIZE: u32 = 16;

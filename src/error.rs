@@ -97,6 +97,8 @@ pub enum ErrorKind {
     AddressEscapes,
     /// The pipeline layout lacks a binding or push constants, or has them in another form.
     LayoutMismatch,
+    /// The function was compiled for MoltenVK's argument buffers.
+    ArgumentBufferLayout,
     /// The stages of a pipeline do not go together, or one of them is missing.
     StageMismatch,
     /// The Vulkan command or shader stage takes no Metal function.

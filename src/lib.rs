@@ -34,6 +34,7 @@ mod fold;
 mod import;
 mod intrinsics;
 mod ir;
+pub mod layout;
 pub mod limits;
 mod math;
 mod options;

@@ -1,6 +1,8 @@
 //! Everything besides the function itself that decides a translation.
 
-use crate::error::{Cause, Result};
+use crate::contract::{CONVENTION, PLACE};
+use crate::error::{Cause, Error, Result};
+use crate::layout::{Argument, Convention, Layout, Place};
 use crate::{Target, Varying};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
@@ -25,6 +27,28 @@ pub struct Options {
     /// Whether a threadgroup size or threadgroup memory length that `constants` lacks stays a SPIR-V specialization
     /// constant. If not, a missing size is 1 and a missing length is refused.
     pub specializable: bool,
+    /// The pipeline layout, which conventions count off and which gives each argument its type of descriptor.
+    #[serde(default, skip_serializing_if = "Layout::is_unknown")]
+    pub layout: Layout,
+}
+
+impl Options {
+    /// Sets the constant that chooses `convention`, and [`Self::flip_y`] as that convention has it.
+    pub fn set_convention(&mut self, convention: Convention) {
+        self.constants.set_u32(CONVENTION, convention.number());
+        self.flip_y = convention.flips_y();
+    }
+
+    /// Sets the constant that puts `argument` at `place`. It fails if a constant cannot hold the place.
+    pub fn set_place(&mut self, argument: Argument, place: Place) -> Result<(), Error> {
+        let id = argument.place_constant();
+        let Some(value) = place.to_constant() else {
+            let problem = format!("cannot hold {place}; sets end at 254, elements at 255 and bindings at 65535");
+            return Err(Cause::BadConstant { id, problem }.into());
+        };
+        self.constants.set_u32(id, value);
+        Ok(())
+    }
 }
 
 impl Default for Options {
@@ -36,6 +60,7 @@ impl Default for Options {
             flip_y: true,
             multisampled: false,
             specializable: true,
+            layout: Layout::default(),
         }
     }
 }
@@ -104,6 +129,20 @@ impl Constants {
     /// Every defined constant, by rising id.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &[u8])> {
         self.sorted.iter().map(|constant| (constant.id, constant.bytes.as_slice()))
+    }
+
+    /// The convention that the constant [`CONVENTION`] chooses, or else the default one.
+    pub fn convention(&self) -> Result<Convention> {
+        let number = self.reserved(CONVENTION)?.unwrap_or_default();
+        Convention::from_number(number).ok_or_else(|| {
+            let problem = format!("is {number}; make it 0 for airlift, 1 for moltenvk, 2 for sdl or 3 for wgpu");
+            Cause::BadConstant { id: CONVENTION, problem }
+        })
+    }
+
+    /// Whether any constant gives an argument a place.
+    pub fn has_places(&self) -> bool {
+        self.sorted.last().is_some_and(|last| last.id >= PLACE)
     }
 
     fn position(&self, id: u32) -> Result<usize, usize> {

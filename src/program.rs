@@ -2,6 +2,7 @@
 
 use crate::intrinsics::Coherence;
 use crate::ir::{Body, ObjectKind, Usages};
+use crate::layout::Convention;
 use crate::passes::{Launch, Lowered};
 use crate::places::Places;
 use crate::stage::Interface;
@@ -16,6 +17,7 @@ pub struct Program<'a> {
     pub name: &'a str,
     pub stage: Stage,
     pub options: &'a Options,
+    pub convention: Convention,
     pub launch: Launch,
     pub interface: Interface,
     pub coherence: Coherence,

@@ -1,14 +1,15 @@
 //! Describes an emitted [`Program`] to the application, as a [`Reflection`]. It lists only what the code uses.
 
-use crate::contract::{BUFFER_COUNT, GRID_PUSH_CONSTANT_SIZE, NIL, SAME_AS};
+use crate::contract::{BUFFER_COUNT, NIL, SAME_AS, THREADGROUP_SIZE};
 use crate::error::{Error, ErrorKind};
-use crate::ir::{BufferSlot, Dimension, Memory, ObjectId, ObjectKind, Op, TextureType, for_each_inst};
+use crate::ir::{BufferSlot, Memory, ObjectId, ObjectKind, Op, Type, for_each_inst};
+use crate::layout::{Argument, Place};
 use crate::passes::Workgroup;
-use crate::places::Place;
+use crate::places::Placement;
 use crate::program::Program;
 use crate::spirv::Emitted;
 use crate::stage::OnPort;
-use crate::{Binding, BufferArgument, Descriptor, FunctionConstant, Reflection, SamplerState};
+use crate::{Binding, BufferArgument, FunctionConstant, PushedArgument, Reflection, SamplerState};
 
 /// `max_threads` is the most that Metal allows in a threadgroup of the function.
 pub fn reflect(
@@ -24,11 +25,12 @@ pub fn reflect(
         return Err(Error::mismatch(ErrorKind::UnlinkedVarying, problem));
     }
     let buffers_by_address = buffers_by_address(program);
-    let reads_grid = used_kinds(program).any(|kind| matches!(kind, ObjectKind::Grid));
     Ok(Reflection {
         name: program.name.to_owned(),
         stage: program.stage,
-        bindings: program.places.iter().filter_map(|(object, place)| binding(program, object, place)).collect(),
+        convention: program.convention,
+        bindings: program.places.iter().filter_map(|placement| binding(program, placement)).collect(),
+        push_constants: program.places.iter().filter_map(|placement| pushed_argument(program, placement)).collect(),
         buffers: buffers(program, &buffers_by_address),
         buffers_by_address,
         constants,
@@ -37,11 +39,11 @@ pub fn reflect(
         threadgroup_arguments: threadgroup_arguments(program),
         static_threadgroup_memory: lowered.static_threadgroup_memory,
         max_threads_per_threadgroup: lowered.workgroup.map(|workgroup| workgroup.max_threads(target).min(max_threads)),
-        push_constant_size: if reads_grid { GRID_PUSH_CONSTANT_SIZE } else { 0 },
+        push_constant_size: program.places.pushed_bytes().end,
         subgroup_size: lowered.needs_lanes.then_some(target.subgroup_size),
         full_subgroups: lowered.workgroup.is_some_and(Workgroup::is_padded),
         features: emitted.features,
-        warnings: comparison_warning(program).into_iter().collect(),
+        warnings: [size_warning(program), comparison_warning(program)].into_iter().flatten().collect(),
     })
 }
 
@@ -65,43 +67,60 @@ fn threadgroup_arguments(program: &Program) -> Vec<u32> {
     indices
 }
 
-fn binding(program: &Program, id: ObjectId, place: Place) -> Option<Binding> {
-    let object = &program.body[id];
-    let usage = program.usages[id];
-    let mut binding = Binding {
-        name: object.name.clone(),
-        set: place.set,
-        binding: place.binding,
-        descriptor: descriptor(&object.kind)?,
-        count: object.kind.descriptor_count(),
-        written: usage.written,
-        sampler: None,
+/// `None` for an argument in the push constants.
+fn binding(program: &Program, placement: &Placement) -> Option<Binding> {
+    let Place::Descriptor { set, binding, element } = placement.place else {
+        return None;
     };
-    if let ObjectKind::ConstexprSampler(state) = object.kind {
-        let compare = if usage.compares { state.compare } else { None };
-        binding.name = "constexpr sampler".to_owned();
-        binding.sampler = Some(SamplerState { compare, integer_border: usage.samples_integers, ..state });
-    }
-    Some(binding)
+    let resource = &placement.resource;
+    Some(Binding {
+        name: name(program, placement),
+        argument: resource.argument,
+        set,
+        binding,
+        element,
+        descriptor: resource.descriptor,
+        descriptor_type: placement.descriptor,
+        count: resource.count,
+        written: resource.written,
+        sampler: sampler_state(program, resource.object),
+        supplied: placement.supplied,
+        has_moved: has_moved(program, placement),
+    })
 }
 
-fn descriptor(kind: &ObjectKind) -> Option<Descriptor> {
-    match *kind {
-        ObjectKind::Buffer { .. } => Some(Descriptor::StorageBuffer),
-        ObjectKind::Texture { ty, .. } => Some(texture_descriptor(ty)),
-        ObjectKind::Sampler { .. } | ObjectKind::ConstexprSampler(_) => Some(Descriptor::Sampler),
-        _ => None,
+/// `None` for an argument in a descriptor, and for the grid at its default place.
+fn pushed_argument(program: &Program, placement: &Placement) -> Option<PushedArgument> {
+    let Place::PushConstants { offset } = placement.place else {
+        return None;
+    };
+    if !has_moved(program, placement) {
+        return None;
+    }
+    let size = placement.pushed_bytes()?.end - offset;
+    Some(PushedArgument { name: name(program, placement), argument: placement.resource.argument, offset, size })
+}
+
+fn has_moved(program: &Program, placement: &Placement) -> bool {
+    placement.place != placement.resource.argument.default_place(program.stage)
+}
+
+fn name(program: &Program, placement: &Placement) -> String {
+    match placement.resource.argument {
+        Argument::ConstexprSampler(_) => "constexpr sampler".to_owned(),
+        Argument::Grid => "the grid".to_owned(),
+        _ => program.body[placement.resource.object].name.clone(),
     }
 }
 
-fn texture_descriptor(ty: TextureType) -> Descriptor {
-    match (ty.shape.dimension, ty.storage) {
-        (Dimension::Attachment, _) => Descriptor::InputAttachment,
-        (Dimension::Buffer, false) => Descriptor::UniformTexelBuffer,
-        (Dimension::Buffer, true) => Descriptor::StorageTexelBuffer,
-        (_, false) => Descriptor::SampledImage,
-        (_, true) => Descriptor::StorageImage,
-    }
+/// The sampler to bind, if `object` is a `constexpr` sampler.
+fn sampler_state(program: &Program, object: ObjectId) -> Option<SamplerState> {
+    let ObjectKind::ConstexprSampler(state) = program.body[object].kind else {
+        return None;
+    };
+    let usage = &program.usages[object];
+    let compare = if usage.compares { state.compare } else { None };
+    Some(SamplerState { compare, integer_border: usage.samples_integers, ..state })
 }
 
 /// What the buffers in use are declared to hold.
@@ -124,12 +143,25 @@ fn buffers_by_address(program: &Program) -> Vec<u32> {
         if inst.op == Op::LoadElement(Memory::Object(table))
             && let Some(index) = body.as_constant(inst.args[0])
         {
-            entries.push(index as u32);
+            entries.push(index as u32 / (Type::Pointer.bytes() / inst.ty.bytes()));
         }
     });
     entries.sort_unstable();
     entries.dedup();
     entries
+}
+
+/// Warns of a threadgroup that has one thread only because nothing gave it a size.
+fn size_warning(program: &Program) -> Option<String> {
+    let options = program.options;
+    let has_size = (THREADGROUP_SIZE..).take(3).any(|id| options.constants.get(id).is_some());
+    if !program.stage.has_threadgroups() || options.specializable || has_size {
+        return None;
+    }
+    Some(format!(
+        "it has no threadgroup size, so each threadgroup has one thread; give the size with specialization constants \
+         {THREADGROUP_SIZE:#x} and up, with vkSetWorkgroupSizeMVK, or with `airlift wrap --threadgroup`"
+    ))
 }
 
 /// Warns of bound buffers that the code compares, if no constant has said whether they may be nil or the same.

@@ -1,7 +1,9 @@
 //! What a translated function needs from the application.
 
 use crate::Features;
-use serde::Serialize;
+use crate::layout::{Argument, Convention, DescriptorType};
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 use std::fmt;
 
 /// The kind of a Metal function.
@@ -51,8 +53,14 @@ pub struct Reflection {
     pub name: String,
     /// Its stage.
     pub stage: Stage,
-    /// The descriptors that it uses, by rising binding.
+    /// How its arguments found their places.
+    #[serde(skip_serializing_if = "is_default")]
+    pub convention: Convention,
+    /// The descriptors that it uses, by rising set and binding.
     pub bindings: Vec<Binding>,
+    /// The arguments that it reads from push constants, by rising offset. The grid is among them only if it has moved.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub push_constants: Vec<PushedArgument>,
     /// The buffers that it reaches through the address table.
     pub buffers_by_address: Vec<u32>,
     /// What the buffers that it uses hold, bound or by address, by rising index.
@@ -69,7 +77,7 @@ pub struct Reflection {
     pub static_threadgroup_memory: u32,
     /// The most threads that a threadgroup may have. `None` for stages without threadgroups.
     pub max_threads_per_threadgroup: Option<u32>,
-    /// The bytes of push constants that it reads, from offset 0.
+    /// Where the push constants that it reads end, in bytes.
     pub push_constant_size: u32,
     /// The subgroup size that it must run with, if it depends on one.
     pub subgroup_size: Option<u32>,
@@ -81,25 +89,77 @@ pub struct Reflection {
     pub warnings: Vec<String>,
 }
 
-/// One descriptor binding.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// One argument in a descriptor binding. A texture and a sampler may share a binding, and so may its elements.
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Binding {
     /// The Metal argument's name.
     pub name: String,
+    /// Which argument it is. JSON has it only if the argument is not at its default place.
+    pub argument: Argument,
     /// The descriptor set.
     pub set: u32,
     /// The binding in that set.
     pub binding: u32,
-    /// The descriptor type.
+    /// The first element that it takes of that binding's array. JSON leaves out 0.
+    pub element: u32,
+    /// The descriptor type that the argument has by default.
     pub descriptor: Descriptor,
+    /// The descriptor type that it has in the layout. JSON has this one, as `descriptor`.
+    pub descriptor_type: DescriptorType,
     /// The number of descriptors.
     pub count: u32,
     /// Whether the function may write through it.
     pub written: bool,
     /// For a `constexpr sampler`: the sampler to bind.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub sampler: Option<SamplerState>,
+    /// It is a `constexpr sampler` that has no place in the layout. The layer supplies it in a set of its own; without
+    /// the layer, it is at `set` and `binding`. JSON leaves out `false`.
+    pub supplied: bool,
+    pub(crate) has_moved: bool,
+}
+
+impl Serialize for Binding {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("name", &self.name)?;
+        if self.has_moved {
+            map.serialize_entry("argument", &self.argument)?;
+        }
+        map.serialize_entry("set", &self.set)?;
+        map.serialize_entry("binding", &self.binding)?;
+        if self.element > 0 {
+            map.serialize_entry("element", &self.element)?;
+        }
+        map.serialize_entry("descriptor", &self.descriptor_type)?;
+        map.serialize_entry("count", &self.count)?;
+        map.serialize_entry("written", &self.written)?;
+        if let Some(sampler) = &self.sampler {
+            map.serialize_entry("sampler", sampler)?;
+        }
+        if self.supplied {
+            map.serialize_entry("supplied", &self.supplied)?;
+        }
+        map.end()
+    }
+}
+
+/// An argument in the push constants.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct PushedArgument {
+    /// The Metal argument's name.
+    pub name: String,
+    /// Which argument it is.
+    pub argument: Argument,
+    /// Where it starts, in bytes.
+    pub offset: u32,
+    /// The bytes from there to the end of the last word that the function may read.
+    pub size: u32,
 }
 
 /// A `[[buffer(n)]]`, as the source declares it.
@@ -138,7 +198,7 @@ pub struct Member {
     pub array_length: Option<u32>,
 }
 
-/// A Vulkan descriptor type.
+/// The Vulkan descriptor types that arguments have by default. [`DescriptorType`] has all that a layout may give them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs)]

@@ -1,5 +1,6 @@
 //! The result of a translation.
 
+use crate::layout::Argument;
 use crate::{Error, Reflection};
 
 /// A SPIR-V module with one entry point, named as the Metal function is.
@@ -16,6 +17,7 @@ pub struct Shader {
 /// Where in a module the set and the binding number of one descriptor variable stand.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct DescriptorWords {
+    pub argument: Argument,
     pub set: usize,
     pub binding: usize,
 }
@@ -28,6 +30,19 @@ impl Shader {
             let (set, binding) = place(words[at.set], words[at.binding]);
             words[at.set] = set;
             words[at.binding] = binding;
+        }
+        words
+    }
+
+    /// A copy of the module in which each argument has moved to the set and the binding that `place` returns for it,
+    /// if any. It keeps its element and its type of descriptor.
+    pub fn with_moved_arguments(&self, place: impl Fn(Argument) -> Option<(u32, u32)>) -> Vec<u32> {
+        let mut words = self.spirv.clone();
+        for at in &self.descriptor_words {
+            if let Some((set, binding)) = place(at.argument) {
+                words[at.set] = set;
+                words[at.binding] = binding;
+            }
         }
         words
     }

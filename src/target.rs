@@ -179,6 +179,13 @@ pub struct Target {
     pub max_workgroup_memory: u32,
     /// How deeply the driver can nest branches and loops. Past its own limit, lavapipe computes wrong results.
     pub max_nesting: u32,
+    /// `maxUniformBufferRange`
+    #[serde(default = "usual_uniform_buffer_range")]
+    pub max_uniform_buffer_range: u32,
+}
+
+fn usual_uniform_buffer_range() -> u32 {
+    64 << 10
 }
 
 impl Target {
@@ -221,6 +228,7 @@ impl Default for Target {
             max_workgroup_invocations: 1024,
             max_workgroup_memory: 48 << 10,
             max_nesting: 1023,
+            max_uniform_buffer_range: usual_uniform_buffer_range(),
         }
     }
 }

@@ -7,8 +7,10 @@ use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::import::Importer;
 use crate::intrinsics::Context;
 use crate::ir::Usages;
+use crate::layout::locator::Locator;
 use crate::passes::{self, Launch, Observer, Pass};
 use crate::places::Places;
+use crate::places::moltenvk::SetBuffer;
 use crate::program::Program;
 use crate::{Function, FunctionConstant, Options, Shader, Stage, reflect, spirv, stage};
 
@@ -73,29 +75,46 @@ fn count_instructions(bitcode: &[u8]) -> Result<usize> {
 }
 
 fn translate(function: &Function, options: &Options, observer: Observer) -> Result<Shader, Error> {
-    let name = function.name();
-    let stage = function.stage();
-    let target = &options.target;
-    target.check()?;
-    stage::check_is_pipeline_stage(stage)?;
-
+    options.target.check()?;
+    stage::check_is_pipeline_stage(function.stage())?;
+    let locator = Locator::new(options, function.stage())?;
     let module = Module::read(function.bitcode())?;
-    let entry = EntryPoint::find(&module, name, stage)?;
-    let max_threads = max_threads(&entry);
+    let entry = EntryPoint::find(&module, function.name(), function.stage())?;
+
+    let translated = translate_entry(&module, &entry, options, locator, observer);
+    match SetBuffer::find(&entry, locator.convention)? {
+        Some(buffer) => buffer.check(translated),
+        None => translated,
+    }
+}
+
+fn translate_entry(
+    module: &Module,
+    entry: &EntryPoint,
+    options: &Options,
+    locator: Locator,
+    observer: Observer,
+) -> Result<Shader, Error> {
+    let stage = entry.stage;
+    let target = &options.target;
+    let max_threads = max_threads(entry);
     let launch = launch(options, stage, max_threads)?;
 
-    let mut importer = Importer::new(&module, options, Context::new(stage, target));
-    let interface = stage::build(&mut importer, &entry)?;
+    let mut importer = Importer::new(module, options, Context::new(stage, target));
+    let interface = stage::build(&mut importer, entry, locator)?;
     let coherence = importer.context.coherence;
     let mut builder = importer.b;
     let lowered = passes::run(&mut builder, stage, &launch, target, observer)?;
     let body = builder.finish();
 
     let usages = Usages::of(&body)?;
-    let places = Places::assign(&body, &usages, stage)?;
-    let program = Program { name, stage, options, launch, interface, coherence, lowered, body, usages, places };
+    let places = Places::assign(&body, &usages, locator)?;
+    let name = entry.name();
+    let convention = locator.convention;
+    let program =
+        Program { name, stage, options, convention, launch, interface, coherence, lowered, body, usages, places };
     let emitted = spirv::emit(&program)?;
-    let reflection = reflect::reflect(&program, &emitted, air::function_constants(&module), max_threads)?;
+    let reflection = reflect::reflect(&program, &emitted, air::function_constants(module), max_threads)?;
     Ok(Shader { spirv: emitted.words, reflection, descriptor_words: emitted.descriptor_words })
 }
 

@@ -56,6 +56,7 @@ pub enum ObjectKind {
     /// Memory that the application binds.
     Buffer {
         slot: BufferSlot,
+        memory: BufferMemory,
     },
     /// The three words that hold the size of the grid of `dispatchThreads`.
     Grid,
@@ -82,6 +83,27 @@ pub enum BufferSlot {
     AddressTable,
 }
 
+/// The class of memory that holds a buffer, which limits how it can be accessed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BufferMemory {
+    /// It can be read and written, at any width.
+    Storage,
+    /// It can be read, a word at a time.
+    Uniform,
+    /// It can be read, a word at a time and at constant indices.
+    PushConstants(PushedWords),
+}
+
+/// The words that hold a buffer in the push constants, counted from the one in which it starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PushedWords {
+    /// How many bytes of word 0 lie ahead of the buffer.
+    pub skew: u32,
+    /// The words from `start` up to `end` may be read. There is at least one.
+    pub start: u32,
+    pub end: u32,
+}
+
 impl ObjectKind {
     /// Whether the threads of a threadgroup share it and nothing else does.
     pub fn is_threadgroup(&self) -> bool {
@@ -100,7 +122,7 @@ impl ObjectKind {
 
     pub fn buffer_slot(&self) -> Option<BufferSlot> {
         match *self {
-            Self::Buffer { slot } => Some(slot),
+            Self::Buffer { slot, .. } => Some(slot),
             _ => None,
         }
     }

@@ -2,19 +2,31 @@
 
 use super::{Body, ImageAction, ImageOp, Inst, NumericType, ObjectId, ObjectKind, Op, Value, for_each_inst};
 use crate::error::{Cause, Result};
-use std::ops::Index;
+use std::ops::{Index, Range};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Usage {
     pub used: bool,
     /// For a texture: its texels are read without a sampler.
     pub read: bool,
     pub written: bool,
     pub atomic: bool,
+    /// For memory: from the lowest to the highest element that is accessed at a constant index.
+    pub constant_indices: Range<u32>,
+    /// For memory: it is accessed at an index that is not constant.
+    pub has_variable_index: bool,
     /// For a sampler: it compares depths.
     pub compares: bool,
     /// For a sampler: it samples integer textures.
     pub samples_integers: bool,
+}
+
+impl Usage {
+    fn note_constant_index(&mut self, index: u32) {
+        let known = &self.constant_indices;
+        let start = if known.is_empty() { index } else { known.start.min(index) };
+        self.constant_indices = start..known.end.max(index.saturating_add(1));
+    }
 }
 
 pub struct Usages {
@@ -41,7 +53,7 @@ impl Usages {
         for_each_inst(&body.code, &mut |value| {
             let inst = &body[value];
             match inst.op {
-                Op::LoadElement(_) | Op::StoreElement(_) | Op::AtomicElement(..) => usages.note_memory(body, inst.op),
+                Op::LoadElement(_) | Op::StoreElement(_) | Op::AtomicElement(..) => usages.note_memory(body, inst),
                 Op::Image(op) if outcome.is_ok() => outcome = usages.note_image(body, op, inst),
                 _ => {}
             }
@@ -58,7 +70,8 @@ impl Usages {
         usage
     }
 
-    fn note_memory(&mut self, body: &Body, op: Op) {
+    fn note_memory(&mut self, body: &Body, inst: &Inst) {
+        let op = inst.op;
         let is_private = matches!(body.accessed(op), Some(ObjectKind::Private { .. }));
         self.writes_shared_memory |= op.has_effect() && !is_private;
         let Some(object) = op.object() else {
@@ -68,6 +81,10 @@ impl Usages {
         usage.read |= !matches!(op, Op::StoreElement(_));
         usage.written |= op.has_effect();
         usage.atomic |= matches!(op, Op::AtomicElement(..));
+        match body.as_constant(inst.args[0]) {
+            Some(index) => usage.note_constant_index(index as u32),
+            None => usage.has_variable_index = true,
+        }
     }
 
     fn note_image(&mut self, body: &Body, op: ImageOp, inst: &Inst) -> Result<()> {

@@ -8,6 +8,7 @@
 //! and printed after every step. [`analysis`] holds what several passes need to know.
 
 mod converge_barriers;
+mod copy_push_constants;
 mod emulate_simd;
 mod forward_variables;
 mod insert_simd_barriers;
@@ -106,6 +107,9 @@ pub fn run(
     }
 
     // The form that SPIR-V takes.
+    if copy_push_constants::is_needed(runner.body()) {
+        runner.try_run(Pass::CopyPushConstants, copy_push_constants::run)?;
+    }
     runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
     runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
     runner.run(Pass::RequestUnrolling, |b| request_unrolling::run(b, target))?;

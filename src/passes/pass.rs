@@ -33,6 +33,8 @@ pub enum Pass {
     /// Gives each invocation several lanes. It runs in stages that have threadgroups, where lanes work together and
     /// subgroups are narrower than SIMD-groups.
     EmulateSimd,
+    /// Copies to private memory the push constants that are read at variable indices. It runs where a buffer is there.
+    CopyPushConstants,
     /// Makes each definition dominate its uses.
     RepairSsa,
     /// Asks the driver to unroll short loops over private arrays.
@@ -53,6 +55,7 @@ impl Pass {
         Pass::ConvergeBarriers,
         Pass::LowerSimd,
         Pass::EmulateSimd,
+        Pass::CopyPushConstants,
         Pass::RepairSsa,
         Pass::RequestUnrolling,
     ];
@@ -66,7 +69,7 @@ impl Pass {
             Pass::Import | Pass::PromoteMemory | Pass::ForwardVariables | Pass::RemoveDeadCode => Phase::Imported,
             Pass::ResolvePointers | Pass::NarrowIntegers | Pass::RepairSsa => Phase::PointersResolved,
             Pass::LowerThreads | Pass::InsertSimdBarriers | Pass::ConvergeBarriers => Phase::ThreadsLowered,
-            Pass::LowerSimd | Pass::EmulateSimd => Phase::SimdLowered,
+            Pass::LowerSimd | Pass::EmulateSimd | Pass::CopyPushConstants => Phase::SimdLowered,
             Pass::RequestUnrolling => Phase::Dominated,
         }
     }
@@ -85,6 +88,7 @@ impl Pass {
             Pass::ConvergeBarriers => "converge_barriers",
             Pass::LowerSimd => "lower_simd",
             Pass::EmulateSimd => "emulate_simd",
+            Pass::CopyPushConstants => "copy_push_constants",
             Pass::RepairSsa => "repair_ssa",
             Pass::RequestUnrolling => "request_unrolling",
         }

@@ -1,6 +1,6 @@
 //! What the passes' tests share: inputs and outputs that nothing folds, and a comparison of the IR's text.
 
-use crate::ir::{Body, BufferSlot, Builder, Builtin, Memory, ObjectId, ObjectKind, Op, Type, Value};
+use crate::ir::{Body, BufferMemory, BufferSlot, Builder, Builtin, Memory, ObjectId, ObjectKind, Op, Type, Value};
 
 /// Asserts that `body` prints as `expected`, which starts with a line break and may be indented as a whole.
 #[track_caller]
@@ -23,7 +23,7 @@ pub fn uniform(b: &mut Builder) -> Value {
 }
 
 pub fn buffer(b: &mut Builder, index: u32) -> ObjectId {
-    b.add_object("", ObjectKind::Buffer { slot: BufferSlot::Argument(index) })
+    b.add_object("", ObjectKind::Buffer { slot: BufferSlot::Argument(index), memory: BufferMemory::Storage })
 }
 
 pub fn load_element(b: &mut Builder, object: ObjectId, index: Value) -> Value {

@@ -1,12 +1,11 @@
 //! Loads and stores: of an object's elements, and at device addresses.
 
 use super::Emitter;
-use super::objects::storage_class;
-use super::writer::{Id, PhysicalAccess, TypeId, Version};
+use super::writer::{Id, PhysicalAccess, Version};
 use crate::Feature;
 use crate::error::Result;
 use crate::intrinsics::Coherence;
-use crate::ir::{Inst, Memory, ObjectId, ObjectKind, Type, Value};
+use crate::ir::{Inst, Memory, ObjectKind, Type, Value};
 use rspirv::spirv::{Capability, Op as Opcode, StorageClass};
 use std::mem;
 
@@ -39,34 +38,19 @@ impl Emitter<'_> {
 
     /// A pointer to the `element` at `position`: an index into an object, or a device address.
     pub(super) fn element_pointer(&mut self, memory: Memory, element: Type, position: Value) -> Result<Id> {
-        let ty = self.w.scalar_type(element);
-        match memory {
-            Memory::Object(object) => self.pointer_into_object(object, element, ty, position),
-            Memory::DeviceAddress => self.pointer_from_address(element, ty, position),
-        }
-    }
-
-    fn pointer_into_object(&mut self, object: ObjectId, element: Type, ty: TypeId, index: Value) -> Result<Id> {
-        let kind = &self.body[object].kind;
-        let variable = self.view(object, element)?;
-        // Such an access is never run, but drivers and validators may reject it on sight.
-        let index = if self.is_out_of_bounds(kind, element, index) { self.w.u32(0) } else { self.value(index)? };
-        let class = storage_class(kind);
-        if let ObjectKind::Buffer { .. } = kind {
-            let array_member = self.w.u32(0);
-            return Ok(self.w.access_chain(class, ty, variable, &[array_member, index]));
-        }
-        Ok(self.w.access_chain(class, ty, variable, &[index]))
-    }
-
-    fn is_out_of_bounds(&self, kind: &ObjectKind, element: Type, index: Value) -> bool {
-        let (Some(index), Some(size)) = (self.body.as_constant(index), kind.size()) else {
-            return false;
+        let Memory::Object(object) = memory else {
+            return self.pointer_from_address(element, position);
         };
-        index >= u64::from(size.div_ceil(element.bytes()))
+        match self.body[object].kind {
+            ObjectKind::Buffer { .. } | ObjectKind::Grid => {
+                self.pointer_into_buffer(self.program.places.of(object)?, element, position)
+            }
+            _ => self.pointer_into_object(object, element, position),
+        }
     }
 
-    fn pointer_from_address(&mut self, element: Type, ty: TypeId, address: Value) -> Result<Id> {
+    fn pointer_from_address(&mut self, element: Type, address: Value) -> Result<Id> {
+        let ty = self.w.scalar_type(element);
         self.require_storage(element);
         self.w.require(Capability::PhysicalStorageBufferAddresses, Feature::DeviceAddress);
         self.w.extension_before(Version::V1_5, "SPV_KHR_physical_storage_buffer");

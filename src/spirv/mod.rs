@@ -7,7 +7,9 @@
 //! error.
 
 mod arithmetic;
+mod buffers;
 mod control_flow;
+mod descriptors;
 mod entry;
 mod images;
 mod memory;
@@ -48,6 +50,8 @@ struct Emitter<'a> {
     views: FxHashMap<(ObjectId, Type), Id>,
     /// The variable of each texture and sampler.
     handles: FxHashMap<ObjectId, Id>,
+    /// The one block of all that the code reads of the push constants.
+    push_constants: Option<Id>,
     /// Counted from the first decoration.
     descriptor_words: Vec<DescriptorWords>,
     /// Whether an instruction has ended the function, which then needs no return.
@@ -99,6 +103,7 @@ impl<'a> Emitter<'a> {
             ports: vec![None; body.ports.len()],
             views: FxHashMap::default(),
             handles: FxHashMap::default(),
+            push_constants: None,
             descriptor_words: Vec::new(),
             has_terminated: false,
             in_eager_branch: false,

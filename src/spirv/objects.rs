@@ -1,35 +1,47 @@
-//! The variables of objects that are memory. Each is an array of the type that it is accessed as: a *view*. A buffer
-//! has a view for each such type, all on the same binding.
+//! The variables of the memory that a shader has of its own: private and threadgroup memory, constant tables and the
+//! payload. Each is an array of the one type that it is accessed as.
 
 use super::Emitter;
-use super::writer::{Id, MAX_LISTED_OPERANDS, TypeId, Version};
-use crate::Feature;
+use super::writer::{Id, MAX_LISTED_OPERANDS, TypeId};
 use crate::contract::THREADGROUP_MEMORY_LENGTH;
 use crate::error::{Cause, Result};
-use crate::intrinsics::Coherence;
-use crate::ir::{ObjectId, ObjectKind, Type, read_bytes};
-use crate::shader::DescriptorWords;
-use rspirv::spirv::{Capability, Decoration, StorageClass};
+use crate::ir::{ObjectId, ObjectKind, Type, Value, read_bytes};
+use rspirv::spirv::StorageClass;
 
-const GRID_AXES: u32 = 3;
-
-pub fn storage_class(kind: &ObjectKind) -> StorageClass {
+fn storage_class(kind: &ObjectKind) -> Result<StorageClass> {
     match kind {
-        ObjectKind::Private { .. } => StorageClass::Function,
-        ObjectKind::Table { .. } => StorageClass::Private,
-        ObjectKind::Threadgroup { .. } | ObjectKind::ThreadgroupArgument { .. } => StorageClass::Workgroup,
-        ObjectKind::Payload { .. } => StorageClass::TaskPayloadWorkgroupEXT,
-        ObjectKind::Buffer { .. } => StorageClass::StorageBuffer,
-        ObjectKind::Grid => StorageClass::PushConstant,
-        ObjectKind::Texture { .. } | ObjectKind::Sampler { .. } | ObjectKind::ConstexprSampler(_) => {
-            StorageClass::UniformConstant
-        }
+        ObjectKind::Private { .. } => Ok(StorageClass::Function),
+        ObjectKind::Table { .. } => Ok(StorageClass::Private),
+        ObjectKind::Threadgroup { .. } | ObjectKind::ThreadgroupArgument { .. } => Ok(StorageClass::Workgroup),
+        ObjectKind::Payload { .. } => Ok(StorageClass::TaskPayloadWorkgroupEXT),
+        ObjectKind::Buffer { .. }
+        | ObjectKind::Grid
+        | ObjectKind::Texture { .. }
+        | ObjectKind::Sampler { .. }
+        | ObjectKind::ConstexprSampler(_) => Err(Cause::Internal(format!("{kind:?} is not the shader's own memory"))),
     }
 }
 
 impl Emitter<'_> {
+    /// A pointer to the `element` at `index` of `object`.
+    pub(super) fn pointer_into_object(&mut self, object: ObjectId, element: Type, index: Value) -> Result<Id> {
+        let kind = &self.body[object].kind;
+        let ty = self.w.scalar_type(element);
+        let variable = self.view(object, element)?;
+        // Such an access is never run, but drivers and validators may reject it on sight.
+        let index = if self.is_out_of_bounds(kind, element, index) { self.w.u32(0) } else { self.value(index)? };
+        Ok(self.w.access_chain(storage_class(kind)?, ty, variable, &[index]))
+    }
+
+    fn is_out_of_bounds(&self, kind: &ObjectKind, element: Type, index: Value) -> bool {
+        let (Some(index), Some(size)) = (self.body.as_constant(index), kind.size()) else {
+            return false;
+        };
+        index >= u64::from(size.div_ceil(element.bytes()))
+    }
+
     /// The variable that holds `object` as an array of `element`.
-    pub(super) fn view(&mut self, object: ObjectId, element: Type) -> Result<Id> {
+    fn view(&mut self, object: ObjectId, element: Type) -> Result<Id> {
         if let Some(&variable) = self.views.get(&(object, element)) {
             return Ok(variable);
         }
@@ -50,32 +62,14 @@ impl Emitter<'_> {
 
     fn declare_view(&mut self, object: ObjectId, element: Type) -> Result<Id> {
         let kind = &self.body[object].kind;
+        let class = storage_class(kind)?;
         let ty = self.w.scalar_type(element);
         let content = match *kind {
-            ObjectKind::Buffer { .. } => return self.declare_buffer_view(object, element),
             ObjectKind::Table { ref bytes, .. } => return self.declare_table(bytes, element),
-            ObjectKind::Grid => self.w.block_type(ty, GRID_AXES, element.bytes()),
             ObjectKind::ThreadgroupArgument { index, size: None } => self.specialized_array(object, index, element)?,
-            ObjectKind::ThreadgroupArgument { size: Some(size), .. }
-            | ObjectKind::Private { size }
-            | ObjectKind::Threadgroup { size }
-            | ObjectKind::Payload { size } => self.w.array_type(ty, size.div_ceil(element.bytes()).max(1)),
-            ObjectKind::Texture { .. } | ObjectKind::Sampler { .. } | ObjectKind::ConstexprSampler(_) => {
-                return Err(Cause::Internal("a texture or sampler is accessed as memory".into()));
-            }
+            _ => self.w.array_type(ty, kind.size().unwrap_or(0).div_ceil(element.bytes()).max(1)),
         };
-        Ok(self.w.variable(storage_class(kind), content, None))
-    }
-
-    fn declare_buffer_view(&mut self, buffer: ObjectId, element: Type) -> Result<Id> {
-        self.require_storage(element);
-        let ty = self.w.scalar_type(element);
-        let array = self.w.runtime_array_type(ty, element.bytes());
-        let block = self.w.block_type(array, 1, 0);
-        let variable = self.w.variable(StorageClass::StorageBuffer, block, None);
-        self.decorate_place(variable, buffer)?;
-        self.decorate_access(variable, buffer);
-        Ok(variable)
+        Ok(self.w.variable(class, content, None))
     }
 
     fn declare_table(&mut self, bytes: &[u8], element: Type) -> Result<Id> {
@@ -112,43 +106,5 @@ impl Emitter<'_> {
         let length = self.w.spec_div_ceil(size, element.bytes());
         let ty = self.w.scalar_type(element);
         Ok(self.w.array_type_of_length(ty, length))
-    }
-
-    /// Gives `variable` the set and the binding of `object`.
-    pub(super) fn decorate_place(&mut self, variable: Id, object: ObjectId) -> Result<()> {
-        let place = self.program.places.of(object)?;
-        self.w.decorate_with(variable, Decoration::DescriptorSet, place.set);
-        let set = self.w.last_literal_position();
-        self.w.decorate_with(variable, Decoration::Binding, place.binding);
-        let binding = self.w.last_literal_position();
-        self.descriptor_words.push(DescriptorWords { set, binding });
-        Ok(())
-    }
-
-    /// Says how `variable`, which stands for a buffer or a storage image, is accessed.
-    pub(super) fn decorate_access(&mut self, variable: Id, object: ObjectId) {
-        // Applications bind one resource at several places, and a buffer has several views.
-        self.w.decorate(variable, Decoration::Aliased);
-        if !self.program.usages[object].written {
-            self.w.decorate(variable, Decoration::NonWritable);
-        }
-        if self.program.coherence >= Coherence::AtBarriers {
-            self.w.decorate(variable, Decoration::Coherent);
-        }
-        if self.program.coherence == Coherence::Volatile {
-            self.w.decorate(variable, Decoration::Volatile);
-        }
-    }
-
-    /// Requires what it takes to keep an `element` in a buffer.
-    pub(super) fn require_storage(&mut self, element: Type) {
-        match element.bits() {
-            8 => {
-                self.w.require(Capability::StorageBuffer8BitAccess, Feature::Storage8);
-                self.w.extension_before(Version::V1_5, "SPV_KHR_8bit_storage");
-            }
-            16 => self.w.require(Capability::StorageBuffer16BitAccess, Feature::Storage16),
-            _ => {}
-        }
     }
 }

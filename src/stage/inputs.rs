@@ -1,10 +1,11 @@
 //! Vertex attributes, and the colours of framebuffer fetch.
 
-use super::ports::{COLOUR_COUNT, LOCATION_COUNT};
+use super::ports::LOCATION_COUNT;
 use super::{OnPort, Wrapper};
 use crate::Attribute;
 use crate::air::Slot;
 use crate::bitcode::Type as LlvmType;
+use crate::contract::COLOR_COUNT;
 use crate::error::Result;
 use crate::ir::{Builtin, Dimension, ImageAction, ImageOp, ObjectKind, Op, Shape, TextureType, Type, Values};
 
@@ -21,7 +22,7 @@ impl Wrapper<'_, '_> {
     /// `[[color(n)]]` as an input, which is a read of an input attachment.
     pub(super) fn attachment(&mut self, slot: &Slot, ty: LlvmType) -> Result<Values> {
         let index = self.number(slot, "air.render_target", 0)?;
-        let numeric = self.located_port(slot, ty, index, COLOUR_COUNT)?.number;
+        let numeric = self.located_port(slot, ty, index, COLOR_COUNT)?.number;
         let multisampled = self.importer.options.multisampled;
         let shape = Shape { dimension: Dimension::Attachment, arrayed: false, multisampled };
         let texture_type = TextureType { shape, texel: numeric, storage: false };

@@ -23,6 +23,7 @@ use crate::error::{Cause, Result};
 use crate::import::Importer;
 use crate::intrinsics::{self, Coherence};
 use crate::ir::{Op, Values};
+use crate::layout::locator::Locator;
 use resources::ResourceClass;
 use smallvec::smallvec;
 use varyings::Locations;
@@ -30,11 +31,12 @@ use varyings::Locations;
 struct Wrapper<'a, 'm> {
     importer: &'a mut Importer<'m>,
     stage: Stage,
+    locator: Locator<'a>,
     interface: Interface,
 }
 
 /// Appends the whole stage to the importer's code.
-pub fn build(importer: &mut Importer, entry: &EntryPoint) -> Result<Interface> {
+pub fn build(importer: &mut Importer, entry: &EntryPoint, locator: Locator) -> Result<Interface> {
     if entry.hint("air.patch").is_some() {
         return Err(Cause::unsupported("tessellation"));
     }
@@ -45,7 +47,7 @@ pub fn build(importer: &mut Importer, entry: &EntryPoint) -> Result<Interface> {
     let early_fragment_tests =
         entry.hint("early_fragment_tests").is_some() || entry.hint("air.early_fragment_tests").is_some();
     let interface = Interface { early_fragment_tests, ..Interface::default() };
-    let mut wrapper = Wrapper { importer, stage: entry.stage, interface };
+    let mut wrapper = Wrapper { importer, stage: entry.stage, locator, interface };
     let slots = entry.arguments()?;
     if entry.stage == Stage::Object {
         wrapper.begin_object_function();

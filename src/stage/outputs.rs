@@ -1,11 +1,11 @@
 //! What vertex and fragment functions return.
 
-use super::ports::COLOUR_COUNT;
 use super::varyings::Locations;
 use super::{DepthChange, Wrapper, mistyped, unknown_slot};
 use crate::Stage;
 use crate::air::Slot;
 use crate::bitcode::Type as LlvmType;
+use crate::contract::COLOR_COUNT;
 use crate::error::{Cause, Result};
 use crate::ir::{Builtin, IoBinding, Port, Type, Unary, Value, Values};
 
@@ -118,7 +118,7 @@ impl Wrapper<'_, '_> {
     fn colour_output(&mut self, slot: &Slot, ty: LlvmType) -> Result<Port> {
         let location = self.number(slot, "air.render_target", 0)?;
         let source = self.number(slot, "air.render_target", 1).unwrap_or(0).min(1);
-        let port = self.located_port(slot, ty, location, COLOUR_COUNT)?;
+        let port = self.located_port(slot, ty, location, COLOR_COUNT)?;
         Ok(Port { link: IoBinding::Location { location, source }, is_output: true, ..port })
     }
 }

@@ -8,8 +8,6 @@ use crate::error::{Cause, Result};
 use crate::ir::{IoBinding, NumericType, Op, Port, Scalar, Signedness, Value, Values};
 use crate::math::{Number, convert};
 
-/// Metal has this many colour attachments.
-pub const COLOUR_COUNT: u32 = 8;
 /// Metal has at most this many vertex attributes, and Vulkan devices as many varyings.
 pub const LOCATION_COUNT: u32 = 32;
 /// What one location holds.

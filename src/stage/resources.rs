@@ -7,13 +7,16 @@ use super::{Wrapper, mistyped};
 use crate::Stage;
 use crate::air::{self, Slot};
 use crate::bitcode::Type as LlvmType;
-use crate::contract::{BUFFER_COUNT, BY_ADDRESS, NIL, SAME_AS, THREADGROUP_MEMORY_LENGTH};
+use crate::contract::{
+    BUFFER_COUNT, BY_ADDRESS, NIL, SAME_AS, SAMPLER_COUNT, TEXTURE_COUNT, THREADGROUP_MEMORY_LENGTH,
+};
 use crate::error::{Cause, Result};
 use crate::ir::{BufferSlot, ObjectId, ObjectKind, Op, Type, Value, Values, space};
+use crate::layout::Argument;
+use crate::places;
 use smallvec::smallvec;
+use std::ops::Range;
 
-const TEXTURE_COUNT: u32 = 128;
-const SAMPLER_COUNT: u32 = 16;
 const POINTER_SIZE: u64 = 8;
 
 /// One of a stage's argument tables.
@@ -67,9 +70,13 @@ impl Wrapper<'_, '_> {
             ResourceClass::Texture => {
                 let is_writable = slot.has("air.write") || slot.has("air.read_write");
                 let ty = air::texture_type(slot.type_name(), is_writable)?;
-                self.handles(slot, ObjectKind::Texture { index, count, ty })
+                let texture = |index, count| ObjectKind::Texture { index, count, ty };
+                self.handles(slot, index..index + count, Argument::Texture, texture)
             }
-            ResourceClass::Sampler => self.handles(slot, ObjectKind::Sampler { index, count }),
+            ResourceClass::Sampler => {
+                let sampler = |index, count| ObjectKind::Sampler { index, count };
+                self.handles(slot, index..index + count, Argument::Sampler, sampler)
+            }
             ResourceClass::Buffer if ty == LlvmType::Pointer(space::THREADGROUP) => {
                 return Ok(smallvec![self.threadgroup_argument(slot, index)?]);
             }
@@ -89,13 +96,29 @@ impl Wrapper<'_, '_> {
         }
     }
 
-    /// A pointer to each texture or sampler of a new object. Its elements lie one byte apart.
-    fn handles(&mut self, slot: &Slot, kind: ObjectKind) -> Values {
+    /// A pointer to each of the textures or samplers that have `indices`.
+    ///
+    /// Those that are one array of descriptors become one object, in which they lie a byte apart. `kind` makes it from
+    /// its first index and its count.
+    fn handles(
+        &mut self,
+        slot: &Slot,
+        mut indices: Range<u32>,
+        argument: fn(u32) -> Argument,
+        kind: impl Fn(u32, u32) -> ObjectKind,
+    ) -> Values {
         let b = &mut self.importer.b;
-        let count = kind.descriptor_count();
-        let object = b.add_object(slot.name(), kind);
-        let first = b.address(object);
-        (0..count).map(|element| b.offset_by(first, element.into())).collect()
+        let mut pointers = Values::new();
+        while !indices.is_empty() {
+            let count = self.locator.run_length(argument(indices.start), indices.end - indices.start);
+            let object = b.add_object(slot.name(), kind(indices.start, count));
+            let first = b.address(object);
+            for element in 0..count {
+                pointers.push(b.offset_by(first, element.into()));
+            }
+            indices.start += count;
+        }
+        pointers
     }
 
     /// An array of resources that is passed by reference.
@@ -170,7 +193,8 @@ impl Wrapper<'_, '_> {
                 return known.object;
             }
         }
-        let object = b.add_object(name, ObjectKind::Buffer { slot });
+        let memory = places::buffer_memory(places::buffer_argument(slot), self.locator);
+        let object = b.add_object(name, ObjectKind::Buffer { slot, memory });
         self.interface.bound_buffers.push(BoundBuffer { object, identity_is_stated });
         object
     }

@@ -1,11 +1,11 @@
 //! Chooses how each object is held, from how the code accesses it: the size of its array's elements, and the unit that
 //! offsets into it count in.
 //!
-//! A buffer can have an aliased view for each size. Any other object is one array with one type of element, so wider
+//! A storage buffer can have an aliased view for each size. Any other object is one array with one type of element, so wider
 //! accesses are split, and narrower ones pick bits out of an element.
 
 use super::points_to::PointsTo;
-use crate::ir::{Body, Inst, ObjectId, ObjectKind, Op, Type, Value};
+use crate::ir::{Body, BufferMemory, Inst, ObjectId, ObjectKind, Op, Type, Value};
 use crate::{Feature, Features};
 
 /// The bytes in a 32-bit word, which every device can load, store and update atomically.
@@ -45,6 +45,12 @@ impl Layout {
     fn of(kind: &ObjectKind, usage: Usage, features: Features) -> Self {
         let array_of = |element| Self { min_element: element, max_element: element, unit_log2: usage.unit_log2 };
         match kind {
+            // One with atomic operations cannot be read-only, and will be refused by its name.
+            ObjectKind::Buffer { memory: BufferMemory::Uniform | BufferMemory::PushConstants(_), .. }
+                if usage.widest_atomic.is_none() =>
+            {
+                array_of(WORD)
+            }
             ObjectKind::Buffer { .. } => Self { unit_log2: usage.unit_log2, ..Self::device_memory(features) },
             // Both stages must agree on its type.
             ObjectKind::Payload { .. } => array_of(WORD),

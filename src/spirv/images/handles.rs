@@ -2,10 +2,11 @@
 
 use crate::Feature;
 use crate::error::{Cause, Result};
-use crate::ir::{Dimension, NumericType, ObjectId, ObjectKind, TextureType, Value};
+use crate::ir::{Dimension, NumericType, ObjectKind, TextureType, Type, Value};
+use crate::places::Placement;
 use crate::spirv::Emitter;
 use crate::spirv::writer::{Id, ImageType, TypeId, Version};
-use rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, StorageClass};
+use rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, Op as Opcode, StorageClass};
 
 /// One texture or sampler, before it is loaded.
 pub struct Handle {
@@ -25,19 +26,26 @@ impl Emitter<'_> {
             ObjectKind::Sampler { .. } | ObjectKind::ConstexprSampler(_) => self.w.sampler_type(),
             _ => return Err(Cause::Internal("memory is used as a texture or sampler".into())),
         };
-        let variable = self.handle_variable(object, ty)?;
-        let count = kind.descriptor_count();
-        if count == 1 {
+        let placement = self.program.places.of(object)?;
+        let variable = self.handle_variable(placement, ty);
+        let first = placement.first_element();
+        let last = first + placement.resource.count - 1;
+        if last == 0 {
             return Ok(Handle { pointer: variable, ty, non_uniform: false });
         }
 
         let index = self.body[handle].args[0];
         if let Some(known) = self.body.as_constant(index) {
-            let index = self.w.u32((known as u32).min(count - 1));
-            let pointer = self.w.access_chain(StorageClass::UniformConstant, ty, variable, &[index]);
+            let element = self.w.u32(first.saturating_add(known as u32).min(last));
+            let pointer = self.w.access_chain(StorageClass::UniformConstant, ty, variable, &[element]);
             return Ok(Handle { pointer, ty, non_uniform: false });
         }
-        let index = self.value(index)?;
+        let mut index = self.value(index)?;
+        if first > 0 {
+            let word = self.w.scalar_type(Type::I32);
+            let first = self.w.u32(first);
+            index = self.w.compute(Opcode::IAdd, word, &[index, first]);
+        }
         let pointer = self.w.access_chain(StorageClass::UniformConstant, ty, variable, &[index]);
         self.require_non_uniform_indexing(kind);
         self.w.decorate(pointer, Decoration::NonUniform);
@@ -62,16 +70,16 @@ impl Emitter<'_> {
         }
     }
 
-    /// The variable of `object`, each of whose descriptors is an `element`.
-    fn handle_variable(&mut self, object: ObjectId, element: TypeId) -> Result<Id> {
+    /// The variable of a texture or a sampler, each of whose descriptors is an `element`.
+    fn handle_variable(&mut self, placement: &Placement, element: TypeId) -> Id {
+        let object = placement.resource.object;
         if let Some(&variable) = self.handles.get(&object) {
-            return Ok(variable);
+            return variable;
         }
         let kind = &self.body[object].kind;
-        let count = kind.descriptor_count();
-        let content = if count > 1 { self.w.array_type(element, count) } else { element };
+        let content = self.descriptor_array_type(element, placement);
         let variable = self.w.variable(StorageClass::UniformConstant, content, None);
-        self.decorate_place(variable, object)?;
+        self.decorate_place(variable, placement);
         if let &ObjectKind::Texture { index, ty, .. } = kind
             && ty.shape.dimension == Dimension::Attachment
         {
@@ -84,7 +92,7 @@ impl Emitter<'_> {
             }
         }
         self.handles.insert(object, variable);
-        Ok(variable)
+        variable
     }
 
     fn image_type(&mut self, texture: TextureType, is_atomic: bool) -> TypeId {

@@ -4,7 +4,8 @@ use super::{Id, Interned, TypeId, Writer};
 use crate::Feature;
 use crate::ir::{NumericType, Type};
 use rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, Op, StorageClass, Word};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
+use std::ops::Range;
 
 const UNSIGNED: Word = 0;
 const SIGNED: Word = 1;
@@ -93,6 +94,17 @@ impl Writer {
         self.declare_type(Op::TypeArray, &[element.word(), length.word()])
     }
 
+    /// An array for a block. It is another type than the same array without a stride, which no block may have.
+    pub fn strided_array_type(&mut self, element: TypeId, length: u32, stride: u32) -> TypeId {
+        let length = self.u32(length);
+        let array = self.intern(Op::TypeArray, smallvec![element.word(), length.word(), stride]);
+        if array.is_new {
+            self.globals.push(Op::TypeArray, &[array.id.word(), element.word(), length.word()]);
+            self.decorate_with(array.id, Decoration::ArrayStride, stride);
+        }
+        TypeId(array.id)
+    }
+
     pub fn runtime_array_type(&mut self, element: TypeId, stride: u32) -> TypeId {
         let array = self.intern_type(Op::TypeRuntimeArray, &[element.word()]);
         if array.is_new {
@@ -106,18 +118,28 @@ impl Writer {
         self.declare_type(Op::TypeStruct, &[member.word(), member.word()])
     }
 
-    /// A block of `count` times `member`, which lie `stride` bytes apart.
-    pub fn block_type(&mut self, member: TypeId, count: u32, stride: u32) -> TypeId {
-        let members = vec![member.word(); count as usize];
-        let interned = self.intern_type(Op::TypeStruct, &members);
+    /// A block whose one member is `array`.
+    pub fn block_type(&mut self, array: TypeId) -> TypeId {
+        let interned = self.intern_type(Op::TypeStruct, &[array.word()]);
         let block = TypeId(interned.id);
         if interned.is_new {
             self.decorate(interned.id, Decoration::Block);
-            for index in 0..count {
-                self.member_offset(block, index, index * stride);
-            }
+            self.member_offset(block, 0, 0);
         }
         block
+    }
+
+    /// A new block that has a member for each word of `bytes`.
+    pub fn word_block_type(&mut self, bytes: Range<u32>) -> TypeId {
+        let word = self.scalar_type(Type::I32);
+        let offsets = bytes.step_by(size_of::<Word>());
+        let id = self.new_id();
+        self.globals.push_list(Op::TypeStruct, &[id.word()], offsets.clone().map(|_| word.word()));
+        self.decorate(id, Decoration::Block);
+        for (offset, member) in offsets.zip(0..) {
+            self.member_offset(TypeId(id), member, offset);
+        }
+        TypeId(id)
     }
 
     pub fn pointer_type(&mut self, class: StorageClass, pointee: TypeId) -> TypeId {
