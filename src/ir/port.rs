@@ -91,9 +91,9 @@ pub struct Qualifiers {
 /// One input or output: a scalar or a vector of 32-bit components.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Port {
-    pub link: IoBinding,
+    pub binding: IoBinding,
     pub is_output: bool,
-    pub number: NumericType,
+    pub numeric_type: NumericType,
     pub components: u32,
     /// For the outputs of a mesh function: how many vertices or primitives have one.
     pub copies: Option<u32>,
@@ -104,7 +104,7 @@ impl Port {
     /// The input port of `builtin`, with the type that Vulkan gives it.
     pub fn builtin(builtin: Builtin) -> Self {
         use Builtin::*;
-        let (number, components) = match builtin {
+        let (numeric_type, components) = match builtin {
             WorkgroupId | WorkgroupCount | LocalId | TriangleIndices => (NumericType::Unsigned, 3),
             LineIndices => (NumericType::Unsigned, 2),
             Position | FragCoord => (NumericType::Float, 4),
@@ -117,11 +117,11 @@ impl Port {
                 (NumericType::Unsigned, 1)
             }
         };
-        Self::input(IoBinding::Builtin(builtin), number, components)
+        Self::input(IoBinding::Builtin(builtin), numeric_type, components)
     }
 
-    pub fn input(link: IoBinding, number: NumericType, components: u32) -> Self {
-        Self { link, is_output: false, number, components, copies: None, qualifiers: Qualifiers::default() }
+    pub fn input(binding: IoBinding, numeric_type: NumericType, components: u32) -> Self {
+        Self { binding, is_output: false, numeric_type, components, copies: None, qualifiers: Qualifiers::default() }
     }
 }
 
@@ -146,7 +146,7 @@ impl Builder {
 
     pub fn input(&mut self, port: Port, component: u8) -> Value {
         let id = self.port(port);
-        self.append(Op::Input(id, component), port.number.ty(), &[])
+        self.append(Op::Input(id, component), port.numeric_type.ty(), &[])
     }
 
     pub fn builtin(&mut self, builtin: Builtin, component: u8) -> Value {

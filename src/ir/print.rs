@@ -24,7 +24,11 @@ impl Body {
         }
         for (index, port) in self.ports.iter().enumerate() {
             let direction = if port.is_output { "output" } else { "input" };
-            _ = writeln!(text, "{direction} {index}: {:?}, {} x {:?}", port.link, port.components, port.number);
+            _ = writeln!(
+                text,
+                "{direction} {index}: {:?}, {} x {:?}",
+                port.binding, port.components, port.numeric_type
+            );
         }
         text + &self.to_string()
     }
@@ -44,7 +48,8 @@ impl Body {
                     writeln!(f, "{indent}}}")?;
                 }
                 Stmt::Loop(repeated) => {
-                    writeln!(f, "{indent}do {{")?;
+                    let hint = if repeated.unroll { " (unroll)" } else { "" };
+                    writeln!(f, "{indent}do{hint} {{")?;
                     self.print_code(f, &repeated.body, depth + 1)?;
                     writeln!(f, "{indent}}} while {}", self.operand(repeated.repeat))?;
                 }

@@ -18,10 +18,10 @@ pub struct Rewriter {
 /// What a pass does at each kind of statement.
 pub trait Visitor: Sized {
     /// The replacement of `value`, whose operands have already been replaced, or `None` to keep it.
-    fn inst(&mut self, b: &mut Builder, value: Value) -> Result<Option<Value>>;
+    fn visit_inst(&mut self, b: &mut Builder, value: Value) -> Result<Option<Value>>;
 
     /// A branch whose condition has been replaced, and is not constant.
-    fn branch(&mut self, walk: &mut Rewriter, b: &mut Builder, branch: If) -> Result<()> {
+    fn visit_if(&mut self, walk: &mut Rewriter, b: &mut Builder, branch: If) -> Result<()> {
         let then = walk.nested(self, b, branch.then)?;
         let otherwise = walk.nested(self, b, branch.otherwise)?;
         b.push_if(branch.condition, then, otherwise);
@@ -29,13 +29,13 @@ pub trait Visitor: Sized {
     }
 
     /// A loop, whose body has not been walked yet.
-    fn repeated(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: Loop) -> Result<()> {
-        walk.repeated(self, b, repeated)
+    fn visit_loop(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: Loop) -> Result<()> {
+        walk.append_loop(self, b, repeated)
     }
 }
 
 impl<F: FnMut(&mut Builder, Value) -> Result<Option<Value>>> Visitor for F {
-    fn inst(&mut self, b: &mut Builder, value: Value) -> Result<Option<Value>> {
+    fn visit_inst(&mut self, b: &mut Builder, value: Value) -> Result<Option<Value>> {
         self(b, value)
     }
 }
@@ -51,7 +51,7 @@ impl Builder {
         Ok(())
     }
 
-    /// Passes each instruction through `replace`, as [`Visitor::inst`].
+    /// Passes each instruction through `replace`, as [`Visitor::visit_inst`].
     pub fn rewrite(&mut self, mut replace: impl FnMut(&mut Builder, Value) -> Result<Option<Value>>) -> Result<()> {
         self.visit(&mut replace)
     }
@@ -69,7 +69,7 @@ impl Rewriter {
     }
 
     /// Appends the new form of a loop.
-    pub fn repeated(&mut self, visitor: &mut impl Visitor, b: &mut Builder, repeated: Loop) -> Result<()> {
+    pub fn append_loop(&mut self, visitor: &mut impl Visitor, b: &mut Builder, repeated: Loop) -> Result<()> {
         let body = self.nested(visitor, b, repeated.body)?;
         b.push_loop(body, self.replacement(repeated.repeat));
         Ok(())
@@ -78,18 +78,18 @@ impl Rewriter {
     fn append(&mut self, visitor: &mut impl Visitor, b: &mut Builder, code: Code) -> Result<()> {
         for stmt in code {
             match stmt {
-                Stmt::Inst(value) => self.inst(visitor, b, value)?,
-                Stmt::If(branch) => self.branch(visitor, b, *branch)?,
-                Stmt::Loop(repeated) => visitor.repeated(self, b, *repeated)?,
+                Stmt::Inst(value) => self.append_inst(visitor, b, value)?,
+                Stmt::If(branch) => self.append_if(visitor, b, *branch)?,
+                Stmt::Loop(repeated) => visitor.visit_loop(self, b, *repeated)?,
             }
         }
         Ok(())
     }
 
-    fn branch(&mut self, visitor: &mut impl Visitor, b: &mut Builder, mut branch: If) -> Result<()> {
+    fn append_if(&mut self, visitor: &mut impl Visitor, b: &mut Builder, mut branch: If) -> Result<()> {
         branch.condition = self.replacement(branch.condition);
         match b.as_constant(branch.condition) {
-            None => visitor.branch(self, b, branch),
+            None => visitor.visit_if(self, b, branch),
             Some(0) => {
                 self.discard(b, &branch.then);
                 self.append(visitor, b, branch.otherwise)
@@ -113,7 +113,7 @@ impl Rewriter {
     }
 
     #[inline]
-    fn inst(&mut self, visitor: &mut impl Visitor, b: &mut Builder, value: Value) -> Result<()> {
+    fn append_inst(&mut self, visitor: &mut impl Visitor, b: &mut Builder, value: Value) -> Result<()> {
         let inst = &mut b.insts[value.index()];
         let mut changed = false;
         for arg in &mut inst.args {
@@ -122,7 +122,7 @@ impl Rewriter {
             *arg = new;
         }
         b.fast = b[value].fast;
-        let mut new = visitor.inst(b, value)?;
+        let mut new = visitor.visit_inst(b, value)?;
         if new.is_none() && changed {
             let inst = b[value].clone();
             new = b.fold(inst.op, inst.ty, &inst.args);

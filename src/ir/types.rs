@@ -85,10 +85,6 @@ pub enum Signedness {
 }
 
 impl Signedness {
-    pub fn from_signed(is_signed: bool) -> Self {
-        if is_signed { Self::Signed } else { Self::Unsigned }
-    }
-
     pub fn is_signed(self) -> bool {
         self == Self::Signed
     }

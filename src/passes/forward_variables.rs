@@ -113,7 +113,7 @@ impl Forwarder {
 }
 
 impl Visitor for Forwarder {
-    fn inst(&mut self, b: &mut Builder, value: Value) -> Result<Option<Value>> {
+    fn visit_inst(&mut self, b: &mut Builder, value: Value) -> Result<Option<Value>> {
         let inst = &b[value];
         if let Op::Get(variable) = inst.op {
             let ty = inst.ty;
@@ -125,7 +125,7 @@ impl Visitor for Forwarder {
         Ok(None)
     }
 
-    fn branch(&mut self, walk: &mut Rewriter, b: &mut Builder, branch: If) -> Result<()> {
+    fn visit_if(&mut self, walk: &mut Rewriter, b: &mut Builder, branch: If) -> Result<()> {
         let then = self.rewrite_side(walk, b, branch.then)?;
         let otherwise = self.rewrite_side(walk, b, branch.otherwise)?;
         self.join(&then, &otherwise);
@@ -133,13 +133,13 @@ impl Visitor for Forwarder {
         Ok(())
     }
 
-    fn repeated(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: Loop) -> Result<()> {
+    fn visit_loop(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: Loop) -> Result<()> {
         for_each_inst(&repeated.body, &mut |value| {
             if let Op::Set(variable) = b[value].op {
                 self.assign(variable, Content::Unknown);
             }
         });
-        walk.repeated(self, b, repeated)
+        walk.append_loop(self, b, repeated)
     }
 }
 

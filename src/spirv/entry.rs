@@ -99,7 +99,7 @@ impl Emitter<'_> {
             }
         }
         let stencil = IoBinding::Builtin(Builtin::StencilReference);
-        if self.body.ports.iter().any(|port| port.link == stencil) {
+        if self.body.ports.iter().any(|port| port.binding == stencil) {
             self.w.execution_mode(main, ExecutionMode::StencilRefReplacingEXT, &[]);
         }
         if interface.interlocked {

@@ -44,15 +44,15 @@ fn spirv_builtin(builtin: Builtin) -> BuiltIn {
 
 /// Whether its components make an array, not a vector.
 fn is_array(port: &Port) -> bool {
-    matches!(port.link, IoBinding::Builtin(Builtin::ClipDistance | Builtin::SampleMask))
+    matches!(port.binding, IoBinding::Builtin(Builtin::ClipDistance | Builtin::SampleMask))
 }
 
 impl Emitter<'_> {
     pub(super) fn emit_input(&mut self, id: PortId, component: u8) -> Id {
         let port = &self.body[id];
         let mut pointer = self.port_variable(id);
-        let declared = self.w.numeric_type(port.number);
-        let unsigned = self.w.scalar_type(port.number.ty());
+        let declared = self.w.numeric_type(port.numeric_type);
+        let unsigned = self.w.scalar_type(port.numeric_type.ty());
         if is_array(port) || port.components > 1 {
             let index = self.w.u32(component.into());
             pointer = self.w.access_chain(StorageClass::Input, declared, pointer, &[index]);
@@ -66,8 +66,8 @@ impl Emitter<'_> {
         let mut pointer = self.port_variable(id);
         let mut components = self.values(&inst.args)?;
         let whole = self.port_type(port);
-        let declared = self.w.numeric_type(port.number);
-        let unsigned = self.w.scalar_type(port.number.ty());
+        let declared = self.w.numeric_type(port.numeric_type);
+        let unsigned = self.w.scalar_type(port.numeric_type.ty());
         if port.copies.is_some()
             && let Some(copy) = components.pop()
         {
@@ -92,7 +92,7 @@ impl Emitter<'_> {
             if variable.is_none() {
                 continue;
             }
-            if seen.iter().any(|other| other.link == port.link && other.is_output == port.is_output) {
+            if seen.iter().any(|other| other.binding == port.binding && other.is_output == port.is_output) {
                 return Err(Cause::malformed("two inputs or two outputs have the same place"));
             }
             seen.push(port);
@@ -102,7 +102,7 @@ impl Emitter<'_> {
 
     /// The type of one vertex's or one primitive's value.
     fn port_type(&mut self, port: &Port) -> TypeId {
-        let component = self.w.numeric_type(port.number);
+        let component = self.w.numeric_type(port.numeric_type);
         if is_array(port) {
             self.w.array_type(component, port.components)
         } else {
@@ -128,12 +128,12 @@ impl Emitter<'_> {
 
     fn decorate_port(&mut self, variable: Id, port: &Port) {
         let mut qualifiers = port.qualifiers;
-        match port.link {
+        match port.binding {
             IoBinding::Builtin(builtin) => {
                 self.require_builtin(builtin);
                 self.w.decorate_builtin(variable, spirv_builtin(builtin));
                 let is_fragment_input = self.program.stage == Stage::Fragment && !port.is_output;
-                qualifiers.flat = is_fragment_input && port.number == NumericType::Unsigned;
+                qualifiers.flat = is_fragment_input && port.numeric_type == NumericType::Unsigned;
                 if matches!(builtin, Builtin::PointIndices | Builtin::LineIndices | Builtin::TriangleIndices) {
                     qualifiers.per_primitive = false;
                 }

@@ -22,7 +22,7 @@ impl Wrapper<'_, '_> {
     /// `[[color(n)]]` as an input, which is a read of an input attachment.
     pub(super) fn attachment(&mut self, slot: &Slot, ty: LlvmType) -> Result<Values> {
         let index = self.number(slot, "air.render_target", 0)?;
-        let numeric = self.located_port(slot, ty, index, COLOR_COUNT)?.number;
+        let numeric = self.located_port(slot, ty, index, COLOR_COUNT)?.numeric_type;
         let multisampled = self.importer.options.multisampled;
         let shape = Shape { dimension: Dimension::Attachment, arrayed: false, multisampled };
         let texture_type = TextureType { shape, texel: numeric, storage: false };

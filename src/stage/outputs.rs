@@ -48,19 +48,19 @@ impl Wrapper<'_, '_> {
                 continue;
             }
             let port = self.output_port(slot, part.ty, &mut locations)?;
-            let mut components = self.convert_output(slot, &values[part.first_scalar..], part.ty, port.number)?;
-            if port.link == IoBinding::Builtin(Builtin::ClipDistance) {
+            let mut components = self.convert_output(slot, &values[part.first_scalar..], part.ty, port.numeric_type)?;
+            if port.binding == IoBinding::Builtin(Builtin::ClipDistance) {
                 clip_distances.extend(components);
                 continue;
             }
             if components.len() != port.components as usize {
                 return Err(mistyped(slot));
             }
-            if port.link == IoBinding::Builtin(Builtin::Position) && self.importer.options.flip_y {
+            if port.binding == IoBinding::Builtin(Builtin::Position) && self.importer.options.flip_y {
                 let y = &mut components[1];
                 *y = self.importer.b.unary(Unary::FNeg, *y);
             }
-            has_point_size |= port.link == IoBinding::Builtin(Builtin::PointSize);
+            has_point_size |= port.binding == IoBinding::Builtin(Builtin::PointSize);
             self.write_port(port, &components);
         }
 
@@ -119,7 +119,7 @@ impl Wrapper<'_, '_> {
         let location = self.number(slot, "air.render_target", 0)?;
         let source = self.number(slot, "air.render_target", 1).unwrap_or(0).min(1);
         let port = self.located_port(slot, ty, location, COLOR_COUNT)?;
-        Ok(Port { link: IoBinding::Location { location, source }, is_output: true, ..port })
+        Ok(Port { binding: IoBinding::Location { location, source }, is_output: true, ..port })
     }
 }
 

@@ -79,7 +79,7 @@ impl Wrapper<'_, '_> {
         for component in 0..port.components as u8 {
             components.push(self.importer.b.input(port, component));
         }
-        self.convert_input(slot, &components, port.number, ty)
+        self.convert_input(slot, &components, port.numeric_type, ty)
     }
 
     pub(super) fn write_port(&mut self, port: Port, components: &[Value]) {

@@ -125,7 +125,7 @@ impl Wrapper<'_, '_> {
         let source = find_source(slot, &self.importer.options.producer, locations);
         let location = source.as_ref().map_or(0, |varying| varying.location);
         let mut port = self.located_port(slot, ty, location, LOCATION_COUNT)?;
-        port.qualifiers = interpolation(slot, port.number);
+        port.qualifiers = interpolation(slot, port.numeric_type);
         match source {
             Ok(varying) => {
                 port.qualifiers.per_primitive = varying.per_primitive;
@@ -134,7 +134,7 @@ impl Wrapper<'_, '_> {
             // It gets a port of its own, beyond the real locations, to tell later whether the code uses it.
             Err(problem) => {
                 let location = LOCATION_COUNT + self.interface.unlinked.len() as u32;
-                port.link = IoBinding::Location { location, source: 0 };
+                port.binding = IoBinding::Location { location, source: 0 };
                 self.interface.unlinked.push(OnPort { port: self.importer.b.port(port), item: problem });
             }
         }

@@ -38,13 +38,13 @@ impl Field {
     /// Copies what has gathered for the vertex or the primitive `index` to the port.
     fn publish(&self, b: &mut Builder, index: Value, flip_y: bool) {
         const Y: u32 = 1;
-        let is_position = self.port.link == IoBinding::Builtin(Builtin::Position);
+        let is_position = self.port.binding == IoBinding::Builtin(Builtin::Position);
         let mut operands = Values::new();
         for component in 0..self.port.components {
             let start = self.pointer_to(b, index);
             let pointer = nth_word(b, start, component);
             let bits = b.load(Type::I32, pointer);
-            let mut value = match self.port.number {
+            let mut value = match self.port.numeric_type {
                 NumericType::Bool => b.ne(bits, 0),
                 number => b.bitcast(bits, number.ty()),
             };
@@ -125,7 +125,7 @@ impl Mesh {
     }
 
     fn builtin_field(&self, builtin: Builtin) -> Option<&Field> {
-        self.fields.iter().find(|field| field.port.link == IoBinding::Builtin(builtin))
+        self.fields.iter().find(|field| field.port.binding == IoBinding::Builtin(builtin))
     }
 
     /// Vulkan leaves the size of a point undefined unless it is written.

@@ -84,7 +84,7 @@ impl Place<'_> {
     fn into_store(self, b: &mut Builder) -> Store {
         let components = self.field.pointer_to(b, self.index);
         let start = b.offset(components, self.first_component, WORD_BYTES.into());
-        Store { start, number: self.field.port.number, operand: self.operand, max_elements: MAX_COMPONENTS }
+        Store { start, number: self.field.port.numeric_type, operand: self.operand, max_elements: MAX_COMPONENTS }
     }
 }
 

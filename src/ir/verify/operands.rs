@@ -54,7 +54,7 @@ pub fn is_well_typed(body: &Body, inst: &Inst, phase: Phase) -> bool {
 
         Op::Input(port, component) => {
             let port = &body[port];
-            args.is_empty() && ty == port.number.ty() && u32::from(component) < port.components
+            args.is_empty() && ty == port.numeric_type.ty() && u32::from(component) < port.components
         }
         Op::Output(port) => ty == Void && *args == *output_operands(&body[port]),
         Op::Thread(_, axis) => args.is_empty() && ty == I32 && axis < AXES,
@@ -118,7 +118,7 @@ fn members(body: &Body, tuple: Value) -> Types {
 }
 
 fn output_operands(port: &Port) -> Types {
-    let mut types = Types::from_elem(port.number.ty(), port.components as usize);
+    let mut types = Types::from_elem(port.numeric_type.ty(), port.components as usize);
     if port.copies.is_some() {
         types.push(I32);
     }

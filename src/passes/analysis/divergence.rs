@@ -122,7 +122,7 @@ impl<'a> Rule<'a> {
 }
 
 fn is_threadgroup_wide(input: &Port) -> bool {
-    matches!(input.link, IoBinding::Builtin(Builtin::WorkgroupId | Builtin::WorkgroupCount))
+    matches!(input.binding, IoBinding::Builtin(Builtin::WorkgroupId | Builtin::WorkgroupCount))
 }
 
 /// The conditions that decide whether a thread that has reached `outer` also runs `inner`.
