@@ -1,10 +1,10 @@
 //! Why a library or a function was refused.
 
 use crate::{Feature, Stage};
+use std::fmt;
 
 /// A refusal: the function it concerns, if any, and the cause.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}{cause}", function.as_ref().map(|name| format!("function {name:?}: ")).unwrap_or_default())]
+#[derive(Clone, Debug, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub struct Error {
     /// The Metal function's name. `None` when the library as a whole was refused.
@@ -12,6 +12,28 @@ pub struct Error {
     /// What was wrong, and what to do about it.
     pub cause: Cause,
     kind: ErrorKind,
+    /// A sentence that ends the message, such as the names that may have been meant.
+    hint: Option<Box<str>>,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(name) = &self.function {
+            write!(f, "function {name:?}: ")?;
+        }
+        write!(f, "{}", self.cause)?;
+        if let Some(hint) = &self.hint {
+            write!(f, ". {hint}")?;
+        }
+        Ok(())
+    }
+}
+
+/// A hint does not make it another refusal.
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        self.function == other.function && self.cause == other.cause && self.kind == other.kind
+    }
 }
 
 impl Error {
@@ -23,12 +45,16 @@ impl Error {
     /// A refusal whose cause is a [`Cause::Mismatch`] with `message`, and whose `kind` says what does not fit.
     #[cold]
     pub fn mismatch(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { function: None, cause: Cause::Mismatch(message.into()), kind }
+        Self { function: None, cause: Cause::Mismatch(message.into()), kind, hint: None }
     }
 
     /// The same refusal, of the function `name`.
     pub fn with_function(self, name: &str) -> Self {
         Self { function: Some(name.to_owned()), ..self }
+    }
+
+    pub(crate) fn with_hint(self, hint: Option<String>) -> Self {
+        Self { hint: hint.map(Into::into), ..self }
     }
 
     /// What sort of refusal this is. Unlike the cause, it tells the mismatches apart.
@@ -53,7 +79,7 @@ impl From<Cause> for Error {
             Cause::Mismatch(_) => ErrorKind::OtherMismatch,
             Cause::Internal(_) => ErrorKind::Internal,
         };
-        Self { function: None, cause, kind }
+        Self { function: None, cause, kind, hint: None }
     }
 }
 

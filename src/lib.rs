@@ -52,7 +52,7 @@ mod translate;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub use bitcode::bitstream;
-pub use container::{Format, Function, Library};
+pub use container::{Alias, Envelope, Format, Function, Library, Origin, Wrapping, wrap};
 pub use error::{Cause, Error, ErrorKind};
 pub use options::{Constants, Options, Producer};
 pub use passes::{Pass, UnknownPass};

@@ -23,6 +23,8 @@ impl Limit {
 
 /// Bytes in a library.
 pub const LIBRARY_SIZE: Limit = Limit { what: "the library size in bytes", most: 2 << 30 };
+/// Constants in a wrapped file. There are fewer ids than this.
+pub const WRAPPED_CONSTANTS: Limit = Limit { what: "the number of constants in a wrapped file", most: 1 << 17 };
 /// Bytes of bitcode in one module.
 pub const FUNCTION_SIZE: Limit = Limit { what: "the function size in bytes of bitcode", most: 32 << 20 };
 /// Operands in all records of one module. Abbreviations can state many in few bits.

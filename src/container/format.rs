@@ -3,10 +3,15 @@
 //! The first bytes go in, and a [`Format`] comes out. The layer uses it to let SPIR-V pass, and refusals use it to say
 //! what was given in place of a library.
 
-use super::metallib;
+use super::{fat, metallib};
 use crate::bitcode;
+use crate::spirv::carrier;
 
 const SPIRV_MAGIC: &[u8] = &0x0723_0203_u32.to_le_bytes();
+/// MoltenVK's word ahead of a compiled library.
+pub(super) const MOLTENVK_LIBRARY_MAGIC: &[u8] = &0x1998_1215_u32.to_le_bytes();
+/// MoltenVK's word ahead of source text.
+const MOLTENVK_SOURCE_MAGIC: &[u8] = &0x1996_0412_u32.to_le_bytes();
 
 /// How much of a file is searched for [`SOURCE_MARKERS`].
 const SOURCE_SEARCH_BYTES: usize = 64 << 10;
@@ -22,8 +27,7 @@ const SOURCE_MARKERS: &[&str] = &[
     "[[stage_in]]",
 ];
 
-/// With 32-bit and with 64-bit offsets.
-const UNIVERSAL_BINARY_MAGICS: &[&[u8]] = &[b"\xCA\xFE\xBA\xBE", b"\xCB\xFE\xBA\xBE"];
+const UNIVERSAL_BINARY_MAGIC: &[u8] = b"\xCA\xFE\xBA\xBE";
 /// Zip and gzip.
 const ARCHIVE_MAGICS: &[&[u8]] = &[b"PK\x03\x04", b"\x1F\x8B"];
 const GIT_LFS_MAGIC: &[u8] = b"version https://git-lfs";
@@ -36,27 +40,59 @@ pub enum Format {
     Metallib,
     /// One module of LLVM bitcode, wrapped or raw.
     Bitcode,
-    /// Metal Shading Language text, which has to be compiled first.
+    /// Metal Shading Language text, which has to be compiled first. MoltenVK's word 0x19960412 may come before it.
     MetalSource,
     /// SPIR-V.
     Spirv,
     /// Anything else.
     Other,
+    /// A `.metallib` with a slice for each of several targets.
+    FatMetallib,
+    /// A `.metallib`, fat or not, or bitcode, behind MoltenVK's word 0x19981215.
+    MoltenVk,
+    /// What [`wrap`](crate::wrap) wrote: SPIR-V that carries a library.
+    Wrapped,
 }
 
 impl Format {
     /// Looks at the start of `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
-        if bytes.starts_with(SPIRV_MAGIC) {
+        if bytes.starts_with(SPIRV_MAGIC) && !carrier::is_carrier(bytes) {
             Format::Spirv
         } else if bytes.starts_with(metallib::MAGIC) {
             Format::Metallib
         } else if bitcode::is_bitcode(bytes) {
             Format::Bitcode
-        } else if is_metal_source(bytes) {
+        } else if bytes.starts_with(fat::MAGIC) {
+            Format::FatMetallib
+        } else if bytes.starts_with(MOLTENVK_LIBRARY_MAGIC) {
+            Format::MoltenVk
+        } else if bytes.starts_with(MOLTENVK_SOURCE_MAGIC) || is_metal_source(bytes) {
             Format::MetalSource
+        } else if carrier::is_carrier(bytes) {
+            Format::Wrapped
         } else {
             Format::Other
+        }
+    }
+
+    /// Whether it is Airlift's to open or to refuse, and no driver should see it. Source text is.
+    pub fn is_metal(self) -> bool {
+        !matches!(self, Format::Spirv | Format::Other)
+    }
+
+    /// Words that follow "this is" in a message about `bytes`. They name the files that are most often mistaken for a
+    /// library, such as a Git LFS pointer.
+    pub fn describe(bytes: &[u8]) -> &'static str {
+        match Self::of(bytes) {
+            Format::Metallib => "a Metal library",
+            Format::Bitcode => "LLVM bitcode",
+            Format::MetalSource => "Metal source text",
+            Format::Spirv => "SPIR-V already",
+            Format::FatMetallib => "a fat Metal library",
+            Format::MoltenVk => "a library behind MoltenVK's word",
+            Format::Wrapped => "a wrapped library",
+            Format::Other => describe_other(bytes),
         }
     }
 }
@@ -72,14 +108,12 @@ fn is_metal_source(bytes: &[u8]) -> bool {
     SOURCE_MARKERS.iter().any(|marker| text.contains(marker))
 }
 
-/// Describes bytes of [`Format::Other`] for a refusal. It knows the files that are most often mistaken for a library.
-pub(super) fn describe_other(bytes: &[u8]) -> &'static str {
-    let starts_with_any = |magics: &[&[u8]]| magics.iter().any(|magic| bytes.starts_with(magic));
+fn describe_other(bytes: &[u8]) -> &'static str {
     if bytes.is_empty() {
         "an empty file"
-    } else if starts_with_any(UNIVERSAL_BINARY_MAGICS) {
+    } else if bytes.starts_with(UNIVERSAL_BINARY_MAGIC) {
         "a universal binary, from which `xcrun metal-lipo` extracts a library"
-    } else if starts_with_any(ARCHIVE_MAGICS) {
+    } else if ARCHIVE_MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
         "a compressed archive, which must be unpacked first"
     } else if bytes.starts_with(GIT_LFS_MAGIC) {
         "a Git LFS pointer, which `git lfs pull` replaces"

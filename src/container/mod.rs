@@ -3,45 +3,112 @@
 //! The bytes of a `.metallib` or of one AIR module go in, and a [`Library`] comes out: the name, the stage and the
 //! bitcode of each [`Function`]. No function is decoded, since an application uses few of the thousands that a library
 //! may hold.
+//!
+//! The library may be a slice of a fat one, stand behind MoltenVK's word, or be wrapped in SPIR-V. Its [`Envelope`]
+//! says what that adds.
 
 mod bare_module;
+mod fat;
 mod format;
 mod metallib;
+mod near_names;
+mod wrapped;
 
 pub use format::Format;
+pub use wrapped::{Alias, Wrapping, wrap};
 
 use crate::error::{Cause, Error, Result};
-use crate::{Stage, limits};
+use crate::{Constants, Stage, limits};
 use std::ops::Range;
 
 /// One function in a library's table.
 struct Entry {
     name: Box<str>,
     stage: Stage,
-    /// Where its module lies in the library's bytes.
+    /// Where its module lies in the plain library.
     bitcode: Range<usize>,
+}
+
+/// How a library came, and what came with it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Envelope {
+    /// What was around it.
+    pub origin: Origin,
+    /// A wrapped file's constants, with its threadgroup size and its convention among the reserved ones.
+    /// [`Function::translate`] does not apply them: put them under your own in the [`Options`](crate::Options).
+    pub constants: Constants,
+    /// A wrapped file's other name for a function.
+    pub alias: Option<Alias>,
+}
+
+/// What was around a library. It decides the default [`Convention`](crate::layout::Convention).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Origin {
+    /// Nothing, or only the other slices of a fat library.
+    #[default]
+    Bare,
+    /// MoltenVK's word 0x19981215.
+    MoltenVk,
+    /// The SPIR-V module that [`wrap`] writes.
+    Wrapped,
+}
+
+enum Storage<B> {
+    Given(B),
+    /// The library from a wrapped file. The file itself is not kept.
+    Unwrapped(Vec<u8>),
+}
+
+impl<B: AsRef<[u8]>> Storage<B> {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Given(bytes) => bytes.as_ref(),
+            Self::Unwrapped(bytes) => bytes,
+        }
+    }
 }
 
 /// A `.metallib` or an AIR module, over borrowed or owned bytes.
 pub struct Library<B> {
-    bytes: B,
+    storage: Storage<B>,
+    /// Where the storage has the plain library: a `.metallib` or an AIR module with nothing around it.
+    plain: Range<usize>,
+    envelope: Envelope,
     entries: Vec<Entry>,
     /// Indices into `entries`, sorted by name.
     by_name: Vec<u32>,
 }
 
 impl<B: AsRef<[u8]>> Library<B> {
-    /// Reads the table of functions. Zero padding after the library is ignored.
+    /// Reads the table of functions, from any [`Format`] that holds AIR. Zero padding after the library is ignored.
     pub fn open(bytes: B) -> Result<Self, Error> {
-        let entries = read_entries(bytes.as_ref())?;
+        limits::LIBRARY_SIZE.check(bytes.as_ref().len())?;
+        let (storage, envelope) = match Format::of(bytes.as_ref()) {
+            Format::Wrapped => {
+                let (library, Wrapping { constants, alias }) = wrapped::unwrap(bytes.as_ref())?;
+                drop(bytes);
+                (Storage::Unwrapped(library), Envelope { origin: Origin::Wrapped, constants, alias })
+            }
+            Format::MoltenVk => (Storage::Given(bytes), Envelope { origin: Origin::MoltenVk, ..Envelope::default() }),
+            _ => (Storage::Given(bytes), Envelope::default()),
+        };
+        let plain = find_plain_library(storage.bytes(), envelope.origin)?;
+        let entries = read_entries(&storage.bytes()[plain.clone()])?;
         let mut by_name: Vec<u32> = (0..entries.len() as u32).collect();
         by_name.sort_by_key(|&index| &entries[index as usize].name);
-        Ok(Self { bytes, entries, by_name })
+        Ok(Self { storage, plain, envelope, entries, by_name })
     }
 
-    /// The bytes that the library was opened on.
+    /// The bytes that the library was opened on. Of a wrapped file, they are the library that it carried.
     pub fn bytes(&self) -> &[u8] {
-        self.bytes.as_ref()
+        self.storage.bytes()
+    }
+
+    /// How the library came, and what came with it.
+    pub fn envelope(&self) -> &Envelope {
+        &self.envelope
     }
 
     /// Every function, in the library's order.
@@ -49,29 +116,54 @@ impl<B: AsRef<[u8]>> Library<B> {
         self.entries.iter().map(|entry| self.function_of(entry))
     }
 
-    /// The first function called `name`.
+    /// The first function called `name`, or the one that a wrapped file gives this other name.
     pub fn function(&self, name: &str) -> Result<Function<'_>, Error> {
+        let own_name = match &self.envelope.alias {
+            Some(alias) if alias.name == name => &alias.function,
+            _ => name,
+        };
         let entry_at = |&index: &u32| &self.entries[index as usize];
-        let position = self.by_name.partition_point(|index| *entry_at(index).name < *name);
+        let position = self.by_name.partition_point(|index| *entry_at(index).name < *own_name);
         match self.by_name.get(position).map(entry_at) {
-            Some(entry) if *entry.name == *name => Ok(self.function_of(entry)),
-            _ => Err(Error::in_function(name, Cause::NoSuchFunction)),
+            Some(entry) if *entry.name == *own_name => Ok(self.function_of(entry)),
+            _ => Err(self.no_such_function(name)),
         }
     }
 
+    #[cold]
+    fn no_such_function(&self, name: &str) -> Error {
+        let alias = self.envelope.alias.iter().map(|alias| &*alias.name);
+        let names = self.entries.iter().map(|entry| &*entry.name).chain(alias);
+        Error::in_function(name, Cause::NoSuchFunction).with_hint(near_names::hint(name, names.collect()))
+    }
+
+    fn plain_bytes(&self) -> &[u8] {
+        &self.bytes()[self.plain.clone()]
+    }
+
     fn function_of<'a>(&'a self, entry: &'a Entry) -> Function<'a> {
-        Function { name: &entry.name, stage: entry.stage, bitcode: &self.bytes()[entry.bitcode.clone()] }
+        Function { name: &entry.name, stage: entry.stage, bitcode: &self.plain_bytes()[entry.bitcode.clone()] }
     }
 }
 
-fn read_entries(bytes: &[u8]) -> Result<Vec<Entry>> {
-    limits::LIBRARY_SIZE.check(bytes.len())?;
-    match Format::of(bytes) {
-        Format::Metallib => metallib::read_entries(bytes),
-        Format::Bitcode => bare_module::read_entries(bytes),
+fn find_plain_library(bytes: &[u8], origin: Origin) -> Result<Range<usize>> {
+    let start = if origin == Origin::MoltenVk { format::MOLTENVK_LIBRARY_MAGIC.len() } else { 0 };
+    if !bytes[start..].starts_with(fat::MAGIC) {
+        return Ok(start..bytes.len());
+    }
+    let slice = fat::find_air(&bytes[start..])?;
+    Ok(start + slice.start..start + slice.end)
+}
+
+fn read_entries(plain: &[u8]) -> Result<Vec<Entry>> {
+    match Format::of(plain) {
+        Format::Metallib => metallib::read_entries(plain),
+        Format::Bitcode => bare_module::read_entries(plain),
         Format::MetalSource => Err(Cause::SourceText),
-        Format::Spirv => Err(Cause::NotAir("SPIR-V already")),
-        Format::Other => Err(Cause::NotAir(format::describe_other(bytes))),
+        Format::Spirv | Format::Other => Err(Cause::NotAir(Format::describe(plain))),
+        Format::FatMetallib | Format::MoltenVk | Format::Wrapped => {
+            Err(Cause::NotAir("one container of a library inside another"))
+        }
     }
 }
 
@@ -113,7 +205,13 @@ impl<'a> Function<'a> {
     /// A library of this function alone, which owns a copy of its module.
     pub fn to_library(&self) -> Library<Vec<u8>> {
         let entry = Entry { name: self.name.into(), stage: self.stage, bitcode: 0..self.bitcode.len() };
-        Library { bytes: self.bitcode.to_vec(), entries: vec![entry], by_name: vec![0] }
+        Library {
+            storage: Storage::Given(self.bitcode.to_vec()),
+            plain: 0..self.bitcode.len(),
+            envelope: Envelope::default(),
+            entries: vec![entry],
+            by_name: vec![0],
+        }
     }
 
     /// Refuses a function of any stage but `wanted`.

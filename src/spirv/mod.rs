@@ -8,6 +8,7 @@
 
 mod arithmetic;
 mod buffers;
+pub mod carrier;
 mod control_flow;
 mod descriptors;
 mod entry;

@@ -23,6 +23,7 @@
 mod air;
 mod bindings;
 mod buffer;
+pub mod containers;
 mod dispatch;
 mod draw;
 mod function;
