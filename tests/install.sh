@@ -36,6 +36,9 @@ rm -r unpacked dist
 cc "$root/examples/mlx_add.c" -Wall -Werror -I home/.local/include -lvulkan -o mlx_add
 c++ -fsyntax-only -Wall -Werror -xc++ home/.local/include/airlift.h
 expect 0 "$sums" "${at_home[@]}" VK_INSTANCE_LAYERS=VK_LAYER_AIRLIFT_metal_air ./mlx_add "$library"
+echo 'void vkSetWorkgroupSizeMVK(long, int, int, int); int main(void) { vkSetWorkgroupSizeMVK(0, 1, 1, 1); }' |
+    cc -xc - -L home/.local/lib -lairlift_mvk -o links_moltenvks_command
+expect 0 "" env LD_LIBRARY_PATH=home/.local/lib ./links_moltenvks_command
 expect 1 "the layer is off" "${at_home[@]}" ./mlx_add "$library"
 expect 0 "will run: half and bfloat" "${at_home[@]}" home/.local/bin/airlift doctor
 expect 1 "validation layer is above Airlift" "${at_home[@]}" VK_INSTANCE_LAYERS=$validation home/.local/bin/airlift doctor

@@ -3,7 +3,8 @@
 
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each is a plain Vulkan call")]
 
-use airlift::Options;
+use airlift::layout::Convention;
+use airlift::{Options, contract};
 use airlift_test_support::timing::{compare, time, wanted};
 use airlift_test_support::{Config, Draw, Function, Gpu, ImageShape, libraries, tools, vk};
 use std::time::Duration;
@@ -36,6 +37,22 @@ fn cache_hit(name: &str, rounds: usize) {
     let create = |stage| time(|| gpu.compute_pipeline(stage, *bindings.layout).unwrap());
     let what = format!("a cache hit for {name}, against a ready SPIR-V module");
     compare(&what, rounds, || create(air.info()), || create(ready.info()));
+}
+
+fn cache_hit_under_a_convention() {
+    let gpu = open(true);
+    let buffer = gpu.buffer(&[0u32]);
+    let plain = Function::from_package("mlx", ADD).threadgroup_size([256, 1, 1]);
+    let plain = (0..4).fold(plain, |kernel, index| kernel.buffer(index, &buffer));
+    // The count gives the default bindings here, so the driver has the same work for both.
+    let counted = plain.clone().constant(contract::CONVENTION, Convention::Sdl.number());
+
+    let bindings = gpu.bindings(&[(COMPUTE, &plain)]);
+    let plain = gpu.stage(COMPUTE, &plain).unwrap();
+    let counted = gpu.stage(COMPUTE, &counted).unwrap();
+    let create = |stage| time(|| gpu.compute_pipeline(stage, *bindings.layout).unwrap());
+    let what = format!("a cache hit for {ADD} under a convention, against one without");
+    compare(&what, 10_001, || create(counted.info()), || create(plain.info()));
 }
 
 /// Runs `then` with a SPIR-V application's two measures: creating a pipeline, and recording 100,000 draws with a
@@ -84,9 +101,10 @@ fn spirv_application() {
 }
 
 fn main() {
-    let measures: [(&str, fn()); 4] = [
+    let measures: [(&str, fn()); 5] = [
         ("module", large_module),
         ("tiny", || cache_hit(ADD, 10_001)),
+        ("convention", cache_hit_under_a_convention),
         ("softmax", || cache_hit("block_softmax_float32", 201)),
         ("spirv", spirv_application),
     ];

@@ -23,9 +23,22 @@ extern "C" {
 #define AIRLIFT_CONSTANT_THREADGROUP_SIZE(axis) (0x10000u + (axis))
 #define AIRLIFT_CONSTANT_EXACT_GRID 0x10003u
 #define AIRLIFT_CONSTANT_BY_ADDRESS 0x10004u
+#define AIRLIFT_CONSTANT_CONVENTION 0x10005u
 #define AIRLIFT_CONSTANT_THREADGROUP_MEMORY_LENGTH(n) (0x10100u + (n))
 #define AIRLIFT_CONSTANT_SAME_AS(n) (0x10200u + (n))
 #define AIRLIFT_NIL 0xFFFFFFFFu
+
+/* The values of AIRLIFT_CONSTANT_CONVENTION. */
+#define AIRLIFT_CONVENTION_AIRLIFT 0u
+#define AIRLIFT_CONVENTION_MOLTENVK 1u
+#define AIRLIFT_CONVENTION_SDL 2u
+#define AIRLIFT_CONVENTION_WGPU 3u
+
+/* The constant that moves the argument whose default binding is b, and its values. */
+#define AIRLIFT_CONSTANT_PLACE(b) (0x11000u + (b))
+#define AIRLIFT_CONSTANT_PLACE_OF_GRID AIRLIFT_CONSTANT_PLACE(255u)
+#define AIRLIFT_PLACE(set, binding, element) ((uint32_t)(set) << 24 | (uint32_t)(element) << 16 | (uint32_t)(binding))
+#define AIRLIFT_PLACE_IN_PUSH_CONSTANTS(offset) AIRLIFT_PLACE(255u, offset, 0u)
 
 typedef struct VkFunctionAIRLIFT {
     const char *pName;        /* valid until the module is destroyed */
@@ -75,7 +88,8 @@ typedef VkResult (VKAPI_PTR *PFN_vkEnumerateFunctionsAIRLIFT)(
     VkDevice device, VkShaderModule module, uint32_t *pCount, VkFunctionAIRLIFT *pFunctions);
 
 /* Says what a stage needs. pStage is as for a pipeline; the threadgroup size and memory lengths may be left out
- * together. A refusal gives VK_ERROR_INVALID_SHADER_NV, a NULL result and a message, as a pipeline's would. */
+ * together. There is no layout to count off, so each argument is at its default place or at that of its constant.
+ * A refusal gives VK_ERROR_INVALID_SHADER_NV, a NULL result and a message, as a pipeline's would. */
 typedef VkResult (VKAPI_PTR *PFN_vkReflectFunctionAIRLIFT)(
     VkDevice device, const VkPipelineShaderStageCreateInfo *pStage, VkReflectionAIRLIFT **ppReflection);
 
@@ -87,6 +101,10 @@ typedef void (VKAPI_PTR *PFN_vkGetCacheStatisticsAIRLIFT)(VkDevice device, VkCac
 /* Describes the device as a stage's translation sees it: JSON, by the two-call convention. *pSize counts the NUL. */
 typedef VkResult (VKAPI_PTR *PFN_vkGetTargetAIRLIFT)(
     VkDevice device, VkShaderStageFlagBits stage, uint32_t *pSize, char *pJson);
+
+/* MoltenVK's command, which sets the threadgroup size of a module's kernels unless their constants give one.
+ * libairlift_mvk.so exports it as well. */
+typedef void (VKAPI_PTR *PFN_vkSetWorkgroupSizeMVK)(VkShaderModule module, uint32_t x, uint32_t y, uint32_t z);
 
 #ifdef __cplusplus
 }

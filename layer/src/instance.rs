@@ -4,6 +4,7 @@ use crate::report::{Messengers, Reporter};
 use crate::settings::Settings;
 use crate::vulkan::dispatch::InstanceDispatch;
 use crate::vulkan::{Allocator, Valid, loader};
+use airlift::layout::Convention;
 use ash::RawPtr;
 use ash::prelude::VkResult;
 use ash::vk;
@@ -18,6 +19,8 @@ pub struct Instance {
     pub next_get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     /// The minor Vulkan version that was asked of the layers below.
     pub minor_version: u32,
+    /// The convention that the engine's name suggests.
+    pub engine_convention: Option<Convention>,
     pub settings: Arc<Settings>,
     pub reporter: Arc<Reporter>,
 }
@@ -61,10 +64,15 @@ impl Instance {
             dispatch,
             next_get_instance_proc_addr: get_proc_addr,
             minor_version: vk::api_version_minor(application.api_version),
+            engine_convention: engine_convention(info),
             settings: Arc::new(settings),
             reporter: Arc::new(reporter),
         })
     }
+}
+
+fn engine_convention(info: &Valid<vk::InstanceCreateInfo>) -> Option<Convention> {
+    Convention::of_engine(info.application_info()?.engine_name().to_str().ok()?)
 }
 
 fn find_messengers(info: &Valid<vk::InstanceCreateInfo>, dispatch: &InstanceDispatch) -> Option<Messengers> {

@@ -6,10 +6,12 @@
 use crate::context::Context;
 use crate::device::Device;
 use crate::failure::Failure;
+use crate::objects::descriptor_types;
 use crate::objects::sampler::SamplerDescription;
-use crate::translation::{AirStage, OnMiss, Translator, descriptor_type_of};
+use crate::translation::{AirStage, OnMiss, Translator};
 use crate::vulkan::{Valid, ffi};
-use airlift::{Cause, Producer, Stage};
+use airlift::layout::Convention;
+use airlift::{Cause, Producer, Stage, contract};
 use ash::vk::{self, ShaderStageFlags as Stages};
 use bumpalo::Bump;
 use std::ffi::c_char;
@@ -83,8 +85,12 @@ pub fn reflect(context: &Context, stage: &Valid<vk::PipelineShaderStageCreateInf
 
     // With the threadgroup size given this is the pipeline's own translation, which it will find in the cache.
     // Without, the application is still finding out what to give.
+    // There is no layout to count off.
+    if air.convention().is_counting() {
+        options.constants.set_u32(contract::CONVENTION, Convention::Airlift.number());
+    }
     let has_threadgroups = !air.stage.intersects(Stages::VERTEX | Stages::FRAGMENT);
-    let has_size = air.constants.get(airlift::contract::THREADGROUP_SIZE).is_some();
+    let has_size = air.constants.get(contract::THREADGROUP_SIZE).is_some();
     options.specializable = has_threadgroups && !has_size;
 
     let translation = translator.translate(&air, options)?;
@@ -120,8 +126,8 @@ impl Binding {
     fn new(arena: &Bump, device: &Device, source: &airlift::Binding, stage: Stages) -> Self {
         let layout_binding = vk::DescriptorSetLayoutBinding::default()
             .binding(source.binding)
-            .descriptor_type(descriptor_type_of(source.descriptor))
-            .descriptor_count(source.count)
+            .descriptor_type(descriptor_types::to_vulkan(source.descriptor_type).unwrap_or_default())
+            .descriptor_count(source.element + source.count)
             .stage_flags(stage);
         let constexpr_sampler = match &source.sampler {
             Some(state) => ptr::from_ref(arena.alloc(SamplerDescription::new(device, state).create_info())),

@@ -5,6 +5,7 @@
 
 use crate::vulkan::{Valid, ffi};
 use airlift::contract::LAYER_NAME;
+use airlift::layout::Convention;
 use ash::vk;
 use log::LevelFilter;
 use std::ffi::{OsStr, OsString, c_char};
@@ -25,7 +26,10 @@ pub struct Settings {
     pub log_level: LevelFilter,
     /// `None` for stderr.
     pub log_file: Option<PathBuf>,
-    pub flip_y: bool,
+    /// `None` leaves it to the shader code and the engine's name.
+    pub convention: Option<Convention>,
+    /// `None` leaves it to the convention.
+    pub flip_y: Option<bool>,
     /// In bytes.
     pub cache_budget: usize,
     pub dump_folder: Option<PathBuf>,
@@ -41,13 +45,16 @@ impl Settings {
         let mut sources = Sources { entries, warnings };
 
         let log_level = sources.parse("log_level", "off, error, warn, info or debug", |text| text.parse().ok());
-        let flip_y = sources.parse("flip_y", "true or false", parse_boolean);
+        let flip_y = sources.parse("flip_y", "true, false or auto", or_auto(parse_boolean));
+        let convention =
+            sources.parse("convention", "airlift, moltenvk, sdl, wgpu or auto", or_auto(|text| text.parse().ok()));
         let cache_budget = sources.parse("cache_budget", "a number of MiB", parse_mebibytes);
         let simd_width = sources.parse("simd_width", "4, 8, 16 or 32", parse_simd_width);
         Self {
             log_level: log_level.unwrap_or(LevelFilter::Warn),
             log_file: sources.get("log_file").map(PathBuf::from),
-            flip_y: flip_y.unwrap_or(true),
+            convention: convention.flatten(),
+            flip_y: flip_y.flatten(),
             cache_budget: cache_budget.unwrap_or(DEFAULT_CACHE_BUDGET),
             dump_folder: sources.get("dump_folder").map(PathBuf::from),
             simd_width: simd_width.unwrap_or(METAL_SIMD_WIDTH),
@@ -88,6 +95,11 @@ impl Sources<'_> {
         }
         value
     }
+}
+
+/// Also takes `auto`, which gives `None`.
+fn or_auto<T>(parse: impl Fn(&str) -> Option<T>) -> impl Fn(&str) -> Option<Option<T>> {
+    move |text| if text == "auto" { Some(None) } else { parse(text).map(Some) }
 }
 
 fn parse_boolean(text: &str) -> Option<bool> {

@@ -105,6 +105,7 @@ fn base_target(physical: &PhysicalDevice, enabled: &EnabledFeatures, settings: &
     target.max_workgroup_size = limits.max_compute_work_group_size;
     target.max_workgroup_invocations = limits.max_compute_work_group_invocations;
     target.max_workgroup_memory = limits.max_compute_shared_memory_size;
+    target.max_uniform_buffer_range = limits.max_uniform_buffer_range;
     set_driver_quirks(&mut target, &physical.core_properties);
     target
 }

@@ -13,6 +13,7 @@ use crate::report::Reporter;
 use crate::settings::Settings;
 use crate::vulkan::dispatch::DeviceDispatch;
 use crate::vulkan::{Allocator, Valid, loader};
+use airlift::layout::Convention;
 use ash::RawPtr;
 use ash::prelude::VkResult;
 use ash::vk;
@@ -29,6 +30,8 @@ pub struct Device {
     pub dispatch: Arc<DeviceDispatch>,
     pub next_get_device_proc_addr: vk::PFN_vkGetDeviceProcAddr,
     pub settings: Arc<Settings>,
+    /// The convention that the engine's name suggests.
+    pub engine_convention: Option<Convention>,
     pub reporter: Arc<Reporter>,
     pub capabilities: Capabilities,
     has_seen_air: AtomicBool,
@@ -69,6 +72,7 @@ impl Device {
         Ok(Self {
             next_get_device_proc_addr: get_proc_addr,
             settings: instance.settings.clone(),
+            engine_convention: instance.engine_convention,
             reporter: instance.reporter.clone(),
             capabilities: Capabilities::new(&physical, enabled, &instance.settings),
             has_seen_air: AtomicBool::new(false),

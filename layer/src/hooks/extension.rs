@@ -1,7 +1,9 @@
 //! The layer's own commands. `include/airlift.h` documents them, and states their valid usage.
 
+use super::guard::guard_or_default;
 use super::state::{with_device, with_device_void};
 use crate::objects::cache::Statistics;
+use crate::objects::workgroup_size;
 use crate::reflection::{self, Function, Reflection};
 use crate::vulkan::{Valid, ffi};
 use ash::vk;
@@ -48,6 +50,10 @@ pub unsafe extern "system" fn get_cache_statistics(device: Valid<vk::Device>, ou
     with_device_void(device, |state| {
         out.write(state.context.cache.statistics());
     });
+}
+
+pub extern "system" fn set_workgroup_size(module: vk::ShaderModule, x: u32, y: u32, z: u32) {
+    guard_or_default(|| workgroup_size::set(module, [x, y, z]));
 }
 
 pub unsafe extern "system" fn get_target(

@@ -51,7 +51,8 @@ unsafe extern "system" fn get_device_proc_addr(
     guard_or_default(|| {
         // SAFETY: the application passes a terminated string.
         let bytes = unsafe { ffi::string(name) }.to_bytes();
-        if let Some(command) = own_device_command(bytes) {
+        // These need no device, and `libairlift_mvk.so` passes none.
+        if let Some(command) = own_device_command(bytes).or(moltenvk_command(bytes)) {
             return Some(command);
         }
         let get_proc_addr = DEVICES.get(&device)?.device().next_get_device_proc_addr;
@@ -94,6 +95,14 @@ fn own_device_command(name: &[u8]) -> vk::PFN_vkVoidFunction {
         b"vkFreeReflectionAIRLIFT" => extension::free_reflection,
         b"vkGetCacheStatisticsAIRLIFT" => extension::get_cache_statistics,
         b"vkGetTargetAIRLIFT" => extension::get_target,
+    }
+}
+
+/// MoltenVK's commands. `vkGetInstanceProcAddr` must not give them: the loader would call them through a trampoline that
+/// takes their first argument for a dispatchable handle.
+fn moltenvk_command(name: &[u8]) -> vk::PFN_vkVoidFunction {
+    find_hook! { name,
+        b"vkSetWorkgroupSizeMVK" => extension::set_workgroup_size,
     }
 }
 

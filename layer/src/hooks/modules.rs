@@ -2,7 +2,7 @@
 
 use super::state::{with_device, with_device_void};
 use crate::objects::identifier;
-use crate::objects::module::is_metal_code;
+use crate::objects::module::{is_metal_code, warn_of_unknown_code};
 use crate::vulkan::{Allocator, Valid};
 use ash::{RawPtr, vk};
 use std::mem::MaybeUninit;
@@ -15,6 +15,7 @@ pub unsafe extern "system" fn create_shader_module(
 ) -> vk::Result {
     with_device(device, |state| {
         if !is_metal_code(info.code()) {
+            warn_of_unknown_code(state.device(), info.code());
             let create = state.device().dispatch.create_shader_module;
             // SAFETY: the application's call goes down unchanged.
             return unsafe { create(*device, info.as_ptr(), allocator.as_raw_ptr(), module.as_mut_ptr()) }.result();

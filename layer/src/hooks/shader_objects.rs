@@ -1,6 +1,7 @@
 //! The hooks of `VK_EXT_shader_object`, apart from its bind. A call with no Metal code goes down as it came.
 
 use super::state::{with_device, with_device_void};
+use crate::objects::module::warn_of_unknown_code;
 use crate::shader_object::{self, INCOMPATIBLE_BINARY};
 use crate::vulkan::dispatch::require;
 use crate::vulkan::{Allocator, Valid, ffi};
@@ -17,6 +18,9 @@ pub unsafe extern "system" fn create_shaders(
     with_device(device, |state| {
         // SAFETY: the application passes `count` create-infos.
         let infos = unsafe { Valid::array(first_info, count) };
+        for info in infos.iter().filter(|info| info.code_type == vk::ShaderCodeTypeEXT::SPIRV) {
+            warn_of_unknown_code(state.device(), info.code());
+        }
         if !shader_object::has_air(infos) {
             let create = require(state.device().dispatch.create_shaders)?;
             // SAFETY: the application's call goes down unchanged.

@@ -4,24 +4,18 @@
 //! one after the application has destroyed it, so the records own the objects. They then outlive the application's
 //! allocator too, which is therefore not used for them.
 
+use super::descriptor_types;
 use crate::device::Device;
 use crate::vulkan::{HandleMap, Owned, Valid};
+use airlift::layout::{Layout as StageLayout, LayoutBinding as StageBinding};
 use ash::prelude::VkResult;
-use ash::vk;
+use ash::vk::{self, ShaderStageFlags as Stages};
+use once_cell::sync::OnceCell;
 use std::sync::Arc;
 
-/// Where a descriptor is in a layout.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Place {
-    pub set: u32,
-    pub binding: u32,
-}
-
-impl From<&airlift::Binding> for Place {
-    fn from(binding: &airlift::Binding) -> Self {
-        Self { set: binding.set, binding: binding.binding }
-    }
-}
+/// The stages that may be Metal functions.
+const METAL_STAGES: [Stages; 5] =
+    [Stages::COMPUTE, Stages::VERTEX, Stages::FRAGMENT, Stages::MESH_EXT, Stages::TASK_EXT];
 
 /// `VkDescriptorSetLayoutBinding`, less its immutable samplers.
 #[derive(PartialEq)]
@@ -29,7 +23,7 @@ pub struct LayoutBinding {
     pub binding: u32,
     pub descriptor_type: vk::DescriptorType,
     pub descriptor_count: u32,
-    pub stages: vk::ShaderStageFlags,
+    pub stages: Stages,
 }
 
 impl From<&vk::DescriptorSetLayoutBinding<'_>> for LayoutBinding {
@@ -55,6 +49,7 @@ pub struct Layout {
     /// Independent sets may be null.
     sets: Vec<Option<Arc<SetLayout>>>,
     pub push_constants: Vec<vk::PushConstantRange>,
+    by_stage: [OnceCell<StageLayout>; METAL_STAGES.len()],
 }
 
 impl Layout {
@@ -66,10 +61,25 @@ impl Layout {
         self.sets.get(index as usize)?.as_deref()
     }
 
-    /// A binding with no descriptors counts as absent.
-    pub fn binding(&self, place: Place) -> Option<&LayoutBinding> {
-        let bindings = &self.set(place.set)?.bindings;
-        bindings.iter().find(|binding| binding.binding == place.binding && binding.descriptor_count > 0)
+    /// The layout as the translator is to see it for `stage`. It is worked out once, so a cache hit does not pay for it.
+    pub fn for_stage(&self, stage: Stages) -> Option<&StageLayout> {
+        let index = METAL_STAGES.iter().position(|&known| known == stage)?;
+        Some(self.by_stage[index].get_or_init(|| self.describe_for(stage)))
+    }
+
+    fn describe_for(&self, stage: Stages) -> StageLayout {
+        let mut bindings = Vec::new();
+        for (set, index) in self.sets.iter().zip(0..) {
+            for given in set.iter().flat_map(|set| &set.bindings) {
+                let descriptor = descriptor_types::from_vulkan(given.descriptor_type);
+                let mut binding = StageBinding::new(index, given.binding, descriptor, given.descriptor_count);
+                binding.visible = given.stages.contains(stage);
+                bindings.push(binding);
+            }
+        }
+        // Vulkan gives a stage at most one range.
+        let range = self.push_constants.iter().find(|range| range.stage_flags.contains(stage));
+        StageLayout::new(bindings, range.map(|range| range.offset..range.offset.saturating_add(range.size)))
     }
 
     /// The handles of the set layouts, as the application gave them.
@@ -158,6 +168,6 @@ impl Layouts {
         push_constants: &[vk::PushConstantRange],
     ) -> Arc<Layout> {
         let sets = sets.iter().map(|&set| self.set_layouts.get(set)).collect();
-        Arc::new(Layout { flags, sets, push_constants: push_constants.to_vec() })
+        Arc::new(Layout { flags, sets, push_constants: push_constants.to_vec(), by_stage: Default::default() })
     }
 }

@@ -3,10 +3,11 @@
 //! The application's code goes in, and is copied and kept: nothing can be translated before a pipeline names a
 //! function and its constants. A real, empty module comes out, so that names, tags and private data need no hooks.
 
+use super::workgroup_size::WorkgroupSize;
 use crate::device::Device;
 use crate::failure::Failure;
 use crate::vulkan::{Allocator, HandleMap, Retained, Retention, Valid, ffi};
-use airlift::{Error, Format, Library, Stage};
+use airlift::{Envelope, Error, Format, Function, Library, Stage};
 use ash::RawPtr;
 use ash::prelude::VkResult;
 use ash::vk;
@@ -23,28 +24,50 @@ pub type ContentHash = [u8; 32];
 
 /// Whether code is the layer's to accept or refuse. All else goes down untouched.
 pub fn is_metal_code(code: &[u8]) -> bool {
-    !matches!(Format::of(code), Format::Spirv | Format::Other)
+    Format::of(code).is_metal()
+}
+
+/// Warns of code that is neither SPIR-V nor Metal's. The driver may well crash on it, and would not say why.
+pub fn warn_of_unknown_code(device: &Device, code: &[u8]) {
+    if Format::of(code) == Format::Other {
+        let what = Format::describe(code);
+        let message = format!("shader code that is not SPIR-V goes to the driver as it is: it is {what}");
+        device.reporter.send(log::Level::Warn, vk::ShaderModule::null(), message);
+    }
 }
 
 /// A Metal library, in the layer's own memory.
 pub struct Module {
     pub library: Library<Vec<u8>>,
+    /// What came with the library.
+    pub envelope: Envelope,
+    /// Code that came with a stage has no handle, and so no size.
+    workgroup_size: Option<WorkgroupSize>,
     /// The functions that have been asked for, so that a cache hit reads neither the table nor the bitcode.
     known_functions: DashMap<Box<str>, KnownFunction, FxBuildHasher>,
     c_names: OnceCell<Vec<CString>>,
 }
 
-struct KnownFunction {
+#[derive(Clone)]
+pub struct KnownFunction {
+    /// Its name in the library. A wrapped file may have given it another.
+    pub name: Arc<str>,
+    pub hash: ContentHash,
     stage: Stage,
-    hash: ContentHash,
+}
+
+impl KnownFunction {
+    fn new(function: Function) -> Self {
+        Self { name: function.name().into(), hash: function.content_hash(), stage: function.stage() }
+    }
 }
 
 impl Module {
-    fn new(library: Library<Vec<u8>>) -> Self {
+    fn new(library: Library<Vec<u8>>, envelope: Envelope) -> Self {
         /// The fewest that the map allows, since there is a map for each module.
         const SHARD_COUNT: usize = 2;
         let known_functions = DashMap::with_hasher_and_shard_amount(FxBuildHasher, SHARD_COUNT);
-        Self { library, known_functions, c_names: OnceCell::new() }
+        Self { library, envelope, workgroup_size: None, known_functions, c_names: OnceCell::new() }
     }
 
     /// Copies a whole library.
@@ -53,25 +76,34 @@ impl Module {
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(code.len()).map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
         bytes.extend_from_slice(code);
-        Ok(Self::new(Library::open(bytes)?))
+        let library = Library::open(bytes)?;
+        let envelope = library.envelope().clone();
+        Ok(Self::new(library, envelope))
     }
 
-    /// Copies the function `name` alone, from code that came with a stage and so serves no other.
-    pub fn copy_function(code: &[u8], name: &str) -> Result<Self, Error> {
-        let library = Library::open(code).map_err(|error| error.with_function(name))?;
-        Ok(Self::new(library.function(name)?.to_library()))
+    /// Copies the function `name` of `stage` alone, from code that came with that stage and so serves no other.
+    pub fn copy_function(code: &[u8], name: &str, stage: Stage) -> Result<(Self, KnownFunction), Error> {
+        let library = Library::open(code)?;
+        let function = library.function(name)?.expect_stage(stage)?;
+        let module = Self::new(function.to_library(), library.envelope().clone());
+        Ok((module, KnownFunction::new(function)))
     }
 
-    /// The hash of the function `name`, which must be of `stage`.
-    pub fn content_hash(&self, name: &str, stage: Stage) -> Result<ContentHash, Error> {
+    /// The function that the application calls `name`, which must be of `stage`.
+    pub fn function(&self, name: &str, stage: Stage) -> Result<KnownFunction, Error> {
         if let Some(known) = self.known_functions.get(name)
             && known.stage == stage
         {
-            return Ok(known.hash);
+            return Ok(known.clone());
         }
-        let hash = self.library.function(name)?.expect_stage(stage)?.content_hash();
-        self.known_functions.insert(name.into(), KnownFunction { stage, hash });
-        Ok(hash)
+        let known = KnownFunction::new(self.library.function(name)?.expect_stage(stage)?);
+        self.known_functions.insert(name.into(), known.clone());
+        Ok(known)
+    }
+
+    /// What `vkSetWorkgroupSizeMVK` has set.
+    pub fn workgroup_size(&self) -> Option<[u32; 3]> {
+        self.workgroup_size.as_ref()?.get()
     }
 
     /// The functions' names in the library's order. They live as long as the module, so C may keep pointers to them.
@@ -105,7 +137,7 @@ impl Modules {
         info: &Valid<vk::ShaderModuleCreateInfo>,
         allocator: Allocator,
     ) -> VkResult<vk::ShaderModule> {
-        let module = Module::copy_library(info.code()).map_err(|failure| failure.report(&device.reporter))?;
+        let mut module = Module::copy_library(info.code()).map_err(|failure| failure.report(&device.reporter))?;
 
         let placeholder = placeholder_spirv();
         let info = (**info).code(&placeholder);
@@ -115,6 +147,7 @@ impl Modules {
         unsafe { create(device.handle(), &info, allocator.as_raw_ptr(), &mut handle) }.result()?;
 
         device.mark_air_seen();
+        module.workgroup_size = Some(WorkgroupSize::register(handle));
         self.air.insert(handle, module);
         Ok(handle)
     }

@@ -6,7 +6,9 @@ use super::rewriter::Rewriter;
 use super::table::Pipelines;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::translation::{AirSource, AirStage, LinkInput, LinkOptions, Program, Translator};
+use crate::translation::{
+    AirSource, AirStage, LinkInput, LinkOptions, Program, Translator, warn_of_unknown_inline_code,
+};
 use crate::vulkan::Valid;
 use ash::prelude::VkResult;
 use ash::vk::{self, ComputePipelineCreateInfo as CreateInfo};
@@ -15,6 +17,9 @@ use bumpalo::Bump;
 /// Does the work of `vkCreateComputePipelines`.
 pub fn create(context: &Context, pipelines: &Pipelines, batch: Batch<CreateInfo>) -> VkResult<()> {
     let device = &context.device;
+    for info in batch.infos {
+        warn_of_unknown_inline_code(context, info.stage());
+    }
     let has_air = batch.infos.iter().any(|info| AirSource::of_stage(context, info.stage()).is_some());
     if !has_air {
         return batch.pass_down(device);

@@ -14,7 +14,7 @@ use crate::context::Context;
 use crate::device::Device;
 use crate::failure::Failure;
 use crate::objects::layout::PipelineLayout;
-use crate::translation::{AirSource, LinkOptions, Program, Translator};
+use crate::translation::{AirSource, LinkOptions, Program, Translator, warn_of_unknown_inline_code};
 use crate::vulkan::{Owned, Valid};
 use ash::prelude::VkResult;
 use ash::vk::{
@@ -27,6 +27,9 @@ use std::ffi::c_void;
 /// Does the work of `vkCreateGraphicsPipelines`.
 pub fn create(context: &Context, pipelines: &Pipelines, batch: Batch<CreateInfo>) -> VkResult<()> {
     let device = &context.device;
+    for stage in batch.infos.iter().flat_map(|info| GraphicsInfo::new(info).stages) {
+        warn_of_unknown_inline_code(context, stage);
+    }
     if !batch.infos.iter().any(|info| involves_air(context, pipelines, info)) {
         return batch.pass_down(device);
     }

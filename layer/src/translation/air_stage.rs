@@ -2,11 +2,13 @@
 //!
 //! A stage's create-info goes in. What comes out owns all that it needs, so it may outlive the call and the module.
 
+use super::defaults;
 use super::source::AirSource;
 use crate::context::Context;
 use crate::failure::{self, Failure};
-use crate::objects::module::{ContentHash, Module};
+use crate::objects::module::{ContentHash, KnownFunction, Module};
 use crate::vulkan::Valid;
+use airlift::layout::Convention;
 use airlift::{Cause, Constants, Error, Stage};
 use ash::vk::{self, ShaderStageFlags as Stages};
 use smallvec::SmallVec;
@@ -28,9 +30,11 @@ pub struct AirStage {
     pub module: Arc<Module>,
     /// For messages. Null once the module may have been destroyed.
     pub module_handle: vk::ShaderModule,
-    pub name: String,
+    /// Its name in the library, which is also that of its SPIR-V entry point.
+    pub name: Arc<str>,
     pub hash: ContentHash,
     pub stage: Stages,
+    /// The application's, and those that the module and the settings add.
     pub constants: Constants,
 }
 
@@ -51,24 +55,39 @@ impl AirStage {
     }
 
     pub fn new(context: &Context, source: AirSource, info: StageInfo) -> Result<Self, Failure> {
-        let name = info.name.to_string_lossy().into_owned();
-        let module = match source {
-            AirSource::Module(module) => module,
+        let given_name = info.name.to_string_lossy();
+        let refuse = |error: Error| Failure::in_function(&given_name, info.module, error);
+        let metal_stage = metal_stage(info.stage).map_err(refuse)?;
+        let (module, function) = match source {
+            AirSource::Module(module) => {
+                let function = module.function(&given_name, metal_stage).map_err(refuse)?;
+                (module, function)
+            }
             AirSource::Inline(code) => {
                 context.device.mark_air_seen();
-                Arc::new(Module::copy_function(code, &name)?)
+                let (module, function) = Module::copy_function(code, &given_name, metal_stage).map_err(refuse)?;
+                (Arc::new(module), function)
             }
             // Only the code can be translated, so the application has to come back with it.
             AirSource::Identifier => return Err(vk::Result::PIPELINE_COMPILE_REQUIRED.into()),
         };
-        let refuse = |error: Error| Failure::in_function(&name, info.module, error);
-        let metal_stage = metal_stage(info.stage).map_err(refuse)?;
-        let hash = module.content_hash(&name, metal_stage).map_err(refuse)?;
-        let constants = match info.specialization {
+        let mut constants = match info.specialization {
             Some(specialization) => read_constants(specialization).map_err(refuse)?,
             None => Constants::default(),
         };
+        defaults::fill_in(&mut constants, metal_stage, &module, &context.device);
+        let KnownFunction { name, hash, .. } = function;
         Ok(Self { module, module_handle: info.module, name, hash, stage: info.stage, constants })
+    }
+
+    /// A constant that names no convention counts as the default here, and the translator refuses it.
+    pub fn convention(&self) -> Convention {
+        self.constants.convention().unwrap_or_default()
+    }
+
+    /// Whether the function cannot be translated without knowing the layout.
+    pub fn needs_layout(&self) -> bool {
+        self.convention().is_counting() || self.constants.has_places()
     }
 
     /// A refusal that names this function and its module.

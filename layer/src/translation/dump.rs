@@ -3,16 +3,26 @@
 //! A failed translation goes in. A folder comes out, with the function, the options, the error and a script.
 
 use airlift::{Error, Function, Options};
+use serde::Serialize;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 const SCRIPT_NAME: &str = "repeat.sh";
 /// How many hexadecimal digits name a failure's folder.
 const NAME_LENGTH: usize = 16;
+/// Of `options.json`. Version 1 has no number and no layout.
+const VERSION: u32 = 2;
+
+#[derive(Serialize)]
+struct StoredOptions<'a> {
+    version: u32,
+    #[serde(flatten)]
+    options: &'a Options,
+}
 
 /// Returns the script's path. Its folder is named by a hash, since a function's name is not safe in a path.
 pub fn write(dump_folder: &Path, function: Function, options: &Options, error: &Error) -> io::Result<PathBuf> {
-    let options = serde_json::to_vec_pretty(options)?;
+    let options = serde_json::to_vec_pretty(&StoredOptions { version: VERSION, options })?;
     let hash = blake3::keyed_hash(&function.content_hash(), &options);
     let folder = dump_folder.join(&hash.to_hex()[..NAME_LENGTH]);
     if !folder.exists() {

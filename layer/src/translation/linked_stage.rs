@@ -5,16 +5,16 @@
 //! translation serves every layout.
 
 use super::air_stage::AirStage;
-use super::layout_check::{cannot_supply_sampler, check_binding, check_push_constants};
 use crate::device::Device;
 use crate::failure::Failure;
 use crate::objects::cache::Translation;
-use crate::objects::layout::{Layout, Place};
+use crate::objects::layout::Layout;
 use crate::objects::sampler::SamplerDescription;
 use crate::objects::sampler_set::SamplerBinding;
 use crate::vulkan::Owned;
 use crate::vulkan::chain::Editor;
-use airlift::{Descriptor, Error, Feature, Reflection};
+use airlift::layout::Argument;
+use airlift::{Descriptor, Error, ErrorKind, Feature, Reflection};
 use ash::prelude::VkResult;
 use ash::vk::{self, PipelineShaderStageRequiredSubgroupSizeCreateInfo as RequiredSubgroupSize};
 use bumpalo::Bump;
@@ -28,12 +28,11 @@ pub struct LinkedStage<'a> {
     moved_samplers: Vec<MovedSampler>,
 }
 
-/// A `constexpr` sampler that the layer supplies.
+/// A `constexpr` sampler that the layer supplies, and its place in the layer's set.
 struct MovedSampler {
-    /// Where the translation has it, and the layout does not.
-    from: Place,
-    /// Where it is in the layer's set.
-    to: Place,
+    argument: Argument,
+    set: u32,
+    binding: u32,
 }
 
 /// The sampler set of a program, as its stages add to it.
@@ -67,39 +66,50 @@ impl<'a> LinkedStage<'a> {
         self.reflection().bindings.iter().any(|used| used.descriptor == Descriptor::InputAttachment)
     }
 
-    /// Checks `layout`, and moves the `constexpr` samplers that it lacks to `samplers`.
-    pub(super) fn fit_to_layout(
+    /// Moves the `constexpr` samplers that `layout` lacks to `samplers`.
+    pub(super) fn supply_samplers(
         &mut self,
         device: &Device,
         layout: &Layout,
         samplers: &mut SamplerSetBuilder,
     ) -> Result<(), Error> {
         let stage = self.air.stage;
-        let reflection = &self.translation.shader.reflection;
-        for used in &reflection.bindings {
-            let from = Place::from(used);
-            if let Some(state) = &used.sampler
-                && layout.binding(from).is_none()
-            {
-                if let Some(obstacle) = find_obstacle_to_set(device, layout, samplers.set_index) {
-                    return Err(cannot_supply_sampler(from, obstacle));
-                }
-                let to = Place { set: samplers.set_index, binding: samplers.bindings.len() as u32 };
-                samplers.bindings.push(SamplerBinding { stage, sampler: SamplerDescription::new(device, state) });
-                self.moved_samplers.push(MovedSampler { from, to });
-            } else {
-                check_binding(layout, used, stage)?;
+        for used in &self.translation.shader.reflection.bindings {
+            let Some(state) = &used.sampler else { continue };
+            if !layout.for_stage(stage).is_some_and(|layout| layout.lacks_sampler(used)) {
+                continue;
             }
+            if let Some(obstacle) = find_obstacle_to_set(device, layout, samplers.set_index) {
+                return Err(self.cannot_supply(used.argument, obstacle));
+            }
+            let binding = samplers.bindings.len() as u32;
+            samplers.bindings.push(SamplerBinding { stage, sampler: SamplerDescription::new(device, state) });
+            self.moved_samplers.push(MovedSampler { argument: used.argument, set: samplers.set_index, binding });
         }
-        check_push_constants(layout, reflection.push_constant_size, stage)
+        Ok(())
     }
 
     /// Refuses the function if it needs supplied samplers, which `obstacle` rules out.
     pub(super) fn forbid_supplied_samplers(&self, obstacle: &str) -> Result<(), Failure> {
         match self.moved_samplers.first() {
-            Some(sampler) => Err(self.air.refuse(cannot_supply_sampler(sampler.from, obstacle))),
+            Some(sampler) => Err(self.air.refuse(self.cannot_supply(sampler.argument, obstacle))),
             None => Ok(()),
         }
+    }
+
+    /// The error for a `constexpr` sampler that the layout lacks. `obstacle` says when or where none can be supplied.
+    fn cannot_supply(&self, sampler: Argument, obstacle: &str) -> Error {
+        let reflection = self.reflection();
+        let place = if reflection.convention.is_counting() {
+            format!("a place that you name with the constant {:#x}", sampler.place_constant())
+        } else {
+            sampler.default_place(reflection.stage).to_string()
+        };
+        let message = format!(
+            "it has a constexpr sampler, which Airlift cannot supply {obstacle}; \
+             bind the sampler that reflection describes at {place}"
+        );
+        Error::mismatch(ErrorKind::LayoutMismatch, message)
     }
 
     /// Sends the translator's warnings, and those that depend on the device.
@@ -139,12 +149,9 @@ impl<'a> LinkedStage<'a> {
         if self.moved_samplers.is_empty() {
             return Cow::Borrowed(&shader.spirv);
         }
-        Cow::Owned(shader.with_bindings(|set, binding| {
-            let place = Place { set, binding };
-            match self.moved_samplers.iter().find(|sampler| sampler.from == place) {
-                Some(sampler) => (sampler.to.set, sampler.to.binding),
-                None => (set, binding),
-            }
+        Cow::Owned(shader.with_moved_arguments(|argument| {
+            let sampler = self.moved_samplers.iter().find(|sampler| sampler.argument == argument)?;
+            Some((sampler.set, sampler.binding))
         }))
     }
 

@@ -11,6 +11,7 @@ use crate::failure::Failure;
 use crate::objects::layout::Layout;
 use crate::objects::sampler_set::{ExtendedLayout, SuppliedSamplers};
 use airlift::Producer;
+use airlift::layout::Layout as StageLayout;
 use ash::prelude::VkResult;
 use ash::vk::ShaderStageFlags as Stages;
 use smallvec::SmallVec;
@@ -54,9 +55,9 @@ impl<'a> Program<'a> {
         let mut program = Self { stages: SmallVec::new(), samplers: None };
         let mut samplers = SamplerSetBuilder { set_index: options.set_count, bindings: Vec::new() };
         for &mut LinkInput { air, layout } in inputs {
-            let mut stage = program.translate_stage(translator, air, options)?;
+            let mut stage = program.translate_stage(translator, air, layout, options)?;
             if let Some(layout) = layout {
-                stage.fit_to_layout(&context.device, layout, &mut samplers).map_err(|error| air.refuse(error))?;
+                stage.supply_samplers(&context.device, layout, &mut samplers).map_err(|error| air.refuse(error))?;
             }
             program.stages.push(stage);
         }
@@ -67,22 +68,31 @@ impl<'a> Program<'a> {
         Ok(program)
     }
 
-    /// Translates a function to follow the stages that are linked so far.
+    /// Translates a function to fit `layout`, and to follow the stages that are linked so far.
     fn translate_stage(
         &self,
         translator: &mut Translator,
         air: &'a AirStage,
+        layout: Option<&Layout>,
         link_options: LinkOptions,
     ) -> Result<LinkedStage<'a>, Failure> {
-        let producer = || self.producer_for(air.stage, link_options.spirv_stages);
-        let options = translator.options(air, producer());
-        let mut stage = LinkedStage::new(air, translator.translate(air, options)?);
+        let layout = layout.and_then(|layout| layout.for_stage(air.stage));
+        let mut translate = |layout: Option<&StageLayout>, multisampled: bool| {
+            let mut options = translator.options(air, self.producer_for(air.stage, link_options.spirv_stages));
+            options.layout = layout.cloned().unwrap_or_default();
+            options.multisampled = multisampled;
+            translator.translate(air, options).map(|translation| LinkedStage::new(air, translation))
+        };
 
-        // Only framebuffer fetch depends on the samples, so other functions keep one entry in the cache.
+        // The translator is told only what the code depends on, so that one entry in the cache serves many pipelines.
+        let mut told_layout = if air.needs_layout() { layout } else { None };
+        let mut stage = translate(told_layout, false)?;
+        if told_layout.is_none() && layout.is_some_and(|layout| !layout.accepts(stage.reflection())) {
+            told_layout = layout;
+            stage = translate(told_layout, false)?;
+        }
         if link_options.multisampled && stage.reads_framebuffer() {
-            let mut options = translator.options(air, producer());
-            options.multisampled = true;
-            stage.translation = translator.translate(air, options)?;
+            stage = translate(told_layout, true)?;
         }
         Ok(stage)
     }

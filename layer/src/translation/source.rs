@@ -5,7 +5,7 @@
 
 use crate::context::Context;
 use crate::objects::identifier;
-use crate::objects::module::{Module, is_metal_code};
+use crate::objects::module::{Module, is_metal_code, warn_of_unknown_code};
 use crate::vulkan::Valid;
 use ash::vk::{self, Handle, TaggedStructure};
 use std::sync::Arc;
@@ -17,6 +17,15 @@ pub enum AirSource<'a> {
     Inline(&'a [u8]),
     /// A module identifier, and so no code at all.
     Identifier,
+}
+
+/// Warns if the code that comes with `stage` is neither SPIR-V nor Metal's. A module's code has had its warning.
+pub fn warn_of_unknown_inline_code(context: &Context, stage: &Valid<vk::PipelineShaderStageCreateInfo>) {
+    if stage.module.is_null()
+        && let Some(inline) = stage.find::<vk::ShaderModuleCreateInfo>()
+    {
+        warn_of_unknown_code(&context.device, inline.code());
+    }
 }
 
 impl<'a> AirSource<'a> {

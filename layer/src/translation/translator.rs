@@ -47,7 +47,7 @@ impl<'a> Translator<'a> {
         options.target = device.capabilities.target(air.stage);
         options.constants = air.constants.clone();
         options.producer = producer;
-        options.flip_y = device.settings.flip_y;
+        options.flip_y = device.settings.flip_y.unwrap_or_else(|| air.convention().flips_y());
         options.specializable = false;
         options
     }
@@ -63,7 +63,23 @@ impl<'a> Translator<'a> {
             OnMiss::Translate => cache.get_or_translate(&key, || self.translate_uncached(air, &key.options)),
             OnMiss::Fail => cache.get(&key).ok_or(vk::Result::PIPELINE_COMPILE_REQUIRED)?,
         };
-        outcome.map_err(|error| Failure::Refused { error, module: air.module_handle })
+        outcome
+            .map_err(|error| Failure::Refused { error: self.suggest_convention(air, error), module: air.module_handle })
+    }
+
+    /// Adds to a misfit of the layout that the engine has another convention than the one that was used.
+    fn suggest_convention(&self, air: &AirStage, mut error: Error) -> Error {
+        if error.kind() == ErrorKind::LayoutMismatch
+            && let Some(suggested) = self.context.device.engine_convention
+            && suggested != air.convention()
+            && let Cause::Mismatch(message) = &mut error.cause
+        {
+            message.push_str(&format!(
+                "\nThe engine's name suggests the convention {suggested}; \
+                 choose it with `airlift run --convention {suggested}`, or pass what `airlift wrap` writes"
+            ));
+        }
+        error
     }
 
     fn translate_uncached(&mut self, air: &AirStage, options: &Options) -> Outcome {

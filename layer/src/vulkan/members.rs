@@ -86,6 +86,7 @@ macro_rules! strings {
 }
 
 strings! {
+    vk::ApplicationInfo<'_>: engine_name = p_engine_name;
     vk::LayerSettingEXT<'_>: layer_name = p_layer_name;
     vk::LayerSettingEXT<'_>: setting_name = p_setting_name;
     vk::PipelineShaderStageCreateInfo<'_>: name = p_name;

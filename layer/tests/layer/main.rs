@@ -7,6 +7,7 @@ mod batches;
 mod cache;
 mod devices;
 mod kernels;
+mod layouts;
 mod linking;
 mod loading;
 mod mock;

@@ -43,7 +43,7 @@ impl<'g> Store<'g> {
     }
 
     pub fn stage(&self, code: &[u8], name: &str, value: u32) -> Stage<'g> {
-        self.gpu.stage(COMPUTE, &Function::new(code, name).constant(0, value)).unwrap()
+        self.gpu.stage(COMPUTE, &Function::new(code, name).constant(0, value).threadgroup_size([1; 3])).unwrap()
     }
 
     pub fn info<'a>(&self, stage: &'a Stage) -> vk::ComputePipelineCreateInfo<'a> {

@@ -1,6 +1,7 @@
 //! A layout and descriptor sets for exactly what the test has bound, as an application that knows only Metal makes.
 
 use crate::function::Descriptors;
+use crate::own_layout::Pushed;
 use crate::{Buffer, Function, Gpu, Owned};
 use airlift::contract;
 use ash::vk::{self, ShaderStageFlags as Stages};
@@ -12,8 +13,11 @@ pub struct Bindings<'g> {
     pub sets: Vec<vk::DescriptorSet>,
     /// The grid of `dispatchThreads`, if the function asks for it.
     pub push_constants: Vec<vk::PushConstantRange>,
-    _pool: Owned<'g, vk::DescriptorPool>,
-    _address_tables: Vec<Buffer<'g>>,
+    pub(crate) dynamic_offsets: Vec<u32>,
+    /// What [`Self::bind`] pushes.
+    pub(crate) pushed: Vec<Pushed>,
+    pub(crate) _pool: Owned<'g, vk::DescriptorPool>,
+    pub(crate) _address_tables: Vec<Buffer<'g>>,
 }
 
 fn set_of(stage: Stages) -> usize {
@@ -72,7 +76,16 @@ impl Gpu {
                     self.update_descriptor_sets(&[write.descriptor_count(it.count())], &[]);
                 }
             }
-            Bindings { layout, set_layouts, sets, push_constants, _pool: pool, _address_tables: address_tables }
+            Bindings {
+                layout,
+                set_layouts,
+                sets,
+                push_constants,
+                dynamic_offsets: Vec::new(),
+                pushed: Vec::new(),
+                _pool: pool,
+                _address_tables: address_tables,
+            }
         }
     }
 
@@ -92,7 +105,12 @@ impl Gpu {
 
 impl Bindings<'_> {
     pub fn bind(&self, commands: vk::CommandBuffer, point: vk::PipelineBindPoint) {
+        let gpu = self.layout.gpu;
         // SAFETY: the buffer is being recorded, and the sets have these layouts.
-        unsafe { self.layout.gpu.cmd_bind_descriptor_sets(commands, point, *self.layout, 0, &self.sets, &[]) };
+        unsafe { gpu.cmd_bind_descriptor_sets(commands, point, *self.layout, 0, &self.sets, &self.dynamic_offsets) };
+        for Pushed { range, bytes } in &self.pushed {
+            // SAFETY: the layout has this range.
+            unsafe { gpu.cmd_push_constants(commands, *self.layout, range.stage_flags, range.offset, bytes) };
+        }
     }
 }

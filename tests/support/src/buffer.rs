@@ -17,7 +17,7 @@ impl Gpu {
     pub fn buffer<T: Pod>(&self, data: &[T]) -> Buffer<'_> {
         let texels = Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
         let shaders = Usage::STORAGE_BUFFER | Usage::SHADER_DEVICE_ADDRESS | Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER;
-        self.buffer_for(data, shaders | texels | Usage::TRANSFER_SRC | Usage::TRANSFER_DST)
+        self.buffer_for(data, shaders | texels | Usage::UNIFORM_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST)
     }
 
     pub fn buffer_for<T: Pod>(&self, data: &[T], usage: Usage) -> Buffer<'_> {

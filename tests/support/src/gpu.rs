@@ -37,6 +37,7 @@ impl Gpu {
         let mut addresses = vk::PhysicalDeviceBufferDeviceAddressFeatures::default().buffer_device_address(true);
         let mut newer = vk::PhysicalDeviceVulkan13Features::default()
             .dynamic_rendering(true)
+            .inline_uniform_block(true)
             .private_data(true)
             .pipeline_creation_cache_control(true);
         let mut info =

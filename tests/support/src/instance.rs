@@ -16,6 +16,8 @@ pub struct Config {
     pub validation: bool,
     /// The application's minor Vulkan version.
     pub minor: u32,
+    /// The engine's name in `VkApplicationInfo`.
+    pub engine: &'static CStr,
     /// Passed through `VK_EXT_layer_settings`.
     pub settings: Vec<(String, String)>,
     /// Whether [`crate::Gpu`] enables `VK_EXT_shader_object` where the device has it.
@@ -24,7 +26,7 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { layer: true, validation: true, minor: 3, settings: Vec::new(), shader_objects: false }
+        Self { layer: true, validation: true, minor: 3, engine: c"tests", settings: Vec::new(), shader_objects: false }
     }
 }
 
@@ -96,6 +98,7 @@ impl Instance {
         // Older loaders refuse VK_EXT_layer_settings by name, and pass its structure on all the same.
         let extensions = [vk::EXT_DEBUG_UTILS_NAME.as_ptr()];
         let application = vk::ApplicationInfo::default().api_version(vk::make_api_version(0, 1, config.minor, 0));
+        let application = application.engine_name(config.engine);
         let info = vk::InstanceCreateInfo::default().application_info(&application).enabled_layer_names(&layers);
         let mut info = info.enabled_extension_names(&extensions);
         if !settings.is_empty() {

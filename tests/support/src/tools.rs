@@ -64,3 +64,11 @@ pub fn glsl(stage: &str, source: &str) -> Vec<u8> {
 pub fn spirv_val(words: &[u32]) -> Result<(), String> {
     pipe(Command::new("spirv-val").args(["--target-env", "vulkan1.3", "-"]), bytemuck::cast_slice(words)).map(drop)
 }
+
+/// What `airlift wrap` makes of `code` and `constants`, with its function `entry` as `main`.
+pub fn wrap(code: &[u8], entry: &str, constants: &airlift::Constants) -> Vec<u8> {
+    let mut wrapping = airlift::Wrapping::default();
+    wrapping.alias = Some(airlift::Alias { name: "main".into(), function: entry.into() });
+    wrapping.constants = constants.clone();
+    airlift::wrap(code, &wrapping).unwrap()
+}

@@ -3,7 +3,9 @@
 use super::{NUMBERED, TINT};
 use crate::refusals::assert_refused;
 use crate::shaders::{GREEN, RED, TINTED, UPPER_HALF_SPIRV, assert_upper, red_and_green, show, target, upper_half};
-use airlift_test_support::{Bindings, Draw, Function, Gpu, ImageShape, Owned, Refusal, Stage, ash, libraries, vk};
+use airlift_test_support::{
+    Bindings, Config, Draw, Function, Gpu, ImageShape, OwnLayout, Owned, Refusal, Stage, ash, libraries, tools, vk,
+};
 use vk::{GraphicsPipelineLibraryFlagsEXT as Parts, ShaderStageFlags as Stages};
 
 const INPUT: Parts = Parts::VERTEX_INPUT_INTERFACE;
@@ -176,4 +178,20 @@ fn a_mesh_function_draws_the_same_from_a_library() {
     let parts = [VERTEX, FRAGMENT, OUTPUT].map(|part| linker.library(part));
     linker.draw_with(linker.link(Parts::empty(), &parts.each_ref()));
     assert_eq!(target.read::<u32>(), whole);
+}
+
+#[test]
+fn a_convention_holds_across_libraries() {
+    let gpu = Gpu::with(&Config::default().setting("convention", "moltenvk"));
+    let target = target(&gpu);
+    let image = red_and_green(&gpu);
+    let unused = gpu.sampler(vk::Filter::NEAREST, vk::SamplerAddressMode::REPEAT);
+    let vertex = tools::wrap(&upper_half(NUMBERED), "upper", &Default::default());
+    let draw = Draw::new(Function::new(&vertex, "main"), Function::new(&TINTED, "tinted"), &target);
+    let Some(mut linker) = Linker::new(&gpu, draw) else { return };
+    linker.bindings = gpu.own_bindings(&OwnLayout::default().combined((2, 9), &[&image], &unused));
+    for inline in [false, true] {
+        linker.inline = inline;
+        linker.link_four(|linked| linker.assert_draws(linked, TINT));
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::{NUMBERED, TINT};
 use crate::shaders::{GREEN, RED, TINTED, UPPER_HALF_SPIRV, assert_upper, red_and_green, show, target, upper_half};
-use airlift_test_support::{Bindings, Config, Function, Gpu, Image, ash, vk};
+use airlift_test_support::{Bindings, Config, Function, Gpu, Image, OwnLayout, ash, tools, vk};
 use std::ffi::CStr;
 use vk::ShaderStageFlags as Stages;
 
@@ -22,14 +22,26 @@ fn with_scene(test: impl FnOnce(&mut Scene)) {
     if gpu.skips_without(vk::EXT_SHADER_OBJECT_NAME) {
         return;
     }
-    let (image, objects) = (red_and_green(gpu), ash::ext::shader_object::Device::new(&gpu.instance, gpu));
-    let bindings = gpu.bindings(&[(Stages::FRAGMENT, &Function::new(&[], "").texture(0, &image))]);
-    let mut scene = Scene { gpu, objects, bindings, target: target(gpu), shaders: Vec::new(), _image: image };
-    test(&mut scene);
-    scene.shaders.iter().for_each(|&shader| unsafe { scene.objects.destroy_shader(shader, None) });
+    let bindings = |image: &Image| gpu.bindings(&[(Stages::FRAGMENT, &Function::new(&[], "").texture(0, image))]);
+    test(&mut Scene::new(gpu, bindings));
 }
 
-impl Scene<'_> {
+impl Drop for Scene<'_> {
+    fn drop(&mut self) {
+        for &shader in &self.shaders {
+            unsafe { self.objects.destroy_shader(shader, None) };
+        }
+    }
+}
+
+impl<'g> Scene<'g> {
+    /// `bind` is given the texture.
+    fn new(gpu: &'g Gpu, bind: impl FnOnce(&Image) -> Bindings<'g>) -> Self {
+        let image = red_and_green(gpu);
+        let objects = ash::ext::shader_object::Device::new(&gpu.instance, gpu);
+        Self { gpu, objects, bindings: bind(&image), target: target(gpu), shaders: Vec::new(), _image: image }
+    }
+
     /// Several are linked.
     fn create(&mut self, codes: &[(Stages, &[u8], &CStr)]) -> Vec<vk::ShaderEXT> {
         let sets: Vec<_> = self.bindings.set_layouts.iter().map(|set| **set).collect();
@@ -132,4 +144,20 @@ fn linked_shaders_fail_together() {
             scene.create(&[(Stages::VERTEX, &upper_half(NUMBERED), c"upper"), (Stages::FRAGMENT, &TINTED, c"absent")]);
         assert_eq!((shaders, scene.gpu.instance.take_refusals().len()), (vec![vk::ShaderEXT::null(); 2], 1));
     });
+}
+
+#[test]
+fn a_convention_holds_linked_or_not() {
+    let gpu = &Gpu::with(&Config { shader_objects: true, ..Config::default() }.setting("convention", "moltenvk"));
+    if gpu.skips_without(vk::EXT_SHADER_OBJECT_NAME) {
+        return;
+    }
+    let unused = gpu.sampler(vk::Filter::NEAREST, vk::SamplerAddressMode::REPEAT);
+    let bindings = |image: &Image| gpu.own_bindings(&OwnLayout::default().combined((2, 9), &[image], &unused));
+    let scene = &mut Scene::new(gpu, bindings);
+    let vertex = tools::wrap(&upper_half(NUMBERED), "upper", &Default::default());
+    let linked = scene.create(&[(Stages::VERTEX, &vertex, c"main"), (Stages::FRAGMENT, &TINTED, c"tinted")]);
+    assert_upper(scene.draw(&[(&BOTH, &linked)]), TINT);
+    let apart = [scene.one(Stages::VERTEX, &vertex, c"main"), scene.one(Stages::FRAGMENT, &TINTED, c"tinted")];
+    assert_upper(scene.draw(&[(&BOTH, &apart)]), TINT);
 }
