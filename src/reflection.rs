@@ -1,49 +1,9 @@
 //! What a translated function needs from the application.
 
-use crate::Features;
-use crate::layout::{Argument, Convention, DescriptorType};
+use crate::layout::{Argument, Convention, DescriptorType, Layout};
+use crate::{Descriptor, Features, Stage};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
-use std::fmt;
-
-/// The kind of a Metal function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Stage {
-    Vertex,
-    Fragment,
-    Kernel,
-    Mesh,
-    Object,
-    Visible,
-    Intersection,
-    /// Unqualified, external or of a kind that is newer than this reader.
-    Other,
-}
-
-impl Stage {
-    /// The descriptor set that holds the stage's arguments.
-    pub fn descriptor_set(self) -> u32 {
-        match self {
-            Stage::Fragment => 1,
-            Stage::Object => 2,
-            _ => 0,
-        }
-    }
-
-    /// Whether the stage runs in threadgroups.
-    pub fn has_threadgroups(self) -> bool {
-        matches!(self, Stage::Kernel | Stage::Mesh | Stage::Object)
-    }
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
 
 /// The interface of one function under one set of constants. `airlift reflect` prints it as JSON.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -89,6 +49,22 @@ pub struct Reflection {
     pub warnings: Vec<String>,
 }
 
+impl Reflection {
+    /// Whether a function that was translated with no layout, no convention and no places runs in `layout` as it is,
+    /// once the samplers that it lacks are supplied. If not, translating it with that layout gives either a shader
+    /// that does, or the misfits.
+    pub fn fits(&self, layout: &Layout) -> bool {
+        let fits = |used: &Binding| match layout.binding(used.set, used.binding) {
+            Some(found) => {
+                found.visible && found.descriptor.stands_in_for(used.descriptor) && found.count >= used.count
+            }
+            None => used.sampler.is_some() || !layout.is_complete(),
+        };
+        let pushed = 0..self.push_constant_size;
+        self.bindings.iter().all(fits) && layout.push_constant_misfit(&pushed, self.stage).is_none()
+    }
+}
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -121,6 +97,13 @@ pub struct Binding {
     /// the layer, it is at `set` and `binding`. JSON leaves out `false`.
     pub supplied: bool,
     pub(crate) has_moved: bool,
+}
+
+impl Binding {
+    /// Whether it is a `constexpr` sampler that has no place in `layout`, and must be supplied beside it.
+    pub fn must_be_supplied(&self, layout: &Layout) -> bool {
+        self.supplied || self.sampler.is_some() && layout.binding(self.set, self.binding).is_none()
+    }
 }
 
 impl Serialize for Binding {
@@ -196,20 +179,6 @@ pub struct Member {
     /// The number of elements, if it is an array.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub array_length: Option<u32>,
-}
-
-/// The Vulkan descriptor types that arguments have by default. [`DescriptorType`] has all that a layout may give them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[allow(missing_docs)]
-pub enum Descriptor {
-    StorageBuffer,
-    SampledImage,
-    StorageImage,
-    UniformTexelBuffer,
-    StorageTexelBuffer,
-    Sampler,
-    InputAttachment,
 }
 
 /// A `constexpr sampler`. Its Vulkan sampler always takes normalized coordinates: the shader scales pixel ones.

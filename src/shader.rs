@@ -1,6 +1,7 @@
 //! The result of a translation.
 
 use crate::layout::Argument;
+use crate::spirv::{self, DescriptorWords};
 use crate::{Error, Reflection};
 
 /// A SPIR-V module with one entry point, named as the Metal function is.
@@ -12,14 +13,6 @@ pub struct Shader {
     /// What it needs from the application.
     pub reflection: Reflection,
     pub(crate) descriptor_words: Vec<DescriptorWords>,
-}
-
-/// Where in a module the set and the binding number of one descriptor variable stand.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct DescriptorWords {
-    pub argument: Argument,
-    pub set: usize,
-    pub binding: usize,
 }
 
 impl Shader {
@@ -49,6 +42,6 @@ impl Shader {
 
     /// The module as text, in the notation of SPIR-V's assembler. It fails only if `spirv` has been altered.
     pub fn disassemble(&self) -> Result<String, Error> {
-        Ok(crate::spirv::disassemble(&self.spirv)?)
+        Ok(spirv::disassemble(&self.spirv)?)
     }
 }

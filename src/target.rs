@@ -1,6 +1,5 @@
 //! What the device that will run a shader can do.
 
-use crate::{Error, ErrorKind};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
 
@@ -186,27 +185,6 @@ pub struct Target {
 
 fn usual_uniform_buffer_range() -> u32 {
     64 << 10
-}
-
-impl Target {
-    const MIN_LANES: u32 = 4;
-    const MAX_SUBGROUP_SIZE: u32 = 128;
-    const MAX_SIMD_WIDTH: u32 = 32;
-
-    /// Refuses sizes that no device has.
-    pub(crate) fn check(&self) -> Result<(), Error> {
-        check_lane_count("subgroup size", self.subgroup_size, Self::MAX_SUBGROUP_SIZE)?;
-        check_lane_count("SIMD width", self.simd_width, Self::MAX_SIMD_WIDTH)
-    }
-}
-
-fn check_lane_count(what: &str, lanes: u32, max: u32) -> Result<(), Error> {
-    let min = Target::MIN_LANES;
-    if lanes.is_power_of_two() && (min..=max).contains(&lanes) {
-        return Ok(());
-    }
-    let message = format!("a {what} of {lanes} is not a power of two from {min} to {max}");
-    Err(Error::mismatch(ErrorKind::InvalidTarget, message))
 }
 
 impl Default for Target {

@@ -7,15 +7,18 @@ use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::import::Importer;
 use crate::intrinsics::Context;
 use crate::ir::Usages;
-use crate::layout::locator::Locator;
 use crate::passes::{self, Launch, Observer, Pass};
 use crate::places::Places;
+use crate::places::locator::Locator;
 use crate::places::moltenvk::SetBuffer;
 use crate::program::Program;
 use crate::{Function, FunctionConstant, Options, Shader, Stage, reflect, spirv, stage};
 
 /// The most threads in any Metal threadgroup.
 const MAX_THREADS: u32 = 1024;
+const MIN_LANES: u32 = 4;
+const MAX_SUBGROUP_SIZE: u32 = 128;
+const MAX_SIMD_WIDTH: u32 = 32;
 /// Every recursion is bounded by [`limits`], and all of them together fit in this much stack.
 const STACK_SIZE: usize = 6 << 20;
 /// With less stack than this left, translation moves to a new one.
@@ -75,7 +78,8 @@ fn count_instructions(bitcode: &[u8]) -> Result<usize> {
 }
 
 fn translate(function: &Function, options: &Options, observer: Observer) -> Result<Shader, Error> {
-    options.target.check()?;
+    check_lane_count("subgroup size", options.target.subgroup_size, MAX_SUBGROUP_SIZE)?;
+    check_lane_count("SIMD width", options.target.simd_width, MAX_SIMD_WIDTH)?;
     stage::check_is_pipeline_stage(function.stage())?;
     let locator = Locator::new(options, function.stage())?;
     let module = Module::read(function.bitcode())?;
@@ -116,6 +120,15 @@ fn translate_entry(
     let emitted = spirv::emit(&program)?;
     let reflection = reflect::reflect(&program, &emitted, air::function_constants(module), max_threads)?;
     Ok(Shader { spirv: emitted.words, reflection, descriptor_words: emitted.descriptor_words })
+}
+
+/// Refuses a size that no device has.
+fn check_lane_count(what: &str, lanes: u32, max: u32) -> Result<(), Error> {
+    if lanes.is_power_of_two() && (MIN_LANES..=max).contains(&lanes) {
+        return Ok(());
+    }
+    let message = format!("a {what} of {lanes} is not a power of two from {MIN_LANES} to {max}");
+    Err(Error::mismatch(ErrorKind::InvalidTarget, message))
 }
 
 /// The most threads that Metal allows in a threadgroup of this function.

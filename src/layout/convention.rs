@@ -78,7 +78,7 @@ impl Convention {
     }
 
     /// What the counter of `table` goes through, in order.
-    pub(super) fn counted(self, layout: &Layout, table: Table) -> Vec<Run> {
+    pub(crate) fn counted(self, layout: &Layout, table: Table) -> Vec<Run> {
         let visible = layout.bindings().iter().filter(|binding| binding.visible);
         let mut bindings: Vec<&LayoutBinding> = visible.filter(|binding| table.counts(binding.descriptor)).collect();
         let mut runs = Vec::new();
@@ -98,7 +98,7 @@ impl Convention {
 
 /// One of a stage's counters.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Table {
+pub(crate) enum Table {
     Buffers,
     Textures,
     Samplers,
@@ -141,7 +141,7 @@ impl Table {
 
 /// Places that follow one another within one binding.
 #[derive(Clone, Copy)]
-pub(super) struct Run {
+pub(crate) struct Run {
     pub start: Place,
     pub length: u32,
 }

@@ -1,10 +1,23 @@
 //! The types of descriptor that a layout may have.
 
 use super::ParseError;
-use crate::Descriptor;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
+
+/// The Vulkan descriptor types that arguments have by default. [`DescriptorType`] has all that a layout may give them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Descriptor {
+    StorageBuffer,
+    SampledImage,
+    StorageImage,
+    UniformTexelBuffer,
+    StorageTexelBuffer,
+    Sampler,
+    InputAttachment,
+}
 
 /// A Vulkan descriptor type. A dynamic buffer is the same to a shader as a plain one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Whether a layout has, at some place, what an argument needs there.
 
 use super::{DescriptorType, Layout, LayoutBinding};
-use crate::{Binding, Descriptor, Reflection, Stage};
+use crate::{Descriptor, Stage};
 use std::ops::Range;
 
 /// The bytes of push constants that every device has.
@@ -31,25 +31,6 @@ fn stage_flag(stage: Stage) -> &'static str {
 }
 
 impl Layout {
-    /// Whether a function that was translated with no layout, no convention and no places runs in this layout as it
-    /// is, once the samplers of [`Self::lacks_sampler`] are supplied. If not, translating it with this layout gives
-    /// either a shader that does, or the misfits.
-    pub fn accepts(&self, reflection: &Reflection) -> bool {
-        let fits = |used: &Binding| match self.binding(used.set, used.binding) {
-            Some(found) => {
-                found.visible && found.descriptor.stands_in_for(used.descriptor) && found.count >= used.count
-            }
-            None => used.sampler.is_some() || !self.is_complete(),
-        };
-        let pushed = 0..reflection.push_constant_size;
-        reflection.bindings.iter().all(fits) && self.push_constant_misfit(&pushed, reflection.stage).is_none()
-    }
-
-    /// Whether `used` is a `constexpr` sampler that has no place in this layout, and must be supplied beside it.
-    pub fn lacks_sampler(&self, used: &Binding) -> bool {
-        used.supplied || used.sampler.is_some() && self.binding(used.set, used.binding).is_none()
-    }
-
     /// What is wrong with `found`, which the layout has at an argument's place, and what to do about it.
     pub(crate) fn descriptor_misfit(&self, found: Option<&LayoutBinding>, need: &Need, stage: Stage) -> Option<String> {
         let wanted = DescriptorType::from(need.descriptor);

@@ -31,10 +31,9 @@
 //! ```
 
 mod argument;
-mod convention;
-mod descriptor;
+pub(crate) mod convention;
+pub(crate) mod descriptor;
 pub(crate) mod fit;
-pub(crate) mod locator;
 mod place;
 
 pub use argument::Argument;
@@ -157,7 +156,7 @@ impl Layout {
         self.is_complete() && self.at(place).is_none()
     }
 
-    fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         self.known.as_ref().is_some_and(|known| known.description.is_complete)
     }
 }

@@ -1,10 +1,10 @@
 //! Arguments that each fit their place, but cannot both be there.
 
 use super::Placement;
+use super::locator::Locator;
 use crate::Descriptor;
 use crate::contract::RESERVED_PUSH_CONSTANT_SIZE;
 use crate::ir::Body;
-use crate::layout::locator::Locator;
 use crate::layout::{Argument, Place};
 
 /// A message for each conflict among `placements`, which are sorted by place.

@@ -5,15 +5,16 @@
 
 mod arguments;
 mod conflicts;
+pub mod locator;
 pub mod moltenvk;
 
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::ir::{Body, BufferMemory, ObjectId, PushedWords, Usages};
 use crate::layout::fit::Need;
-use crate::layout::locator::Locator;
 use crate::layout::{Argument, DescriptorType, Place};
 use arguments::Resource;
 pub use arguments::buffer_argument;
+use locator::Locator;
 use std::ops::Range;
 
 const WORD_SIZE: u32 = 4;

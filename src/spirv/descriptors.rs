@@ -4,10 +4,17 @@ use super::Emitter;
 use super::writer::{Id, TypeId};
 use crate::intrinsics::Coherence;
 use crate::ir::ObjectId;
-use crate::layout::Place;
+use crate::layout::{Argument, Place};
 use crate::places::Placement;
-use crate::shader::DescriptorWords;
 use rspirv::spirv::Decoration;
+
+/// Where in a module the set and the binding number of one descriptor variable stand.
+#[derive(Clone, Copy, Debug)]
+pub struct DescriptorWords {
+    pub argument: Argument,
+    pub set: usize,
+    pub binding: usize,
+}
 
 impl Emitter<'_> {
     /// The type of the variable of a resource whose descriptors are each an `element`. It reaches from the start of

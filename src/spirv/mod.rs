@@ -20,10 +20,11 @@ mod subgroups;
 mod synchronization;
 mod writer;
 
+pub use descriptors::DescriptorWords;
+
 use crate::error::{Cause, Result};
 use crate::ir::{Body, Inst, ObjectId, Op, Type, Value, Variable};
 use crate::program::Program;
-use crate::shader::DescriptorWords;
 use crate::{Feature, Features, Stage, Target, limits};
 use rspirv::binary::Disassemble;
 use rspirv::spirv::{Capability, Op as Opcode, StorageClass};

@@ -23,7 +23,7 @@ use crate::error::{Cause, Result};
 use crate::import::Importer;
 use crate::intrinsics::{self, Coherence};
 use crate::ir::{Op, Values};
-use crate::layout::locator::Locator;
+use crate::places::locator::Locator;
 use resources::ResourceClass;
 use smallvec::smallvec;
 use varyings::Locations;

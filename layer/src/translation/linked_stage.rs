@@ -76,7 +76,7 @@ impl<'a> LinkedStage<'a> {
         let stage = self.air.stage;
         for used in &self.translation.shader.reflection.bindings {
             let Some(state) = &used.sampler else { continue };
-            if !layout.for_stage(stage).is_some_and(|layout| layout.lacks_sampler(used)) {
+            if !layout.for_stage(stage).is_some_and(|layout| used.must_be_supplied(layout)) {
                 continue;
             }
             if let Some(obstacle) = find_obstacle_to_set(device, layout, samplers.set_index) {

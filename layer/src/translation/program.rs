@@ -87,7 +87,7 @@ impl<'a> Program<'a> {
         // The translator is told only what the code depends on, so that one entry in the cache serves many pipelines.
         let mut told_layout = if air.needs_layout() { layout } else { None };
         let mut stage = translate(told_layout, false)?;
-        if told_layout.is_none() && layout.is_some_and(|layout| !layout.accepts(stage.reflection())) {
+        if told_layout.is_none() && layout.is_some_and(|layout| !stage.reflection().fits(layout)) {
             told_layout = layout;
             stage = translate(told_layout, false)?;
         }

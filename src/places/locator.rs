@@ -1,8 +1,8 @@
 //! Finds the place of any argument of one stage: by its place constant, else by the convention.
 
-use super::convention::{Run, Table};
-use super::{Argument, Convention, Layout, Place};
 use crate::error::Result;
+use crate::layout::convention::{Run, Table};
+use crate::layout::{Argument, Convention, Layout, Place};
 use crate::{Options, Stage};
 
 #[derive(Clone, Copy)]
