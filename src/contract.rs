@@ -35,11 +35,18 @@ pub const EXACT_GRID: u32 = 0x10003;
 pub const BY_ADDRESS: u32 = 0x10004;
 /// The number of the stage's [`Convention`](crate::layout::Convention).
 pub const CONVENTION: u32 = 0x10005;
+/// Bit n set: the sampler that is bound to `[[sampler(n)]]` takes pixel coordinates.
+pub const PIXEL_SAMPLERS: u32 = 0x10006;
 /// Plus n: the length in bytes of `[[threadgroup(n)]]`.
 pub const THREADGROUP_MEMORY_LENGTH: u32 = 0x10100;
 /// Plus n: the buffer that `[[buffer(n)]]` is the same as, or [`NIL`].
 pub const SAME_AS: u32 = 0x10200;
-/// The value of a [`SAME_AS`] constant for a nil buffer.
+/// Plus n: [`NIL`] if `[[texture(n)]]` is nil.
+pub const NIL_TEXTURE: u32 = 0x10300;
+/// Plus n: the bits in a component of the integer texture `[[texture(n)]]`, to which writes saturate. They are 8, 16 or
+/// 32, or 10 for RGB10A2.
+pub const COMPONENT_BITS: u32 = 0x10400;
+/// The value of a [`SAME_AS`] constant for a nil buffer, and of a [`NIL_TEXTURE`] constant.
 pub const NIL: u32 = u32::MAX;
 /// Plus an argument's default binding: its [`Place`](crate::layout::Place), as `set << 24 | element << 16 | binding`.
 pub const PLACE: u32 = 0x11000;

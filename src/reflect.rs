@@ -25,6 +25,9 @@ pub fn reflect(
         return Err(Error::mismatch(ErrorKind::UnlinkedVarying, problem));
     }
     let buffers_by_address = buffers_by_address(program);
+    let mut warnings: Vec<String> =
+        [size_warning(program), comparison_warning(program)].into_iter().flatten().collect();
+    warnings.extend_from_slice(&lowered.texture_warnings);
     Ok(Reflection {
         name: program.name.to_owned(),
         stage: program.stage,
@@ -43,7 +46,7 @@ pub fn reflect(
         subgroup_size: lowered.needs_lanes.then_some(target.subgroup_size),
         full_subgroups: lowered.workgroup.is_some_and(Workgroup::is_padded),
         features: emitted.features,
-        warnings: [size_warning(program), comparison_warning(program)].into_iter().flatten().collect(),
+        warnings,
     })
 }
 

@@ -71,6 +71,10 @@ features! {
     StorageImageIndexing = "shaderStorageImageArrayNonUniformIndexing",
     MeshShader = "meshShader",
     TaskShader = "taskShader",
+    RobustImages = "robustImageAccess2",
+    RobustBuffers = "robustBufferAccess2",
+    NullDescriptor = "nullDescriptor",
+    Maintenance8 = "maintenance8",
 }
 
 impl fmt::Display for Feature {
@@ -191,9 +195,12 @@ impl Default for Target {
     fn default() -> Self {
         // Without these the output is as right, and it loads on more devices.
         let rare = [Feature::BufferFloatAtomicAdd, Feature::FlushDenormals32, Feature::PreserveDenormals16];
+        // Vulkan 1.3 lacks these, and the output does without them what it can.
+        let beyond_core = [Feature::RobustImages, Feature::RobustBuffers, Feature::Maintenance8];
+        let is_usual = |feature: &Feature| !rare.contains(feature) && !beyond_core.contains(feature);
         Self {
             vulkan_minor: 3,
-            features: Feature::ALL.iter().copied().filter(|feature| !rare.contains(feature)).collect(),
+            features: Feature::ALL.iter().copied().filter(is_usual).collect(),
             subgroup_size: 32,
             lockstep_subgroups: false,
             leaky_loops: false,

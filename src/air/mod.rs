@@ -12,6 +12,6 @@ mod type_name;
 
 pub use entry_point::EntryPoint;
 pub use function_constants::function_constants;
-pub use sampler::sampler_state;
+pub use sampler::{IntegerSamplers, is_sampler_word, sampler_of_global};
 pub use slot::Slot;
 pub use type_name::{number_of, shape_of, texture_type};

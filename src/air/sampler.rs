@@ -2,11 +2,15 @@
 //!
 //! AIR packs such a sampler into one 64-bit word. The word goes in, and the [`SamplerState`] that the layer or the
 //! application must create comes out. A setting that Vulkan cannot match is refused.
+//!
+//! The word is the content of a global, or in code for iOS 10 and macOS 10.12 the sampler's pointer itself.
 
 use crate::error::{Cause, Result};
+use crate::ir::{Builder, ObjectKind, Value};
 use crate::{AddressMode, BorderColor, CompareFunction, Filter, SamplerState};
 use rustc_apfloat::ieee::{Half, Single};
 use rustc_apfloat::{Float, FloatConvert};
+use rustc_hash::FxHashMap;
 
 /// A run of bits in the word.
 #[derive(Clone, Copy)]
@@ -28,6 +32,10 @@ const MIN_LOD: Field = Field { shift: 24, width: 16 };
 const MAX_LOD: Field = Field { shift: 40, width: 16 };
 const BORDER_COLOR: Field = Field { shift: 56, width: 2 };
 const REDUCTION: Field = Field { shift: 58, width: 2 };
+/// No word has these set, while an address in the upper half of the address space has them all.
+const UNUSED: Field = Field { shift: 60, width: 3 };
+/// An address in the lower half has none of these set, while a word has its top bit or a greatest level there.
+const ABOVE_ADDRESSES: Field = Field { shift: 48, width: 16 };
 
 // What each code of a field means, from 0 up.
 const ADDRESS_MODES: &[AddressMode] =
@@ -51,7 +59,40 @@ const BORDER_COLORS: &[BorderColor] =
 /// The reduction of an ordinary sampler.
 const WEIGHTED_AVERAGE: u64 = 0;
 
-pub fn sampler_state(word: u64) -> Result<SamplerState> {
+/// The state of a sampler from the bytes of its global. Newer compilers add a second word, whose meaning is not known.
+pub fn sampler_of_global(bytes: &[u8]) -> Result<SamplerState> {
+    let Some((word, rest)) = bytes.split_first_chunk() else {
+        return Err(Cause::malformed("a constexpr sampler is smaller than its word"));
+    };
+    if rest.iter().any(|&byte| byte != 0) {
+        return Err(Cause::unsupported("a constexpr sampler whose second word is not zero, as with a level bias"));
+    }
+    sampler_state(u64::from_le_bytes(*word))
+}
+
+/// Whether a pointer with these `bits` is a sampler, and not an address.
+pub fn is_sampler_word(bits: u64) -> bool {
+    let word = SamplerWord(bits);
+    word.bits(UNUSED) == 0 && word.bits(ABOVE_ADDRESSES) != 0
+}
+
+/// The samplers that are written as integers. Each word has one object, however often it is cast.
+#[derive(Default)]
+pub struct IntegerSamplers(FxHashMap<u64, Value>);
+
+impl IntegerSamplers {
+    /// A pointer to the sampler that `word` describes.
+    pub fn pointer(&mut self, b: &mut Builder, word: u64) -> Result<Value> {
+        if let Some(&pointer) = self.0.get(&word) {
+            return Ok(pointer);
+        }
+        let pointer = b.allocate(ObjectKind::ConstexprSampler(sampler_state(word)?));
+        self.0.insert(word, pointer);
+        Ok(pointer)
+    }
+}
+
+fn sampler_state(word: u64) -> Result<SamplerState> {
     let word = SamplerWord(word);
     let reduction = word.bits(REDUCTION);
     if reduction != WEIGHTED_AVERAGE {

@@ -4,11 +4,11 @@
 //! threadgroup variable, a `constexpr` sampler, or a table of constant bytes. A function constant is a table too,
 //! which holds what the application gave.
 
-use super::{Importer, mistyped};
+use super::Importer;
 use crate::air;
 use crate::bitcode::{Global, Type as LlvmType};
 use crate::error::{Cause, Result};
-use crate::ir::{ObjectId, ObjectKind, Scalar, Value, read_bytes, space};
+use crate::ir::{ObjectId, ObjectKind, Scalar, Value, space};
 use crate::limits;
 
 /// What the names of `constexpr` samplers start with.
@@ -42,8 +42,7 @@ impl Importer<'_> {
 
         let bytes = self.initial_bytes(global, object, depth)?;
         self.b.objects[object.index()].kind = if global.name.starts_with(SAMPLER_PREFIX) {
-            let word = read_bytes(&bytes, 0, size_of::<u64>() as u32).ok_or_else(mistyped)?;
-            ObjectKind::ConstexprSampler(air::sampler_state(word)?)
+            ObjectKind::ConstexprSampler(air::sampler_of_global(&bytes)?)
         } else {
             // An initialiser may still write to a global that is not marked constant.
             ObjectKind::Table { bytes, ready: self.initialized || global.is_constant }

@@ -4,9 +4,10 @@
 //! file dispatches, applies the operators to each element of a vector, and checks the type of every result.
 
 use super::{Frame, Importer, casts, mistyped, operators};
+use crate::air::is_sampler_word;
 use crate::bitcode::{BinaryOp, CastOp, Instruction, Operation, Predicate, Type as LlvmType, ValueId};
 use crate::error::Result;
-use crate::ir::{Builder, Op, Scalar, Unary, Value, Values};
+use crate::ir::{Builder, Op, Scalar, Unary, Value, Values, space};
 use smallvec::smallvec;
 
 impl Importer<'_> {
@@ -132,6 +133,14 @@ impl Importer<'_> {
     pub(super) fn cast(&mut self, frame: &Frame, op: CastOp, value: ValueId, to: LlvmType) -> Result<Values> {
         let from = self.type_of(frame, value)?;
         let values = self.operand(frame, value)?;
+        if op == CastOp::IntToPointer
+            && to == LlvmType::Pointer(space::CONSTANT)
+            && let [integer] = values[..]
+            && let Some(word) = self.b.as_constant(integer)
+            && is_sampler_word(word)
+        {
+            return Ok(Values::from_slice(&[self.integer_samplers.pointer(&mut self.b, word)?]));
+        }
         casts::cast(&mut self.b, op, values, from, to)
     }
 

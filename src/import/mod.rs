@@ -37,6 +37,7 @@ mod ranges;
 mod structurize;
 mod vectors;
 
+use crate::air::IntegerSamplers;
 use crate::bitcode::{FunctionBody, Module};
 use crate::error::{Cause, Result};
 use crate::intrinsics::Context;
@@ -61,6 +62,7 @@ pub struct Importer<'m> {
     bodies: Vec<Option<Rc<FunctionBody>>>,
     /// The object of each of the module's globals, once it has been used.
     globals: Vec<Option<ObjectId>>,
+    integer_samplers: IntegerSamplers,
     /// The size of all constant tables so far.
     table_bytes: u64,
     /// Whether the initialisers have run, so that every table is final.
@@ -85,6 +87,7 @@ impl<'m> Importer<'m> {
             context,
             bodies: vec![None; module.functions.len()],
             globals: vec![None; module.globals.len()],
+            integer_samplers: IntegerSamplers::default(),
             table_bytes: 0,
             initialized: false,
             facts: Facts::default(),

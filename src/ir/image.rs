@@ -1,6 +1,7 @@
 //! Textures, and the operations on them.
 
 use super::{Atomic, Builder, NumericType, Op, Type, Value, Values};
+use crate::Feature;
 use smallvec::{SmallVec, smallvec};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +39,15 @@ impl Shape {
 
     pub fn has_levels(self) -> bool {
         !self.multisampled && !matches!(self.dimension, Dimension::Buffer | Dimension::Attachment)
+    }
+
+    /// The feature that makes a read out of range give what Metal's gives.
+    pub fn robustness_feature(self) -> Option<Feature> {
+        match self.dimension {
+            Dimension::One | Dimension::Two | Dimension::Three | Dimension::Cube => Some(Feature::RobustImages),
+            Dimension::Buffer => Some(Feature::RobustBuffers),
+            Dimension::Attachment => None,
+        }
     }
 }
 
@@ -87,8 +97,8 @@ pub enum ImageAction {
     SampleCount,
     /// Whether the texture is a storage image. It is a constant once the texture is known.
     IsStorage,
-    /// Whether the sampler takes pixel coordinates. It is a constant once the sampler is known.
-    TakesPixels,
+    /// Whether the texture is not nil. Every action on one that is gives zeros, and changes nothing.
+    IsBound,
 }
 
 /// How the level of detail is chosen.
@@ -102,7 +112,7 @@ pub enum Level {
 
 impl ImageAction {
     pub fn takes_sampler(self) -> bool {
-        matches!(self, Self::Sample { .. } | Self::Gather { .. } | Self::ChosenLevel | Self::TakesPixels)
+        matches!(self, Self::Sample { .. } | Self::Gather { .. } | Self::ChosenLevel)
     }
 
     /// Whether it compares its position with those of the other threads in its quad.
@@ -126,7 +136,7 @@ impl ImageAction {
             | Self::LevelCount
             | Self::SampleCount
             | Self::IsStorage
-            | Self::TakesPixels => false,
+            | Self::IsBound => false,
         }
     }
 }
@@ -157,6 +167,21 @@ impl Builder {
             members.push(self.emit(Op::Extract(index), ty, &[tuple]));
         }
         members
+    }
+
+    /// Appends `op`, whose result has the type `ty`, and gives that result or its members.
+    pub fn image(&mut self, op: ImageOp, ty: Type, args: &[Value]) -> Values {
+        let result = self.append(Op::Image(op), ty, args);
+        match ty {
+            Type::Void => Values::new(),
+            Type::Tuple => self.extract_all(result, &op.result_types(ty)),
+            _ => smallvec![result],
+        }
+    }
+
+    /// The extents of one `level` of `texture`, and then the number of layers.
+    pub fn image_size(&mut self, shape: Shape, texture: Value, level: Value) -> Values {
+        self.image(ImageOp { shape, texel: None, action: ImageAction::Size }, Type::Tuple, &[texture, level])
     }
 
     /// A `Tuple` that exists only until its `Extract`s have folded.

@@ -3,7 +3,7 @@
 //! An object says what it is: for a resource, its class and its index in Metal's argument table. Where it is bound is
 //! no concern of the IR.
 
-use super::{Body, TextureType};
+use super::{Body, TextureType, Value};
 use crate::SamplerState;
 use std::ops::Index;
 
@@ -26,6 +26,26 @@ pub struct Object {
     pub kind: ObjectKind,
     /// Its address is among the bytes of a constant table.
     pub in_table: bool,
+    /// For textures or samplers that the application binds: what it has said of each element.
+    pub stated: Vec<Stated>,
+}
+
+/// What reserved constants say of one texture or sampler, which code cannot ask Vulkan.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stated {
+    /// The texture is nil.
+    pub is_nil: bool,
+    /// The bits in each component of the integer texture's format.
+    pub component_bits: Option<[u8; 4]>,
+    /// The sampler takes pixel coordinates.
+    pub takes_pixels: bool,
+}
+
+impl Object {
+    /// Whether the same has been said of all elements, so that the same code suits them.
+    pub fn has_like_elements(&self) -> bool {
+        self.stated.iter().all(|&element| element == self.stated[0])
+    }
 }
 
 /// Sizes are in bytes.
@@ -194,8 +214,14 @@ impl Body {
 
     pub fn add_object(&mut self, name: &str, kind: ObjectKind) -> ObjectId {
         let id = ObjectId(self.objects.len() as u32);
-        self.objects.push(Object { name: name.to_owned(), kind, in_table: false });
+        self.objects.push(Object { name: name.to_owned(), kind, in_table: false, stated: Vec::new() });
         id
+    }
+
+    /// What has been said of the element `index` of `object`. Only an object with like elements has a variable index.
+    pub fn stated(&self, object: ObjectId, index: Value) -> Stated {
+        let element = self.as_constant(index).unwrap_or(0);
+        self[object].stated.get(element as usize).copied().unwrap_or_default()
     }
 
     /// The object and the offset that a made-up address stands for.

@@ -100,7 +100,9 @@ impl Usages {
             let sampler = body.handle_object(inst.args[1])?;
             let usage = self.mark_used(sampler);
             usage.compares |= op.action.compares();
-            if let ObjectKind::Texture { ty, .. } = body[texture].kind {
+            if let ObjectKind::Texture { ty, .. } = body[texture].kind
+                && op.texel.is_some()
+            {
                 usage.samples_integers |= ty.texel != NumericType::Float;
             }
         }

@@ -13,6 +13,7 @@ mod format;
 mod formula;
 pub mod geometry;
 pub mod integer;
+pub mod packed_floats;
 pub mod packing;
 pub mod reduction;
 mod shorthand;

@@ -13,6 +13,7 @@ mod emulate_simd;
 mod forward_variables;
 mod insert_simd_barriers;
 mod lower_simd;
+mod lower_textures;
 mod lower_threads;
 mod narrow_integers;
 mod promote_memory;
@@ -56,6 +57,8 @@ pub struct Lowered {
     pub spare_threadgroup_memory: u32,
     /// The bound buffers in each comparison with nil or with another buffer.
     pub compared_buffers: Vec<Vec<ObjectId>>,
+    /// Where textures may not give Metal's values.
+    pub texture_warnings: Vec<String>,
 }
 
 /// Runs the passes on the code in `b`, and shows `observer` the result of each.
@@ -80,6 +83,10 @@ pub fn run(
     }
     let compared_buffers = runner.try_run(Pass::ResolvePointers, |b| resolve_pointers::run(b, target.features))?;
     runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
+    let mut texture_warnings = Vec::new();
+    if lower_textures::is_needed(runner.body()) {
+        texture_warnings = runner.try_run(Pass::LowerTextures, |b| lower_textures::run(b, target.features))?;
+    }
     runner.try_run(Pass::NarrowIntegers, narrow_integers::run)?;
 
     // Threadgroups.
@@ -121,6 +128,7 @@ pub fn run(
         static_threadgroup_memory: needs.static_threadgroup_memory,
         spare_threadgroup_memory,
         compared_buffers,
+        texture_warnings,
     })
 }
 

@@ -20,6 +20,8 @@ pub enum Pass {
     RemoveDeadCode,
     /// Replaces pointers by integers, and accesses through them by accesses to arrays.
     ResolvePointers,
+    /// Does by other means what Vulkan's samplers and texel writes cannot. It runs where there are textures.
+    LowerTextures,
     /// Computes in 32 bits the 64-bit integers whose upper half nothing reads.
     NarrowIntegers,
     /// Lays the threadgroup out on the workgroup. It runs in stages that have threadgroups.
@@ -49,6 +51,7 @@ impl Pass {
         Pass::ForwardVariables,
         Pass::RemoveDeadCode,
         Pass::ResolvePointers,
+        Pass::LowerTextures,
         Pass::NarrowIntegers,
         Pass::LowerThreads,
         Pass::InsertSimdBarriers,
@@ -67,7 +70,9 @@ impl Pass {
     pub(crate) fn phase(self) -> Phase {
         match self {
             Pass::Import | Pass::PromoteMemory | Pass::ForwardVariables | Pass::RemoveDeadCode => Phase::Imported,
-            Pass::ResolvePointers | Pass::NarrowIntegers | Pass::RepairSsa => Phase::PointersResolved,
+            Pass::ResolvePointers | Pass::LowerTextures | Pass::NarrowIntegers | Pass::RepairSsa => {
+                Phase::PointersResolved
+            }
             Pass::LowerThreads | Pass::InsertSimdBarriers | Pass::ConvergeBarriers => Phase::ThreadsLowered,
             Pass::LowerSimd | Pass::EmulateSimd | Pass::CopyPushConstants => Phase::SimdLowered,
             Pass::RequestUnrolling => Phase::Dominated,
@@ -82,6 +87,7 @@ impl Pass {
             Pass::ForwardVariables => "forward_variables",
             Pass::RemoveDeadCode => "remove_dead_code",
             Pass::ResolvePointers => "resolve_pointers",
+            Pass::LowerTextures => "lower_textures",
             Pass::NarrowIntegers => "narrow_integers",
             Pass::LowerThreads => "lower_threads",
             Pass::InsertSimdBarriers => "insert_simd_barriers",

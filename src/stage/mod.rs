@@ -12,6 +12,7 @@ mod mesh;
 mod outputs;
 mod ports;
 mod resources;
+mod stated;
 mod varyings;
 
 pub use interface::{DepthChange, Interface, OnPort, Topology};

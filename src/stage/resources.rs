@@ -1,9 +1,8 @@
 //! Buffers, threadgroup memory, textures and samplers. Each becomes an object that knows its index in Metal's argument
 //! table, and the argument is a pointer to that object.
 
-use super::buffer_types;
 use super::interface::BoundBuffer;
-use super::{Wrapper, mistyped};
+use super::{Wrapper, buffer_types, mistyped, stated};
 use crate::Stage;
 use crate::air::{self, Slot};
 use crate::bitcode::Type as LlvmType;
@@ -71,11 +70,11 @@ impl Wrapper<'_, '_> {
                 let is_writable = slot.has("air.write") || slot.has("air.read_write");
                 let ty = air::texture_type(slot.type_name(), is_writable)?;
                 let texture = |index, count| ObjectKind::Texture { index, count, ty };
-                self.handles(slot, index..index + count, Argument::Texture, texture)
+                self.handles(slot, index..index + count, Argument::Texture, texture)?
             }
             ResourceClass::Sampler => {
                 let sampler = |index, count| ObjectKind::Sampler { index, count };
-                self.handles(slot, index..index + count, Argument::Sampler, sampler)
+                self.handles(slot, index..index + count, Argument::Sampler, sampler)?
             }
             ResourceClass::Buffer if ty == LlvmType::Pointer(space::THREADGROUP) => {
                 return Ok(smallvec![self.threadgroup_argument(slot, index)?]);
@@ -106,7 +105,8 @@ impl Wrapper<'_, '_> {
         mut indices: Range<u32>,
         argument: fn(u32) -> Argument,
         kind: impl Fn(u32, u32) -> ObjectKind,
-    ) -> Values {
+    ) -> Result<Values> {
+        let constants = &self.importer.options.constants;
         let b = &mut self.importer.b;
         let mut pointers = Values::new();
         while !indices.is_empty() {
@@ -114,11 +114,12 @@ impl Wrapper<'_, '_> {
             let object = b.add_object(slot.name(), kind(indices.start, count));
             let first = b.address(object);
             for element in 0..count {
+                b.objects[object.index()].stated.push(stated::read(constants, argument(indices.start + element))?);
                 pointers.push(b.offset_by(first, element.into()));
             }
             indices.start += count;
         }
-        pointers
+        Ok(pointers)
     }
 
     /// An array of resources that is passed by reference.

@@ -42,6 +42,12 @@ pub fn numbered(gpu: &Gpu, shape: ImageShape) -> Image<'_> {
     image
 }
 
+/// The message with which `fragment` is refused.
+#[track_caller]
+pub fn refusal(gpu: &Gpu, fragment: Function) -> String {
+    gpu.try_draw(&Draw::new(cover(), fragment, &target(gpu))).unwrap_err().message
+}
+
 pub fn nearest(gpu: &Gpu) -> Owned<'_, vk::Sampler> {
     gpu.sampler(vk::Filter::NEAREST, vk::SamplerAddressMode::REPEAT)
 }

@@ -1,7 +1,10 @@
 //! The state of `constexpr` samplers, which the layer supplies.
 
-use crate::canvas::{assert_picture, number, numbered, shade, shape};
-use crate::shaders::{NO_OFFSET, OWN_LEVEL, SAMPLER, TEXTURE, finish, plain_sample, with_constexpr};
+use crate::canvas::{assert_picture, number, numbered, refusal, shade, shape};
+use crate::shaders::{
+    NO_OFFSET, OWN_LEVEL, SAMPLER, TEXTURE, finish, fragment, plain_sample, sampler_word, with_constexpr,
+};
+use airlift::{Library, Options};
 use airlift_test_support::vk::Format;
 use airlift_test_support::{Gpu, ImageShape};
 
@@ -58,4 +61,89 @@ fn integer_texels_keep_their_sign_and_have_a_border_of_zero() {
             [if x < 4 { expected } else { 0.0 }; 4]
         });
     }
+}
+
+#[test]
+fn one_sampler_has_a_border_for_floats_and_one_for_integers() {
+    let gpu = Gpu::new();
+    let floats = gpu.image(shape());
+    let integers = gpu.image(ImageShape::new(Format::R32G32B32A32_UINT, 1, 1));
+    let beyond = "<2 x float> <float 2.0, float 0.5>";
+    let body = format!(
+        "%float = call <4 x float> @air.sample_texture_2d.v4f32({TEXTURE}, {SAMPLER}, {beyond}, {NO_OFFSET}, {OWN_LEVEL})
+         %integer = call <4 x i32> @air.sample_texture_2d.u.v4i32(ptr addrspace(1) %integers, {SAMPLER}, {beyond}, {NO_OFFSET}, {OWN_LEVEL})
+         %converted = uitofp <4 x i32> %integer to <4 x float>
+         %sum = fadd <4 x float> %float, %converted
+         ret <4 x float> %sum"
+    );
+    let with = |changes| {
+        let air = with_constexpr("texture2d<float, sample>", changes);
+        finish(air.texture(1, "texture2d<uint, sample>", "integers"), &body)
+    };
+    let white_across = 1 | 2 << 56;
+    let picture = shade(&gpu, with(white_across).texture(0, &floats).texture(1, &integers));
+    assert_picture(&picture, 0.0, |_, _| [2.0; 4]);
+
+    // Without a border, one sampler serves both.
+    for (changes, expected) in [(white_across, vec![(176, false), (177, true)]), (0, vec![(176, true)])] {
+        let library = Library::open(with(changes).code).unwrap();
+        let bindings = library.function("main").unwrap().translate(&Options::default()).unwrap().reflection.bindings;
+        let samplers: Vec<_> =
+            bindings.iter().filter_map(|it| Some((it.binding, it.sampler?.integer_border))).collect();
+        assert_eq!(samplers, expected);
+    }
+}
+
+#[test]
+fn a_sampler_may_be_an_integer_that_is_chosen_or_passed_on() {
+    let gpu = Gpu::new();
+    let texture = numbered(&gpu, shape());
+    let clamp = sampler_word(0);
+    let repeat = sampler_word(3);
+    let pointer = "ptr addrspace(2)";
+    let clamping = format!("inttoptr (i64 {clamp} to {pointer})");
+    let repeating = format!("inttoptr (i64 {repeat} to {pointer})");
+    let branch = "br i1 %is_odd, label %odd, label %join\nodd:\nbr label %join\njoin:";
+    let cast = format!("%sampler = inttoptr i64 %word to {pointer}");
+    let globals = format!(
+        "@both = internal addrspace(2) constant [2 x {pointer}] [{pointer} {clamping}, {pointer} {repeating}]
+         define internal {pointer} @choose(i1 %c, {pointer} %a, {pointer} %b) {{
+           %chosen = select i1 %c, {pointer} %a, {pointer} %b
+           ret {pointer} %chosen
+         }}"
+    );
+    for choice in [
+        format!("%sampler = select i1 %is_odd, {pointer} {repeating}, {pointer} {clamping}"),
+        format!("{branch}\n%sampler = phi {pointer} [ {repeating}, %odd ], [ {clamping}, %entry ]"),
+        format!("%sampler = call {pointer} @choose(i1 %is_odd, {pointer} {repeating}, {pointer} {clamping})"),
+        format!("%word = select i1 %is_odd, i64 {repeat}, i64 {clamp}\n{cast}"),
+        format!("{branch}\n%word = phi i64 [ {repeat}, %odd ], [ {clamp}, %entry ]\n{cast}"),
+        format!(
+            "%index = and i32 %j, 1
+             %element = getelementptr {pointer}, {pointer} @both, i32 %index
+             %sampler = load {pointer}, {pointer} %element"
+        ),
+    ] {
+        let air = fragment().texture(0, "texture2d<float, sample>", "texture").globals(&globals);
+        let air = air.body("%is_odd = trunc i32 %j to i1\n%at = fadd <2 x float> %uv, <float 1.0, float 0.0>");
+        let picture = shade(&gpu, finish(air.body(&choice), &plain_sample("%at")).texture(0, &texture));
+        assert_picture(&picture, 0.0, |x, y| number(if y % 2 == 1 { x } else { 7 }, y, 0, 0));
+    }
+}
+
+#[test]
+fn a_second_word_must_be_zero() {
+    let gpu = Gpu::new();
+    let texture = numbered(&gpu, shape());
+    let with = |second: u64| {
+        let words = format!("[2 x i64] [i64 {}, i64 {second}]", sampler_word(1 << 63));
+        let air = fragment()
+            .texture(0, "texture2d<float, sample>", "texture")
+            .globals(&format!("@__air_sampler_state = internal addrspace(2) constant {words}"))
+            .body("%sampler = bitcast ptr addrspace(2) @__air_sampler_state to ptr addrspace(2)");
+        finish(air, &plain_sample("%uv")).texture(0, &texture)
+    };
+    assert_picture(&shade(&gpu, with(0)), 0.0, |x, y| number(x, y, 0, 0));
+    let message = refusal(&gpu, with(0x3c00));
+    assert!(message.contains("second word"), "{message}");
 }

@@ -2,8 +2,9 @@
 
 use crate::canvas::{GATHERED, N, assert_picture, nearest, shade, shape};
 use crate::shaders::{
-    CORNER, NO_OFFSET, OWN_LEVEL, SAMPLER, TEXTURE, finish, returning_colour, returning_texel, with_constexpr,
+    CORNER, NO_OFFSET, OWN_LEVEL, SAMPLER, TEXTURE, finish, fragment, returning_colour, returning_texel, with_constexpr,
 };
+use airlift::{Library, Options};
 use airlift_test_support::vk::{Format, ImageViewType as Kind};
 use airlift_test_support::{Gpu, Image, ImageShape};
 
@@ -79,4 +80,32 @@ fn gather_compares_four_depths() {
     assert_picture(&shade(&gpu, fragment.texture(0, &texture)), 0.0, |x, y| {
         GATHERED.map(|[right, down]| (0.5 < depth((x + right).min(N - 1), (y + down).min(N - 1))).into())
     });
+}
+
+/// Returns what `%sampler` samples, and what it compares.
+fn sampling_and_comparing() -> String {
+    format!(
+        "%sampled = call float @air.sample_depth_2d.f32({TEXTURE}, {SAMPLER}, i32 1, <2 x float> %uv, {NO_OFFSET}, {OWN_LEVEL})
+         %lit = call float @air.sample_compare_depth_2d.f32({TEXTURE}, {SAMPLER}, i32 1, <2 x float> %uv, float 0.5, {NO_OFFSET}, {OWN_LEVEL})
+         {}",
+        returning_colour(["%sampled", "%lit", "0.0", "0.0"])
+    )
+}
+
+#[test]
+fn one_constexpr_sampler_both_samples_and_compares() {
+    let gpu = Gpu::new();
+    let texture = depths(&gpu);
+    let fragment = finish(with_constexpr("depth2d<float, sample>", COMPARE_LESS), &sampling_and_comparing());
+    let picture = shade(&gpu, fragment.texture(0, &texture));
+    assert_picture(&picture, 0.0, |x, y| [depth(x, y), (0.5 < depth(x, y)).into(), 0.0, 0.0]);
+}
+
+#[test]
+fn a_bound_sampler_that_both_samples_and_compares_gets_a_warning() {
+    let air = fragment().texture(0, "depth2d<float, sample>", "texture").sampler(0, "sampler");
+    // No sampler would make a draw valid, so the function is only translated.
+    let library = Library::open(finish(air, &sampling_and_comparing()).code).unwrap();
+    let warnings = library.function("main").unwrap().translate(&Options::default()).unwrap().reflection.warnings;
+    assert!(warnings.concat().contains("both to compare depths and to read texels"), "{warnings:?}");
 }

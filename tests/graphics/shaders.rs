@@ -98,9 +98,14 @@ pub fn fragment() -> Air {
     )
 }
 
-/// `%sampler` is a `constexpr sampler`: nearest and clamped to the edge, but for the `changes` to its word.
+/// The word of a `constexpr sampler` that is nearest and clamped to the edge, but for the `changes` to it.
+pub fn sampler_word(changes: u64) -> i64 {
+    (0x807B_FF00_0008_0049 ^ changes).cast_signed()
+}
+
+/// `%sampler` is a `constexpr sampler` with the [`sampler_word`] of `changes`.
 pub fn with_constexpr(metal_type: &str, changes: u64) -> Air {
-    let word = (0x807B_FF00_0008_0049 ^ changes).cast_signed();
+    let word = sampler_word(changes);
     fragment()
         .texture(0, metal_type, "texture")
         .globals(&format!("@__air_sampler_state = internal addrspace(2) constant i64 {word}"))

@@ -50,6 +50,7 @@ impl Assignment {
         };
         let value = match value {
             "nil" if one_for_each_buffer(SAME_AS).contains(&id) => contract::NIL,
+            "nil" if one_for_each_texture(contract::NIL_TEXTURE).contains(&id) => contract::NIL,
             "true" => 1,
             "false" => 0,
             _ => parse_integer(value).ok_or("a reserved constant takes an unsigned 32-bit integer")?,
@@ -62,6 +63,13 @@ fn is_reserved(id: u32) -> bool {
     (THREADGROUP_SIZE..=BY_ADDRESS).contains(&id)
         || one_for_each_buffer(THREADGROUP_MEMORY_LENGTH).contains(&id)
         || one_for_each_buffer(SAME_AS).contains(&id)
+        || id == contract::PIXEL_SAMPLERS
+        || one_for_each_texture(contract::NIL_TEXTURE).contains(&id)
+        || one_for_each_texture(contract::COMPONENT_BITS).contains(&id)
+}
+
+fn one_for_each_texture(first_id: u32) -> Range<u32> {
+    first_id..first_id + contract::TEXTURE_COUNT
 }
 
 fn one_for_each_buffer(first_id: u32) -> Range<u32> {

@@ -1,16 +1,14 @@
-//! Reading, writing and updating single texels.
+//! Reading and writing single texels.
 //!
 //! Out of range, Metal's reads give zero and its writes are dropped, while Vulkan's are undefined. So each access
-//! stands under a test of its position.
+//! stands under a test of its position. Metal's zero has an alpha of one if the format has no alpha, which only the
+//! driver knows: where a robustness feature makes it give just that, the read is left to it.
 
 use super::{COMPONENTS, TextureCall, component_scalar, is_component_width};
 use crate::error::Result;
-use crate::intrinsics::combination::Update;
-use crate::ir::{
-    Atomic, Builder, Cast, Dimension, ImageAction, Level, ObjectKind, Signedness, Type, Unary, Value, Values,
-};
+use crate::ir::{Builder, Cast, Dimension, ImageAction, Level, ObjectKind, Signedness, Type, Unary, Value, Values};
 use crate::math::{Number, convert};
-use crate::{AddressMode, BorderColor, CompareFunction, Filter, SamplerState};
+use crate::{AddressMode, BorderColor, CompareFunction, Features, Filter, SamplerState};
 use smallvec::smallvec;
 use std::iter::zip;
 
@@ -35,7 +33,7 @@ const NEAREST_SAMPLER: SamplerState = SamplerState {
 };
 
 /// Where a texel lies within one level.
-struct Position {
+pub(super) struct Position {
     /// With the layer last, as [`ImageAction::Size`] counts.
     coordinates: Values,
     face: Option<Value>,
@@ -43,7 +41,7 @@ struct Position {
 
 impl Position {
     /// The coordinates with a cube's faces counted as layers.
-    fn flattened(&self, b: &mut Builder) -> Values {
+    pub(super) fn flattened(&self, b: &mut Builder) -> Values {
         let Some(face) = self.face else { return self.coordinates.clone() };
         let slice = match self.coordinates.get(FACE_AXES) {
             Some(&layer) => {
@@ -66,8 +64,14 @@ struct Fetch {
 }
 
 impl TextureCall<'_> {
-    pub(super) fn read(&mut self, b: &mut Builder) -> Result<Values> {
+    pub(super) fn read(&mut self, b: &mut Builder, features: Features) -> Result<Values> {
         let fetch = self.read_fetch(b)?;
+        let is_robust = self.name.shape.robustness_feature().is_some_and(|feature| features.contains(feature));
+        if is_robust && fetch.position.face.is_none() {
+            let texel = self.fetch(b, &fetch);
+            return self.texel_as_result(b, &texel);
+        }
+
         let mut is_in_range = self.is_in_range(b, &fetch.position, fetch.level);
         if let Some(sample) = fetch.sample {
             let count = self.query(b, ImageAction::SampleCount, Type::I32, &[]);
@@ -79,7 +83,10 @@ impl TextureCall<'_> {
             Some(face) => self.fetch_from_cube(b, &fetch, face, &zeros),
             None => self.fetch(b, &fetch),
         };
-        let texel = b.if_else(is_in_range, read_texel, &zeros);
+        let mut texel = b.if_else(is_in_range, read_texel, &zeros);
+        if is_robust {
+            texel = self.fetch_outside_cube(b, &fetch, is_in_range, &texel);
+        }
         self.texel_as_result(b, &texel)
     }
 
@@ -104,58 +111,8 @@ impl TextureCall<'_> {
         Ok(Values::new())
     }
 
-    /// `operation` is what stands between `atomic_` and `_explicit`. Of each vector, only the first component counts.
-    pub(super) fn atomic(&mut self, b: &mut Builder, operation: &str) -> Result<Values> {
-        let position = self.read_position(b)?;
-        let old = match operation {
-            "compare_exchange_weak" => return self.compare_exchange(b, &position),
-            "load" => self.update(b, &position, Atomic::Load, &[]),
-            "store" | "exchange" => {
-                let new = self.read_atomic_operand()?;
-                self.update(b, &position, Atomic::Exchange, &[new])
-            }
-            _ => {
-                let word = operation.trim_start_matches("fetch_");
-                let operand = self.read_atomic_operand()?;
-                let update =
-                    Update::find(b, word, operand, self.call.signedness()).ok_or_else(|| self.call.unknown())?;
-                self.update(b, &position, Atomic::Combine(update.op), &[update.operand])
-            }
-        };
-        // The components that a format lacks read as zero, and alpha as one.
-        let zero = b.u32(0);
-        let one = b.u32(1);
-        let mut texel: Values = smallvec![old, zero, zero, one];
-        texel.truncate(self.call.results.len());
-        Ok(texel)
-    }
-
-    /// Gives whether it succeeded, and stores the old value where the expected one was.
-    fn compare_exchange(&mut self, b: &mut Builder, position: &Position) -> Result<Values> {
-        let expected_pointer = self.operands.scalar(Type::Pointer)?;
-        let desired = self.read_atomic_operand()?;
-        let expected = b.load(Type::I32, expected_pointer);
-        let old = self.update(b, position, Atomic::CompareExchange, &[desired, expected]);
-        b.store(expected_pointer, old);
-        Ok(smallvec![b.eq(old, expected)])
-    }
-
-    /// Applies `op` to a texel of the first level, and gives its old value.
-    fn update(&self, b: &mut Builder, position: &Position, op: Atomic, values: &[Value]) -> Value {
-        let zero = b.u32(0);
-        let is_in_range = self.is_in_range(b, position, zero);
-        let mut operands = position.flattened(b);
-        operands.extend_from_slice(values);
-        let update = |b: &mut Builder| self.emit(b, ImageAction::Update(op), Some(Type::I32), Type::I32, &operands);
-        b.if_else(is_in_range, update, &[zero])[0]
-    }
-
-    fn read_atomic_operand(&mut self) -> Result<Value> {
-        Ok(self.operands.vector(COMPONENTS, |ty| ty == Type::I32)?.values[0])
-    }
-
     /// The coordinates, a cube's face, and an array's layer.
-    fn read_position(&mut self, b: &mut Builder) -> Result<Position> {
+    pub(super) fn read_position(&mut self, b: &mut Builder) -> Result<Position> {
         let shape = self.name.shape;
         self.skip_depth_format();
         let mut coordinates = self.operands.words(b, shape.size_axes(), Signedness::Unsigned)?;
@@ -164,6 +121,15 @@ impl TextureCall<'_> {
             coordinates.push(self.operands.word(b)?);
         }
         Ok(Position { coordinates, face })
+    }
+
+    /// Moves `position` by the next operand.
+    pub(super) fn read_texel_offset(&mut self, b: &mut Builder, position: &mut Position) -> Result<()> {
+        let offset = self.operands.words(b, self.name.shape.size_axes(), Signedness::Signed)?;
+        for (coordinate, offset) in zip(&mut position.coordinates, offset) {
+            *coordinate = b.add(*coordinate, offset);
+        }
+        Ok(())
     }
 
     fn read_level(&mut self, b: &mut Builder) -> Result<Value> {
@@ -183,10 +149,7 @@ impl TextureCall<'_> {
         }
         let mut position = self.read_position(b)?;
         if has_sampler && shape.has_levels() && self.operands.remaining() == OPERANDS_FROM_OFFSET {
-            let offset = self.operands.words(b, shape.size_axes(), Signedness::Signed)?;
-            for (coordinate, offset) in zip(&mut position.coordinates, offset) {
-                *coordinate = b.add(*coordinate, offset);
-            }
+            self.read_texel_offset(b, &mut position)?;
         }
         let sample = if shape.multisampled { Some(self.operands.word(b)?) } else { None };
         let level = self.read_level(b)?;
@@ -194,7 +157,7 @@ impl TextureCall<'_> {
         Ok(Fetch { position, sample, level, component: self.result_component()?.ty() })
     }
 
-    fn is_in_range(&self, b: &mut Builder, position: &Position, level: Value) -> Value {
+    pub(super) fn is_in_range(&self, b: &mut Builder, position: &Position, level: Value) -> Value {
         let mut indices = position.coordinates.clone();
         let mut counts = self.size(b, level);
         if let Some(face) = position.face {
@@ -226,6 +189,20 @@ impl TextureCall<'_> {
         let is_sampled = b.not(is_storage);
         let sampler = b.allocate(ObjectKind::ConstexprSampler(NEAREST_SAMPLER));
         b.if_else(is_sampled, |b| self.sample_cube_texel(b, fetch, face, sampler), &fetched)
+    }
+
+    /// `texel`, or what the driver gives outside a storage image if the position is out of range. That position itself
+    /// will not do, as a face past the last is one of the next layer.
+    fn fetch_outside_cube(&self, b: &mut Builder, fetch: &Fetch, is_in_range: Value, texel: &[Value]) -> Values {
+        let is_storage = self.query(b, ImageAction::IsStorage, Type::Bool, &[]);
+        let is_outside = b.not(is_in_range);
+        let is_wanted = b.and(is_storage, is_outside);
+        let fetch_outside = |b: &mut Builder| {
+            let zero = b.u32(0);
+            let width = self.size(b, zero)[0];
+            self.emit(b, ImageAction::Read, Some(fetch.component), Type::Tuple, &[width, zero, zero, zero])
+        };
+        b.if_else(is_wanted, fetch_outside, texel)
     }
 
     fn sample_cube_texel(&self, b: &mut Builder, fetch: &Fetch, face: Value, sampler: Value) -> Values {

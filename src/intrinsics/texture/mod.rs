@@ -4,6 +4,7 @@
 //! the years, so they are read in order and told apart by their types.
 
 mod access;
+mod atomic;
 mod operands;
 mod sample;
 
@@ -60,9 +61,9 @@ pub fn expand(b: &mut Builder, call: &Call, stem: &str, context: &mut Context) -
         "sample" | "sample_compare" => texture.sample(b, context.stage),
         "gather" | "gather_compare" => texture.gather(b),
         "calculate_clamped_lod" | "calculate_unclamped_lod" => texture.calculate_level(b, context.stage),
-        "read" => texture.read(b),
+        "read" => texture.read(b, context.target.features),
         "write" => texture.write(b),
-        "is_null" => Ok(smallvec![b.eq(handle, 0)]),
+        "is_null" => Ok(smallvec![texture.is_null(b)]),
         "fence" => {
             barrier::emit(b, BarrierScope::Fence, MemoryKinds::TEXTURE, context);
             Ok(Values::new())
@@ -95,6 +96,13 @@ fn is_component_width(bits: u32) -> bool {
 }
 
 impl TextureCall<'_> {
+    fn is_null(&self, b: &mut Builder) -> Value {
+        let is_null_pointer = b.eq(self.handle, 0);
+        let is_bound = self.query(b, ImageAction::IsBound, Type::Bool, &[]);
+        let is_unbound = b.not(is_bound);
+        b.or(is_null_pointer, is_unbound)
+    }
+
     /// The `get_*` functions.
     fn get_property(&mut self, b: &mut Builder) -> Result<Values> {
         let shape = self.name.shape;
@@ -133,14 +141,13 @@ impl TextureCall<'_> {
 
     /// The extents of `level`, and then the number of layers.
     fn size(&self, b: &mut Builder, level: Value) -> Values {
-        self.emit(b, ImageAction::Size, None, Type::Tuple, &[level])
+        b.image_size(self.name.shape, self.handle, level)
     }
 
     /// The results of `action`, whose operands after the texture are `operands`.
     fn emit(&self, b: &mut Builder, action: ImageAction, texel: Option<Type>, ty: Type, operands: &[Value]) -> Values {
         let op = ImageOp { shape: self.name.shape, texel, action };
-        let result = b.append(Op::Image(op), ty, &[&[self.handle], operands].concat());
-        if ty == Type::Tuple { b.extract_all(result, &op.result_types(ty)) } else { smallvec![result] }
+        b.image(op, ty, &[&[self.handle], operands].concat())
     }
 
     /// The type in Vulkan of the components that the call returns.

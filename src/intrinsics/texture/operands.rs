@@ -23,6 +23,11 @@ impl<'a> Operands<'a> {
         self.rest.first().is_some_and(|operand| test(operand.scalar.ty()))
     }
 
+    /// Whether there is a next operand, with `count` elements.
+    pub fn has_next_of_length(&self, count: usize) -> bool {
+        self.rest.first().is_some_and(|operand| operand.values.len() == count)
+    }
+
     pub fn skip(&mut self) {
         self.rest = self.rest.get(1..).unwrap_or_default();
     }

@@ -22,7 +22,7 @@ struct SampleOptions {
 
 impl TextureCall<'_> {
     pub(super) fn sample(&mut self, b: &mut Builder, stage: Stage) -> Result<Values> {
-        let mut operands = self.read_sampler_and_position(b)?;
+        let mut operands = self.read_sampler_and_position()?;
         self.read_layer_and_reference(b, &mut operands)?;
         let options =
             if self.name.has_gradients { self.read_gradient_options(b)? } else { self.read_level_options(b, stage)? };
@@ -42,7 +42,7 @@ impl TextureCall<'_> {
     }
 
     pub(super) fn gather(&mut self, b: &mut Builder) -> Result<Values> {
-        let mut operands = self.read_sampler_and_position(b)?;
+        let mut operands = self.read_sampler_and_position()?;
         self.read_layer_and_reference(b, &mut operands)?;
         let offset = self.read_offset(b)?;
         let component = if self.name.is_depth { b.u32(0) } else { self.operands.word(b)? };
@@ -64,32 +64,21 @@ impl TextureCall<'_> {
         const CLAMPED: usize = 0;
         const UNCLAMPED: usize = 1;
         require_fragment_stage(self.call, stage)?;
-        let operands = self.read_sampler_and_position(b)?;
+        let operands = self.read_sampler_and_position()?;
         self.operands.finish()?;
         let levels = self.emit(b, ImageAction::ChosenLevel, None, Type::Tuple, &operands);
         let wanted = if self.name.verb == "calculate_unclamped_lod" { UNCLAMPED } else { CLAMPED };
         Ok(smallvec![levels[wanted]])
     }
 
-    /// The sampler and the position. Where the sampler takes pixel coordinates, the position is normalized here.
-    fn read_sampler_and_position(&mut self, b: &mut Builder) -> Result<Values> {
+    fn read_sampler_and_position(&mut self) -> Result<Values> {
         let shape = self.name.shape;
         self.call.require(shape.has_levels())?;
         let sampler = self.operands.scalar(Type::Pointer)?;
         self.skip_depth_format();
         let position = self.operands.floats(shape.axes())?;
-
-        let takes_pixels = self.query(b, ImageAction::TakesPixels, Type::Bool, &[sampler]);
-        let base_level = b.u32(0);
-        let size = self.size(b, base_level);
         let mut operands: Values = smallvec![sampler];
-        for (axis, &coordinate) in position.iter().enumerate() {
-            // A cube has three axes, and two extents.
-            let extent = size[axis.min(shape.size_axes() - 1)];
-            let extent = b.cast(Cast::UnsignedToFloat, extent, Type::F32);
-            let normalized = b.fdiv(coordinate, extent);
-            operands.push(b.select(takes_pixels, normalized, coordinate));
-        }
+        operands.extend_from_slice(position);
         Ok(operands)
     }
 

@@ -31,7 +31,7 @@ pub fn is_legal(body: &Body, inst: &Inst, phase: Phase) -> bool {
             phase >= Phase::PointersResolved
         }
         Op::Image(op) => match op.action {
-            ImageAction::IsStorage | ImageAction::TakesPixels => phase < Phase::PointersResolved,
+            ImageAction::IsStorage | ImageAction::IsBound => phase < Phase::PointersResolved,
             ImageAction::Sample { .. }
             | ImageAction::Gather { .. }
             | ImageAction::ChosenLevel

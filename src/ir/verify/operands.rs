@@ -268,7 +268,7 @@ fn image_operands_fit(op: ImageOp, operands: &[Type], ty: Type) -> bool {
             Tuple
         }
         ImageAction::LevelCount | ImageAction::SampleCount => I32,
-        ImageAction::IsStorage | ImageAction::TakesPixels => Bool,
+        ImageAction::IsStorage | ImageAction::IsBound => Bool,
     };
     *operands == *wanted && ty == result
 }

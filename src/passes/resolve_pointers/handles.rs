@@ -2,7 +2,8 @@
 //!
 //! On import they are pointers, which can be selected and indexed like any other. Here the operation is repeated for
 //! each object that such a pointer may be, and takes an [`Op::Handle`] of that object instead. Where the device cannot
-//! index an array of them with a variable, it is also repeated for each element.
+//! index an array of them with a variable, or where its elements need different code, it is also repeated for each
+//! element. For a texture that is declared nil it is left out, and gives zeros.
 
 use super::dispatch::{Candidates, is_tag_of, zeros};
 use super::lowering::{Form, Lowering};
@@ -50,43 +51,44 @@ impl Resolver<'_> {
         let pointer = self.inst.args[0];
         let fits = |kind: &ObjectKind| matches!(kind, ObjectKind::Texture { ty, .. } if self.op.suits(*ty));
         let textures = self.candidates(b, pointer, fits)?;
-        self.choose_object(b, pointer, &textures, &|b, texture| {
-            if self.op.action == ImageAction::IsStorage {
+        self.choose_object(b, pointer, &textures, &|b, texture| match self.op.action {
+            ImageAction::IsStorage => {
                 let is_storage = b[texture.object].kind.is_storage_texture();
                 Ok(smallvec![b.bool(is_storage)])
-            } else if self.op.action.takes_sampler() {
-                self.resolve_sampler(b, texture)
-            } else {
-                Ok(self.append_with(b, &[texture.value]))
             }
+            ImageAction::IsBound => Ok(smallvec![self.has_descriptor(b, texture)]),
+            action if action.takes_sampler() => self.resolve_sampler(b, texture),
+            _ => Ok(self.append_with(b, &[texture.value])),
         })
+    }
+
+    /// Whether `texture` is no null descriptor, which is the only texture whose width is zero.
+    fn has_descriptor(&self, b: &mut Builder, texture: Handle) -> Value {
+        if !self.lowering.features.contains(Feature::NullDescriptor) {
+            return b.bool(true);
+        }
+        let base_level = b.u32(0);
+        let width = b.image_size(self.op.shape, texture.value, base_level)[0];
+        b.ne(width, 0)
     }
 
     fn resolve_sampler(&self, b: &mut Builder, texture: Handle) -> Result<Values> {
         let pointer = self.inst.args[1];
         let fits = |kind: &ObjectKind| matches!(kind, ObjectKind::Sampler { .. } | ObjectKind::ConstexprSampler(_));
         let samplers = self.candidates(b, pointer, fits)?;
-        self.choose_object(b, pointer, &samplers, &|b, sampler| {
-            if self.op.action == ImageAction::TakesPixels {
-                let kind = &b[sampler.object].kind;
-                let takes_pixels = matches!(kind, ObjectKind::ConstexprSampler(state) if state.pixel_coordinates);
-                Ok(smallvec![b.bool(takes_pixels)])
-            } else {
-                Ok(self.append_with(b, &[texture.value, sampler.value]))
-            }
-        })
+        self.choose_object(
+            b,
+            pointer,
+            &samplers,
+            &|b, sampler| Ok(self.append_with(b, &[texture.value, sampler.value])),
+        )
     }
 
     /// Appends the operation, with `handles` in place of its first operands.
     fn append_with(&self, b: &mut Builder, handles: &[Value]) -> Values {
         let mut args = self.inst.args.clone();
         args[..handles.len()].copy_from_slice(handles);
-        let result = b.append(self.inst.op, self.inst.ty, &args);
-        match self.inst.ty {
-            Type::Void => Values::new(),
-            Type::Tuple => b.extract_all(result, self.types),
-            _ => smallvec![result],
-        }
+        b.image(self.op, self.inst.ty, &args)
     }
 
     /// The objects that `pointer` may be, of those whose kind `fits`. There are none only if it is null or poison.
@@ -130,6 +132,9 @@ impl Resolver<'_> {
     /// Goes on with the element of `object` that `pointer` points at.
     fn choose_element(&self, b: &mut Builder, pointer: Value, object: ObjectId, then: Continuation) -> Result<Values> {
         let with_element = |b: &mut Builder, index: Value| {
+            if b.stated(object, index).is_nil {
+                return Ok(zeros(b, self.types));
+            }
             let value = b.append(Op::Handle(object), Type::I32, &[index]);
             then(b, Handle { object, value })
         };
@@ -138,7 +143,7 @@ impl Resolver<'_> {
         // The index may be meant for another object, and a device need not survive one that is out of range.
         let index = b.umin(index, count - 1);
         let can_index = indexing_feature(&b[object].kind).is_some_and(|it| self.lowering.features.contains(it));
-        if can_index || b.as_constant(index).is_some() {
+        if can_index && b[object].has_like_elements() || b.as_constant(index).is_some() {
             return with_element(b, index);
         }
 

@@ -48,6 +48,7 @@ mod handles;
 mod layout;
 mod lowering;
 mod points_to;
+mod sampler_words;
 #[cfg(test)]
 mod tests;
 
@@ -60,6 +61,7 @@ use points_to::PointsTo;
 /// Returns the bound buffers in each comparison with nil or with another buffer. Those comparisons are folded as if the
 /// buffers were distinct and not nil, which the application has to be told.
 pub fn run(b: &mut Builder, features: Features) -> Result<Vec<Vec<ObjectId>>, Error> {
+    sampler_words::resolve(b)?;
     let mut insts = Vec::with_capacity(b.insts.len());
     for_each_inst(&b.code, &mut |value| insts.push(value));
 

@@ -69,7 +69,7 @@ impl Emitter<'_> {
             ImageAction::Size => self.emit_query(&access, Opcode::ImageQuerySize, &[])?,
             ImageAction::LevelCount => self.emit_query(&access, Opcode::ImageQueryLevels, &[])?,
             ImageAction::SampleCount => self.emit_query(&access, Opcode::ImageQuerySamples, &[])?,
-            ImageAction::IsStorage | ImageAction::TakesPixels => {
+            ImageAction::IsStorage | ImageAction::IsBound => {
                 return Err(Cause::Internal(format!("{:?} was not lowered", op.action)));
             }
         };

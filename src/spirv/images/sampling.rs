@@ -2,7 +2,7 @@
 
 use super::Access;
 use crate::Feature;
-use crate::error::{Cause, Result};
+use crate::error::Result;
 use crate::ir::{ImageAction, Level, NumericType};
 use crate::spirv::Emitter;
 use crate::spirv::writer::{Id, Ids, ImageOperandList};
@@ -43,10 +43,7 @@ impl Emitter<'_> {
             }
         }
         if form.offset {
-            let Some(offset) = self.take_constant_offset(access) else {
-                return Err(Cause::unsupported("a sampling offset that is not constant"));
-            };
-            optional.add(ImageOperands::CONST_OFFSET, &[offset]);
+            self.take_offset(access, &mut optional)?;
         }
         if form.clamp {
             self.w.require(Capability::MinLod, Feature::MinLod);
@@ -69,13 +66,7 @@ impl Emitter<'_> {
 
         let mut optional = ImageOperandList::default();
         if form.offset {
-            if let Some(offset) = self.take_constant_offset(access) {
-                optional.add(ImageOperands::CONST_OFFSET, &[offset]);
-            } else {
-                self.w.require(Capability::ImageGatherExtended, Feature::GatherExtended);
-                let offset = self.take_vector(access, access.op.shape.axes())?;
-                optional.add(ImageOperands::OFFSET, &[offset]);
-            }
+            self.take_offset(access, &mut optional)?;
         }
         let opcode = if form.compare { Opcode::ImageDrefGather } else { Opcode::ImageGather };
         Ok(self.w.image_instruction(opcode, access.result, &required, &optional))
@@ -102,6 +93,20 @@ impl Emitter<'_> {
         let has_layer = shape.arrayed && access.op.action != ImageAction::ChosenLevel;
         let position = self.take_vector(access, shape.axes() + usize::from(has_layer))?;
         Ok(smallvec![sampled_image, position])
+    }
+
+    fn take_offset(&mut self, access: &mut Access, optional: &mut ImageOperandList) -> Result<()> {
+        if let Some(offset) = self.take_constant_offset(access) {
+            optional.add(ImageOperands::CONST_OFFSET, &[offset]);
+            return Ok(());
+        }
+        self.w.require(Capability::ImageGatherExtended, Feature::GatherExtended);
+        if matches!(access.op.action, ImageAction::Sample { .. }) {
+            self.w.require_feature(Feature::Maintenance8);
+        }
+        let offset = self.take_vector(access, access.op.shape.axes())?;
+        optional.add(ImageOperands::OFFSET, &[offset]);
+        Ok(())
     }
 
     /// Takes the offset in texels, but only if it is constant.

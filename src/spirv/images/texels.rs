@@ -25,6 +25,12 @@ impl Emitter<'_> {
         if access.texture.storage && !self.has_format(access) {
             self.w.require(Capability::StorageImageReadWithoutFormat, Feature::ReadWithoutFormat);
         }
+        // With this feature, nothing has tested the position.
+        if let Some(feature) = shape.robustness_feature()
+            && self.program.options.target.features.contains(feature)
+        {
+            self.w.require_feature(feature);
+        }
         let is_sampled_image = !access.texture.storage && shape.dimension != Dimension::Attachment;
         let opcode = if is_sampled_image { Opcode::ImageFetch } else { Opcode::ImageRead };
         Ok(self.w.image_instruction(opcode, access.result, &[image, position], &optional))

@@ -86,6 +86,12 @@ impl<'a> Function<'a> {
         self.bind(contract::FIRST_TEXTURE_BINDING + first, Descriptors::of_images(kind, images))
     }
 
+    /// Needs [`crate::Config::robustness`].
+    pub fn null_texture(self, index: u32, kind: Type) -> Self {
+        let images = vec![vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL)];
+        self.bind(contract::FIRST_TEXTURE_BINDING + index, Descriptors { kind, images, ..Default::default() })
+    }
+
     /// `kind` is a uniform or a storage texel buffer. See [`crate::Gpu::texel_buffer`].
     pub fn texture_buffer(self, index: u32, kind: Type, buffer: &'a Buffer) -> Self {
         let views = vec![**buffer.view.as_ref().unwrap()];

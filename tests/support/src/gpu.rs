@@ -34,6 +34,7 @@ impl Gpu {
     pub fn with(config: &Config) -> Self {
         let instance = Instance::new(config);
         let core = vk::PhysicalDeviceFeatures::default().independent_blend(true).image_cube_array(true);
+        let core = core.robust_buffer_access(config.robustness);
         let mut addresses = vk::PhysicalDeviceBufferDeviceAddressFeatures::default().buffer_device_address(true);
         let mut newer = vk::PhysicalDeviceVulkan13Features::default()
             .dynamic_rendering(true)
@@ -66,6 +67,12 @@ impl Gpu {
             true, EXT_RASTERIZATION_ORDER_ATTACHMENT_ACCESS_NAME;
             PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT.rasterization_order_color_attachment_access
         );
+        let mut robustness =
+            vk::PhysicalDeviceRobustness2FeaturesEXT::default().null_descriptor(true).robust_buffer_access2(true);
+        if config.robustness {
+            extensions.push(vk::EXT_ROBUSTNESS2_NAME.as_ptr());
+            info = info.push_next(&mut robustness);
+        }
         // SAFETY: the create-info borrows all that it points to.
         unsafe { Self::from_info(instance, info.enabled_extension_names(&extensions)) }
     }

@@ -22,11 +22,21 @@ pub struct Config {
     pub settings: Vec<(String, String)>,
     /// Whether [`crate::Gpu`] enables `VK_EXT_shader_object` where the device has it.
     pub shader_objects: bool,
+    /// Whether [`crate::Gpu`] enables `nullDescriptor` and `robustBufferAccess2`.
+    pub robustness: bool,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { layer: true, validation: true, minor: 3, engine: c"tests", settings: Vec::new(), shader_objects: false }
+        Self {
+            layer: true,
+            validation: true,
+            minor: 3,
+            engine: c"tests",
+            settings: Vec::new(),
+            shader_objects: false,
+            robustness: false,
+        }
     }
 }
 

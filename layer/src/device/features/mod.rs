@@ -97,7 +97,7 @@ impl<'a> Builder<'a> {
         is_on || (is_per_format && self.physical.minor_version >= 3)
     }
 
-    /// Leaves off the features that would make a valid application invalid.
+    /// Leaves off the features that would make a valid application invalid, or that are its own to choose.
     fn policy_for(&self, feature: Feature) -> Policy {
         // An application that uses shader objects has to bind each enabled stage.
         let may_add_stages = !self.is_set(table::SHADER_OBJECT);
@@ -108,6 +108,8 @@ impl<'a> Builder<'a> {
             }
             // The feature and this older extension exclude each other.
             Feature::DeviceAddress => !self.extensions.contains(&vk::EXT_BUFFER_DEVICE_ADDRESS_NAME),
+            // The first would slow every access to a buffer, and only the application can bind a null descriptor.
+            Feature::RobustBuffers | Feature::NullDescriptor => false,
             _ => true,
         };
         if is_harmless { Policy::Enable } else { Policy::LeaveOff }

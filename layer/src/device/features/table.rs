@@ -111,6 +111,17 @@ macro_rules! chained {
     };
 }
 
+/// `VkPhysicalDeviceMaintenance8FeaturesKHR`, which ash does not have yet. Its one member follows the header.
+const MAINTENANCE8: Source = Source::Chained(ChainedFeature {
+    single: Some(Member {
+        structure: vk::StructureType::from_raw(1_000_574_000),
+        offset: size_of::<vk::BaseOutStructure>(),
+    }),
+    aggregate: None,
+    core_since: None,
+    extension: Some(c"VK_KHR_maintenance8"),
+});
+
 // The features that only the layer asks about.
 pub const SAMPLER_ANISOTROPY: Source = core!(sampler_anisotropy);
 pub const SUBGROUP_SIZE_CONTROL: Source =
@@ -190,6 +201,10 @@ pub fn source(feature: Feature) -> Option<Source> {
         ),
         MeshShader => chained!(mesh_shader in PhysicalDeviceMeshShaderFeaturesEXT, EXT_MESH_SHADER_NAME),
         TaskShader => chained!(task_shader in PhysicalDeviceMeshShaderFeaturesEXT, EXT_MESH_SHADER_NAME),
+        RobustImages => chained!(robust_image_access2 in PhysicalDeviceRobustness2FeaturesEXT, EXT_ROBUSTNESS2_NAME),
+        RobustBuffers => chained!(robust_buffer_access2 in PhysicalDeviceRobustness2FeaturesEXT, EXT_ROBUSTNESS2_NAME),
+        NullDescriptor => chained!(null_descriptor in PhysicalDeviceRobustness2FeaturesEXT, EXT_ROBUSTNESS2_NAME),
+        Maintenance8 => MAINTENANCE8,
         StencilExport => Source::Extension(vk::EXT_SHADER_STENCIL_EXPORT_NAME),
 
         SubgroupVote => Source::Subgroup(SubgroupFeatureFlags::VOTE),
