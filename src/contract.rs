@@ -37,6 +37,14 @@ pub const BY_ADDRESS: u32 = 0x10004;
 pub const CONVENTION: u32 = 0x10005;
 /// Bit n set: the sampler that is bound to `[[sampler(n)]]` takes pixel coordinates.
 pub const PIXEL_SAMPLERS: u32 = 0x10006;
+/// Metal's `payloadMemoryLength` in bytes, for an object function and its mesh function alike.
+pub const PAYLOAD_LENGTH: u32 = 0x10007;
+/// The samples in a pixel of a fragment function's targets.
+pub const SAMPLE_COUNT: u32 = 0x10008;
+/// Bit n set: `[[attribute(n)]]` has a `SINT` format, which is converted if the attribute is a float.
+pub const SIGNED_ATTRIBUTES: u32 = 0x10009;
+/// The same for `UINT` formats.
+pub const UNSIGNED_ATTRIBUTES: u32 = 0x1000A;
 /// Plus n: the length in bytes of `[[threadgroup(n)]]`.
 pub const THREADGROUP_MEMORY_LENGTH: u32 = 0x10100;
 /// Plus n: the buffer that `[[buffer(n)]]` is the same as, or [`NIL`].

@@ -3,7 +3,7 @@
 use crate::contract::{CONVENTION, PLACE};
 use crate::error::{Cause, Error, Result};
 use crate::layout::{Argument, Convention, Layout, Place};
-use crate::{Target, Varying};
+use crate::{Interpolation, Target, Varying};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -19,6 +19,10 @@ pub struct Options {
     pub constants: Constants,
     /// For a fragment function: what feeds its varyings.
     pub producer: Producer,
+    /// For a vertex or mesh function whose varyings share locations: its fragment function's
+    /// [`Reflection::interpolations`](crate::Reflection::interpolations). Only like varyings may share one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub interpolations: BTreeMap<String, Interpolation>,
     /// Whether to negate the y of output positions, so that an ordinary viewport gives Metal's picture.
     pub flip_y: bool,
     /// For a fragment function: whether its targets have several samples. One that reads them then runs for each.
@@ -57,6 +61,7 @@ impl Default for Options {
             target: Target::default(),
             constants: Constants::default(),
             producer: Producer::Unknown,
+            interpolations: BTreeMap::new(),
             flip_y: true,
             multisampled: false,
             specializable: true,

@@ -1,6 +1,6 @@
 //! Describes an emitted [`Program`] to the application, as a [`Reflection`]. It lists only what the code uses.
 
-use crate::contract::{BUFFER_COUNT, NIL, SAME_AS, THREADGROUP_SIZE};
+use crate::contract::{BUFFER_COUNT, NIL, SAME_AS, SAMPLE_COUNT, THREADGROUP_SIZE};
 use crate::error::{Error, ErrorKind};
 use crate::ir::{BufferSlot, Memory, ObjectId, ObjectKind, Op, Type, for_each_inst};
 use crate::layout::{Argument, Place};
@@ -25,8 +25,11 @@ pub fn reflect(
         return Err(Error::mismatch(ErrorKind::UnlinkedVarying, problem));
     }
     let buffers_by_address = buffers_by_address(program);
-    let mut warnings: Vec<String> =
-        [size_warning(program), comparison_warning(program)].into_iter().flatten().collect();
+    let mut warnings: Vec<String> = used(&interface.warnings, emitted).collect();
+    warnings.dedup();
+    warnings.extend(size_warning(program));
+    warnings.extend(sample_count_warning(program));
+    warnings.extend(comparison_warning(program));
     warnings.extend_from_slice(&lowered.texture_warnings);
     Ok(Reflection {
         name: program.name.to_owned(),
@@ -39,6 +42,8 @@ pub fn reflect(
         constants,
         attributes: used(&interface.attributes, emitted).collect(),
         varyings: used(&interface.varyings, emitted).collect(),
+        interpolations: used(&interface.interpolations, emitted).collect(),
+        uses_sample_count: interface.uses_sample_count,
         threadgroup_arguments: threadgroup_arguments(program),
         static_threadgroup_memory: lowered.static_threadgroup_memory,
         max_threads_per_threadgroup: lowered.workgroup.map(|workgroup| workgroup.max_threads(target).min(max_threads)),
@@ -164,6 +169,17 @@ fn size_warning(program: &Program) -> Option<String> {
     Some(format!(
         "it has no threadgroup size, so each threadgroup has one thread; give the size with specialization constants \
          {THREADGROUP_SIZE:#x} and up, with vkSetWorkgroupSizeMVK, or with `airlift wrap --threadgroup`"
+    ))
+}
+
+/// Warns of a function that asks for the number of samples, if nothing has given one.
+fn sample_count_warning(program: &Program) -> Option<String> {
+    if !program.interface.uses_sample_count || program.options.constants.get(SAMPLE_COUNT).is_some() {
+        return None;
+    }
+    Some(format!(
+        "it depends on the number of samples, and takes that to be 1; give it with specialization constant \
+         {SAMPLE_COUNT:#x}"
     ))
 }
 

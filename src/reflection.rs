@@ -4,6 +4,7 @@ use crate::layout::{Argument, Convention, DescriptorType, Layout};
 use crate::{Descriptor, Features, Stage};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
+use std::collections::BTreeMap;
 
 /// The interface of one function under one set of constants. `airlift reflect` prints it as JSON.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -31,6 +32,13 @@ pub struct Reflection {
     pub attributes: Vec<Attribute>,
     /// What a vertex or mesh function writes, or a fragment function reads.
     pub varyings: Vec<Varying>,
+    /// How a fragment function interpolates the floats among those, by [`Varying::key`], unless in the default way. It is
+    /// for [`Options::interpolations`](crate::Options::interpolations), and JSON leaves it out.
+    #[serde(skip)]
+    pub interpolations: BTreeMap<String, Interpolation>,
+    /// Whether it depends on the constant [`SAMPLE_COUNT`](crate::contract::SAMPLE_COUNT). JSON leaves out `false`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub uses_sample_count: bool,
     /// The `[[threadgroup(n)]]` arguments that it uses.
     pub threadgroup_arguments: Vec<u32>,
     /// The bytes of threadgroup memory that it declares itself.
@@ -282,9 +290,27 @@ pub struct Varying {
     pub key: String,
     /// Its location.
     pub location: u32,
+    /// Its first component there, which is 0 unless varyings are packed. JSON leaves out 0.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub component: u32,
     /// Its Metal type.
     #[serde(rename = "type")]
     pub type_name: String,
     /// Whether a mesh function writes it once for each primitive.
     pub per_primitive: bool,
+}
+
+/// How a fragment function samples a varying, in Metal's words.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Interpolation {
+    #[default]
+    CenterPerspective,
+    CenterNoPerspective,
+    CentroidPerspective,
+    CentroidNoPerspective,
+    SamplePerspective,
+    SampleNoPerspective,
+    Flat,
 }

@@ -185,6 +185,17 @@ pub struct Target {
     /// `maxUniformBufferRange`
     #[serde(default = "usual_uniform_buffer_range")]
     pub max_uniform_buffer_range: u32,
+    /// The locations that varyings may take. More varyings than that are packed into them.
+    #[serde(default = "usual_varying_locations", skip_serializing_if = "is_usual_varying_locations")]
+    pub varying_locations: u32,
+}
+
+fn usual_varying_locations() -> u32 {
+    32
+}
+
+fn is_usual_varying_locations(locations: &u32) -> bool {
+    *locations == usual_varying_locations()
 }
 
 fn usual_uniform_buffer_range() -> u32 {
@@ -214,6 +225,7 @@ impl Default for Target {
             max_workgroup_memory: 48 << 10,
             max_nesting: 1023,
             max_uniform_buffer_range: usual_uniform_buffer_range(),
+            varying_locations: usual_varying_locations(),
         }
     }
 }

@@ -132,18 +132,20 @@ fn the_size_of_a_variable() {
     assert_limit(limits::VARIABLE_SIZE, |size| kernel().body(&format!("%array = alloca [{size} x i8]\n ret void")));
 }
 
-/// `count` arrays of 16 KiB that are indexed at run time. `%sum` is made of an element of each.
+/// `count` arrays of 16 KiB that are indexed at run time, and all alive at once. `%sum` is made of an element of each.
 fn arrays(count: usize) -> Air {
-    let arrays = lines(count, |this, next| {
+    let loads = lines(count, |this, next| {
+        format!("%value{this} = load i32, ptr %array{this}\n %sum{next} = add i32 %sum{this}, %value{this}")
+    });
+    let arrays = lines(count, |this, _| {
         format!(
             "%array{this} = alloca [4096 x i32]
              %at{this} = getelementptr i32, ptr %array{this}, i32 %word
-             store i32 %sum{this}, ptr %at{this}
-             %sum{next} = load i32, ptr %array{this}"
+             store i32 %sum0, ptr %at{this}"
         )
     });
     let start = kernel().builtin("thread_position_in_grid", "uint", "sum0");
-    start.body(&format!("{arrays} %sum = add i32 %sum{count}, 1"))
+    start.body(&format!("{arrays} {loads} %sum = add i32 %sum{count}, 1"))
 }
 
 #[test]

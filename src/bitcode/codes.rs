@@ -154,11 +154,21 @@ codes! {
         ElementPointer = 12 | 20,
         /// `[condition, if true, if false]`
         Select = 13,
+        /// `[type of the vector, vector, type of the index, index]`
+        ExtractElement = 14,
+        /// `[vector, element, type of the index, index]`
+        InsertElement = 15,
+        /// `[first, second, mask]`
+        Shuffle = 16,
         /// `[type of the operands, left, right, predicate]`
         Compare = 17,
+        /// `[type of the operands, first, second, mask]`, for a result of another length.
+        ResizingShuffle = 19,
         /// `[source type, flags, (type, value)..]`
-        ElementPointerWithFlags = 24,
+        ElementPointerWithFlags = 24 | 32,
         Poison = 26,
+        /// `[source type, flags, bits in an offset, least offset, greatest offset, (type, value)..]`
+        ElementPointerWithRange = 31,
     }
 
     /// The records of [`BlockKind::Metadata`]. All others are debug information.

@@ -45,6 +45,9 @@ pub enum Expression {
     Cast { op: CastOp, value: ValueId },
     Compare { predicate: Predicate, left: ValueId, right: ValueId },
     Select { condition: ValueId, if_true: ValueId, if_false: ValueId },
+    ExtractElement { vector: ValueId, index: ValueId },
+    InsertElement { vector: ValueId, element: ValueId, index: ValueId },
+    Shuffle { first: ValueId, second: ValueId, mask: ValueId },
     ElementPointer { source: Type, base: ValueId, indices: Box<[ValueId]> },
 }
 
@@ -80,9 +83,27 @@ pub(super) fn read(mut block: Block, stream: &Stream, types: &Types, constants: 
             Some(ConstantCode::Cast) => ConstantKind::Expression(read_cast(&block)?),
             Some(ConstantCode::Compare) => ConstantKind::Expression(read_compare(&block)?),
             Some(ConstantCode::Select) => ConstantKind::Expression(read_select(&block)?),
-            Some(code @ (ConstantCode::ElementPointer | ConstantCode::ElementPointerWithFlags)) => {
-                ConstantKind::Expression(read_element_pointer(&block, code, types)?)
+            Some(ConstantCode::ExtractElement) => {
+                let [_vector_type, vector, _index_type, index] = block.fields()?.map(|id| id as ValueId);
+                ConstantKind::Expression(Expression::ExtractElement { vector, index })
             }
+            Some(ConstantCode::InsertElement) => {
+                let [vector, element, _index_type, index] = block.fields()?.map(|id| id as ValueId);
+                ConstantKind::Expression(Expression::InsertElement { vector, element, index })
+            }
+            Some(ConstantCode::Shuffle) => {
+                let [first, second, mask] = block.fields()?.map(|id| id as ValueId);
+                ConstantKind::Expression(Expression::Shuffle { first, second, mask })
+            }
+            Some(ConstantCode::ResizingShuffle) => {
+                let [_operand_type, first, second, mask] = block.fields()?.map(|id| id as ValueId);
+                ConstantKind::Expression(Expression::Shuffle { first, second, mask })
+            }
+            Some(
+                code @ (ConstantCode::ElementPointer
+                | ConstantCode::ElementPointerWithFlags
+                | ConstantCode::ElementPointerWithRange),
+            ) => ConstantKind::Expression(read_element_pointer(&block, code, types)?),
             None => ConstantKind::Unsupported("a rare kind of constant expression"),
         };
         constants.push(Constant { ty, kind, pointee });
@@ -113,7 +134,10 @@ fn read_select(record: &Block) -> Result<Expression> {
 
 /// The record ends in pairs of a type and a value, so its length tells what comes before them.
 fn read_element_pointer(record: &Block, code: ConstantCode, types: &Types) -> Result<Expression> {
-    let (source, pairs) = if record.operands.len() % 2 == 1 {
+    let (source, pairs) = if code == ConstantCode::ElementPointerWithRange {
+        let ([source, _flags, _offset_bits, _least, _greatest], pairs) = record.fields_and_rest()?;
+        (types.get(source)?, pairs)
+    } else if record.operands.len() % 2 == 1 {
         let ([source], pairs) = record.fields_and_rest()?;
         (types.get(source)?, pairs)
     } else if code == ConstantCode::ElementPointerWithFlags {

@@ -66,11 +66,58 @@ pub fn compare_with_constant(b: &mut Builder, op: Compare, x: Value, constant: u
     match (b.ty(x), op) {
         (Type::Bool, Compare::Eq) => Some(b.xor(x, !constant)),
         (Type::Bool, Compare::Ne) => Some(b.xor(x, constant)),
+        (Type::I64, _) if b[x].op == Op::Cast(Cast::Signed) => compare_extended(b, op, x, constant, Side::Left),
         (ty, _) if ty.is_int() => {
             through_select(b, x, Type::Bool, |arm| integer::compare(op, ty, arm, constant).map(u64::from))
         }
         _ => None,
     }
+}
+
+/// `constant op x`
+pub fn compare_constant_with(b: &mut Builder, op: Compare, constant: u64, x: Value) -> Option<Value> {
+    if b[x].op != Op::Cast(Cast::Signed) || b.ty(x) != Type::I64 {
+        return None;
+    }
+    compare_extended(b, op, x, constant, Side::Right)
+}
+
+/// Where an operand stands in a comparison.
+#[derive(Clone, Copy)]
+enum Side {
+    Left,
+    Right,
+}
+
+impl Side {
+    /// The operands in order, with `own` on this side.
+    fn arrange<T>(self, own: T, other: T) -> [T; 2] {
+        match self {
+            Side::Left => [own, other],
+            Side::Right => [other, own],
+        }
+    }
+}
+
+/// Compares `extended`, an `I64` that is a sign extension and stands on this `side`, with a constant in the narrow
+/// type. Mesa 22 narrows such a comparison itself, and gets it wrong.
+fn compare_extended(b: &mut Builder, op: Compare, extended: Value, constant: u64, side: Side) -> Option<Value> {
+    let narrow = b[extended].args[0];
+    let ty = b.ty(narrow);
+    if ty.signed(constant).cast_unsigned() == constant {
+        let constant = b.constant(ty, constant);
+        let [left, right] = side.arrange(narrow, constant);
+        return Some(b.compare(op, left, right));
+    }
+    // No extended value reaches the constant, so all of one sign compare alike.
+    let truth_for = |sample: i64| {
+        let [left, right] = side.arrange(sample.cast_unsigned(), constant);
+        integer::compare(op, Type::I64, left, right)
+    };
+    let if_negative = b.bool(truth_for(-1)?);
+    let otherwise = b.bool(truth_for(0)?);
+    let is_negative = b.slt(narrow, 0);
+    Some(b.select(is_negative, if_negative, otherwise))
 }
 
 /// If `x` chooses between two constants, as a widened `Bool` does, the same choice between what `evaluate` makes of

@@ -105,7 +105,8 @@ fn compare(b: &mut Builder, op: Compare, x: Value, y: Value) -> Option<Value> {
         (Known::Constant(0), Known::Nothing) if op == Compare::ULe => true,
         (Known::Nothing, Known::Constant(0)) if op == Compare::ULt => false,
         (Known::Nothing, Known::Constant(constant)) => return identities::compare_with_constant(b, op, x, constant),
-        (_, Known::Nothing) => return None,
+        (Known::Constant(constant), Known::Nothing) => return identities::compare_constant_with(b, op, constant, y),
+        (Known::Nothing, Known::Nothing) => return None,
     };
     Some(b.bool(truth))
 }

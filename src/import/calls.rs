@@ -4,6 +4,7 @@
 //! defines is inlined, and any other is an intrinsic, which is expanded or refused.
 
 use super::bulk_memory::{self, BulkOperation, Source};
+use super::coherent::CoherentAccess;
 use super::{Frame, Importer, function_pointer, mistyped};
 use crate::bitcode::{Type as LlvmType, ValueId};
 use crate::error::Result;
@@ -27,7 +28,16 @@ impl Importer<'_> {
             return self.call_defined(frame, index, arguments);
         }
         if intrinsics::is_hint(&function.name) {
+            if function.name.starts_with("llvm.lifetime.start")
+                && let Some(&variable) = arguments.last()
+            {
+                let pointer = self.pointer_operand(frame, variable)?;
+                self.begin_lifetime(pointer);
+            }
             return Ok(Values::new());
+        }
+        if let Some(access) = CoherentAccess::from_name(&function.name) {
+            return self.coherent_access(frame, access, arguments, result_type);
         }
 
         let results = self.scalars_of(result_type)?;

@@ -84,6 +84,11 @@ impl Importer<'_> {
             Expression::Select { condition, if_true, if_false } => {
                 self.select(frame, condition, if_true, if_false, ty)?
             }
+            Expression::ExtractElement { vector, index } => smallvec![self.extract_element(frame, vector, index)?],
+            Expression::InsertElement { vector, element, index } => {
+                self.insert_element(frame, vector, element, index)?
+            }
+            Expression::Shuffle { first, second, mask } => self.shuffle(frame, first, second, mask)?,
             Expression::ElementPointer { source, base, ref indices } => {
                 smallvec![self.element_pointer(frame, source, base, indices)?]
             }

@@ -115,6 +115,13 @@ impl Importer<'_> {
         }
         Ok(sign_extend(&mut self.b, index, width))
     }
+
+    /// Operand `id`, which must be one integer that LLVM reads as unsigned, as an IR integer of 8 bits or more.
+    pub(super) fn unsigned_operand(&mut self, frame: &Frame, id: ValueId) -> Result<Value> {
+        let LlvmType::Number(Scalar::Int(width)) = self.type_of(frame, id)? else { return Err(mistyped()) };
+        let integer = self.operand(frame, id)?[0];
+        Ok(if width == 1 { self.b.resize_unsigned(integer, Type::I32) } else { integer })
+    }
 }
 
 /// The refusal of an operand of type `ty`. An exotic type, such as a vector of pointers, may well be valid LLVM, and

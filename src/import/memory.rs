@@ -22,11 +22,23 @@ impl Importer<'_> {
         limits::VARIABLE_SIZE.check(size)?;
         // An object takes about as much memory as two instructions.
         limits::INSTRUCTIONS.check(self.b.objects.len() * 2)?;
-        Ok(self.b.allocate(ObjectKind::Private { size: size as u32 }))
+        let pointer = self.b.allocate(ObjectKind::Private { size: size as u32 });
+        self.begin_lifetime(pointer);
+        Ok(pointer)
+    }
+
+    /// Notes that nothing earlier is read from the variable at `pointer`, if that is large enough to matter.
+    pub(super) fn begin_lifetime(&mut self, pointer: Value) {
+        if self.initialized
+            && let Some((object, 0)) = self.b.constant_address(pointer)
+            && self.b[object].kind.has_marked_lifetime()
+        {
+            self.b.effect(Op::BeginLifetime(object), &[]);
+        }
     }
 
     pub(super) fn alloca(&mut self, frame: &Frame, content: LlvmType, count: ValueId) -> Result<Value> {
-        let count = self.index_operand(frame, count)?;
+        let count = self.unsigned_operand(frame, count)?;
         let Some(count) = self.b.as_constant(count) else {
             return Err(Cause::unsupported("a variable whose size is not constant"));
         };
@@ -42,6 +54,7 @@ impl Importer<'_> {
     ) -> Result<Value> {
         let types = &self.module.types;
         let mut pointer = self.pointer_operand(frame, base)?;
+        let is_own_memory = !matches!(self.type_of(frame, base)?, LlvmType::Pointer(space::DEVICE | space::CONSTANT));
         let mut ty = source;
         for (position, &index) in indices.iter().enumerate() {
             let index = self.index_operand(frame, index)?;
@@ -49,6 +62,9 @@ impl Importer<'_> {
             let element = if position == 0 { Some(source) } else { types.element(ty) };
             if let Some(element) = element {
                 pointer = self.b.offset(pointer, index, types.size(element));
+                if position > 0 && is_own_memory && self.b.as_constant(index).is_none() {
+                    self.b.array_sizes.push((pointer, types.size(ty)));
+                }
                 ty = element;
             } else {
                 let index = self.b.as_constant(index).ok_or_else(mistyped)?;

@@ -22,6 +22,7 @@ mod branches;
 mod bulk_memory;
 mod calls;
 mod casts;
+mod coherent;
 mod constants;
 mod flow;
 mod frame;

@@ -19,7 +19,7 @@ struct NestedMember {
 impl Importer<'_> {
     pub(super) fn extract_element(&mut self, frame: &Frame, vector: ValueId, index: ValueId) -> Result<Value> {
         let elements = self.vector_operand(frame, vector)?;
-        let index = self.index_operand(frame, index)?;
+        let index = self.unsigned_operand(frame, index)?;
         Ok(self.b.select_by_index(index, &elements))
     }
 
@@ -32,7 +32,7 @@ impl Importer<'_> {
     ) -> Result<Values> {
         let scalar = self.type_of(frame, vector)?.scalar()?;
         let mut elements = self.vector_operand(frame, vector)?;
-        let index = self.index_operand(frame, index)?;
+        let index = self.unsigned_operand(frame, index)?;
         let inserted = self.number_operand(frame, element, scalar)?;
         let constant_index = self.b.as_constant(index);
         let index = self.b.resize_unsigned(index, Type::I32);

@@ -14,11 +14,14 @@ mod fragment;
 mod function_constant;
 mod matrix;
 pub mod mesh;
+mod runtime;
+mod samples;
 mod simd;
 mod texture;
 mod unsupported;
 
 pub use call::{Argument, Call};
+pub use samples::Samples;
 pub use unsupported::{part_of_metal, refusal};
 
 use crate::error::Result;
@@ -46,11 +49,20 @@ pub struct Context<'a> {
     pub coherence: Coherence,
     /// Where a mesh or an object function puts its outputs.
     pub mesh: Option<mesh::Mesh>,
+    /// The samples of a fragment function's targets.
+    pub samples: Samples,
 }
 
 impl<'a> Context<'a> {
     pub fn new(stage: Stage, target: &'a Target) -> Self {
-        Self { stage, target, defined_constants: Vec::new(), coherence: Coherence::None, mesh: None }
+        Self {
+            stage,
+            target,
+            defined_constants: Vec::new(),
+            coherence: Coherence::None,
+            mesh: None,
+            samples: Samples::default(),
+        }
     }
 }
 
@@ -77,6 +89,9 @@ pub fn expand(b: &mut Builder, call: &Call, context: &mut Context) -> Result<Val
 
 /// The families need not check the types of their results.
 fn expand_by_family(b: &mut Builder, call: &Call, context: &mut Context) -> Result<Values> {
+    if let Some(name) = call.name.strip_prefix(runtime::PREFIX) {
+        return runtime::expand(b, call, name, context.target);
+    }
     let Some(name) = call.name.strip_prefix("air.") else { return Err(refusal(call)) };
     let stem = name.split('.').next().unwrap_or(name);
     if let Some(operation) = stem.strip_prefix("simdgroup_matrix_8x8_") {
@@ -93,6 +108,8 @@ fn expand_by_family(b: &mut Builder, call: &Call, context: &mut Context) -> Resu
         "dfdx" | "dfdy" | "fwidth" => fragment::derivative(b, call, stem, context.stage),
         "discard_fragment" => fragment::discard(b, call, context.stage),
         "simd_is_helper_thread" | "quad_is_helper_thread" => Ok(fragment::is_helper_thread(b, context.stage)),
+        "get_num_samples" => samples::count(b, call, context),
+        "get_sample_position" => samples::position(b, call, context),
         "get_read_sampler" => Ok(texture::null_handle(b)),
         _ if stem.starts_with("set_") && stem.contains("_mesh") => mesh::expand(b, call, stem, context),
         _ if stem.contains("_texture") || stem.contains("_depth_") => texture::expand(b, call, stem, context),

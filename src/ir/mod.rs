@@ -123,6 +123,8 @@ pub struct Body {
     pub objects: Vec<Object>,
     pub ports: Vec<Port>,
     pub code: Code,
+    /// Some of the [`Op::Offset`]s whose index stays within an array, each with that array's size in bytes.
+    pub array_sizes: Vec<(Value, u64)>,
 }
 
 impl Index<Value> for Body {

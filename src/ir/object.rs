@@ -130,6 +130,12 @@ impl ObjectKind {
         matches!(self, Self::Threadgroup { .. } | Self::ThreadgroupArgument { .. } | Self::Payload { .. })
     }
 
+    /// Whether it is a private object so large that the code says where its life begins.
+    pub fn has_marked_lifetime(&self) -> bool {
+        const MIN_SIZE: u32 = 1 << 10;
+        matches!(self, Self::Private { size: MIN_SIZE.. })
+    }
+
     /// In bytes, if it is known.
     pub fn size(&self) -> Option<u32> {
         match *self {

@@ -51,6 +51,8 @@ pub enum Op {
     },
     /// `(pointer, operands..)`: gives the old value.
     Atomic(Atomic),
+    /// What this private object held is never read again. `passes::share_arrays` removes it.
+    BeginLifetime(ObjectId),
 
     // Memory as arrays of the accessed type. The first operand is an `I32` index, or an `I64` device address.
     LoadElement(Memory),
@@ -321,6 +323,7 @@ impl Op {
             | Op::Derivative(_) => Behaviour::Removable,
             Op::Store { .. }
             | Op::Atomic(_)
+            | Op::BeginLifetime(_)
             | Op::StoreElement(_)
             | Op::AtomicElement(..)
             | Op::Output(_)

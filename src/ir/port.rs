@@ -52,8 +52,10 @@ pub enum Builtin {
     FragCoord,
     PointCoord,
     FrontFacing,
+    /// It turns true at a [`Op::Demote`].
     HelperInvocation,
     SampleId,
+    SamplePosition,
     SampleMask,
     PrimitiveId,
     Barycentric,
@@ -95,6 +97,8 @@ pub struct Port {
     pub is_output: bool,
     pub numeric_type: NumericType,
     pub components: u32,
+    /// Where it starts in a location that it shares.
+    pub first_component: u32,
     /// For the outputs of a mesh function: how many vertices or primitives have one.
     pub copies: Option<u32>,
     pub qualifiers: Qualifiers,
@@ -109,7 +113,7 @@ impl Port {
             LineIndices => (NumericType::Unsigned, 2),
             Position | FragCoord => (NumericType::Float, 4),
             Barycentric | BarycentricNoPerspective => (NumericType::Float, 3),
-            PointCoord => (NumericType::Float, 2),
+            PointCoord | SamplePosition => (NumericType::Float, 2),
             PointSize | ClipDistance | FragDepth => (NumericType::Float, 1),
             FrontFacing | HelperInvocation | CullPrimitive => (NumericType::Bool, 1),
             LocalIndex | SubgroupId | SubgroupInvocation | VertexIndex | InstanceIndex | BaseVertex | BaseInstance
@@ -121,7 +125,15 @@ impl Port {
     }
 
     pub fn input(binding: IoBinding, numeric_type: NumericType, components: u32) -> Self {
-        Self { binding, is_output: false, numeric_type, components, copies: None, qualifiers: Qualifiers::default() }
+        Self {
+            binding,
+            is_output: false,
+            numeric_type,
+            components,
+            first_component: 0,
+            copies: None,
+            qualifiers: Qualifiers::default(),
+        }
     }
 }
 

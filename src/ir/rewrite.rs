@@ -58,7 +58,8 @@ impl Builder {
 }
 
 impl Rewriter {
-    fn replacement(&self, value: Value) -> Value {
+    /// What has become of `value`.
+    pub fn replacement(&self, value: Value) -> Value {
         self.replacements.get(value.index()).copied().unwrap_or(value)
     }
 

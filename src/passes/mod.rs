@@ -17,10 +17,12 @@ mod lower_textures;
 mod lower_threads;
 mod narrow_integers;
 mod promote_memory;
+mod release_helpers;
 mod remove_dead_code;
 mod repair_ssa;
 mod request_unrolling;
 mod resolve_pointers;
+mod share_arrays;
 
 mod analysis;
 mod op_groups;
@@ -82,12 +84,18 @@ pub fn run(
         }
     }
     let compared_buffers = runner.try_run(Pass::ResolvePointers, |b| resolve_pointers::run(b, target.features))?;
+    if share_arrays::is_needed(runner.body()) {
+        runner.try_run(Pass::ShareArrays, share_arrays::run)?;
+    }
     runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
     let mut texture_warnings = Vec::new();
     if lower_textures::is_needed(runner.body()) {
         texture_warnings = runner.try_run(Pass::LowerTextures, |b| lower_textures::run(b, target.features))?;
     }
     runner.try_run(Pass::NarrowIntegers, narrow_integers::run)?;
+    if stage == Stage::Fragment && release_helpers::is_needed(runner.body()) {
+        runner.try_run(Pass::ReleaseHelpers, release_helpers::run)?;
+    }
 
     // Threadgroups.
     let needs = Needs::of(runner.body(), stage);

@@ -22,10 +22,16 @@ macro_rules! pure_op {
     };
 }
 
-/// Makes a pointer or goes through one, so it is gone once pointers are resolved.
+/// Makes a pointer, goes through one or marks a lifetime, so it is gone once memory is lowered.
 macro_rules! pointer_op {
     () => {
-        Op::Address(_) | Op::Offset { .. } | Op::InSpace(_) | Op::Load { .. } | Op::Store { .. } | Op::Atomic(_)
+        Op::Address(_)
+            | Op::Offset { .. }
+            | Op::InSpace(_)
+            | Op::Load { .. }
+            | Op::Store { .. }
+            | Op::Atomic(_)
+            | Op::BeginLifetime(_)
     };
 }
 

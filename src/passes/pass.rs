@@ -22,8 +22,12 @@ pub enum Pass {
     ResolvePointers,
     /// Does by other means what Vulkan's samplers and texel writes cannot. It runs where there are textures.
     LowerTextures,
+    /// Lets private arrays whose lives do not overlap be one array. It runs where there is much private memory.
+    ShareArrays,
     /// Computes in 32 bits the 64-bit integers whose upper half nothing reads.
     NarrowIntegers,
+    /// Lets each compare-exchange succeed in helper invocations. It runs in fragment functions that have one.
+    ReleaseHelpers,
     /// Lays the threadgroup out on the workgroup. It runs in stages that have threadgroups.
     LowerThreads,
     /// Orders a SIMD-group's accesses to threadgroup memory. It runs where lanes work together.
@@ -52,7 +56,9 @@ impl Pass {
         Pass::RemoveDeadCode,
         Pass::ResolvePointers,
         Pass::LowerTextures,
+        Pass::ShareArrays,
         Pass::NarrowIntegers,
+        Pass::ReleaseHelpers,
         Pass::LowerThreads,
         Pass::InsertSimdBarriers,
         Pass::ConvergeBarriers,
@@ -70,9 +76,12 @@ impl Pass {
     pub(crate) fn phase(self) -> Phase {
         match self {
             Pass::Import | Pass::PromoteMemory | Pass::ForwardVariables | Pass::RemoveDeadCode => Phase::Imported,
-            Pass::ResolvePointers | Pass::LowerTextures | Pass::NarrowIntegers | Pass::RepairSsa => {
-                Phase::PointersResolved
-            }
+            Pass::ResolvePointers
+            | Pass::LowerTextures
+            | Pass::ShareArrays
+            | Pass::NarrowIntegers
+            | Pass::ReleaseHelpers
+            | Pass::RepairSsa => Phase::PointersResolved,
             Pass::LowerThreads | Pass::InsertSimdBarriers | Pass::ConvergeBarriers => Phase::ThreadsLowered,
             Pass::LowerSimd | Pass::EmulateSimd | Pass::CopyPushConstants => Phase::SimdLowered,
             Pass::RequestUnrolling => Phase::Dominated,
@@ -88,7 +97,9 @@ impl Pass {
             Pass::RemoveDeadCode => "remove_dead_code",
             Pass::ResolvePointers => "resolve_pointers",
             Pass::LowerTextures => "lower_textures",
+            Pass::ShareArrays => "share_arrays",
             Pass::NarrowIntegers => "narrow_integers",
+            Pass::ReleaseHelpers => "release_helpers",
             Pass::LowerThreads => "lower_threads",
             Pass::InsertSimdBarriers => "insert_simd_barriers",
             Pass::ConvergeBarriers => "converge_barriers",

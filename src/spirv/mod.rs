@@ -60,12 +60,15 @@ struct Emitter<'a> {
     has_terminated: bool,
     /// Whether the driver might run the present branch with no lane in it; see [`Target::eager_branches`].
     in_eager_branch: bool,
+    /// Whether the code discards anywhere, once that has been asked.
+    has_demote: Option<bool>,
 }
 
 pub fn emit(program: &Program) -> Result<Emitted> {
     let mut emitter = Emitter::new(program);
     emitter.require_stores();
     emitter.emit_code(&program.body.code)?;
+    emitter.require_sample_rate();
     if !emitter.has_terminated {
         emitter.w.effect(Opcode::Return, &[]);
     }
@@ -109,6 +112,7 @@ impl<'a> Emitter<'a> {
             descriptor_words: Vec::new(),
             has_terminated: false,
             in_eager_branch: false,
+            has_demote: None,
         }
     }
 
@@ -206,6 +210,9 @@ impl<'a> Emitter<'a> {
             Op::Get(variable) => Some(self.emit_get(variable, inst)),
             Op::Set(variable) => self.emit_set(variable, inst).map(no_result)?,
 
+            Op::LoadElement(_) | Op::StoreElement(_) | Op::AtomicElement(..) if self.is_out_of_bounds(inst) => {
+                self.emit_out_of_bounds(inst)?
+            }
             Op::LoadElement(memory) => Some(self.emit_load(memory, inst)?),
             Op::StoreElement(memory) => self.emit_store(memory, inst).map(no_result)?,
             Op::AtomicElement(memory, op) => self.emit_memory_atomic(memory, op, inst)?,
@@ -237,6 +244,7 @@ impl<'a> Emitter<'a> {
             | Op::Load { .. }
             | Op::Store { .. }
             | Op::Atomic(_)
+            | Op::BeginLifetime(_)
             | Op::Thread(..)
             | Op::Reactivate
             | Op::Simd(_) => return Err(self.internal_error(value, "was not lowered")),

@@ -5,7 +5,8 @@ use super::Emitter;
 use super::writer::{Id, MAX_LISTED_OPERANDS, TypeId};
 use crate::contract::THREADGROUP_MEMORY_LENGTH;
 use crate::error::{Cause, Result};
-use crate::ir::{ObjectId, ObjectKind, Type, Value, read_bytes};
+use crate::ir::{Inst, ObjectId, ObjectKind, Type, Value, read_bytes};
+use crate::stage::payload_too_short;
 use rspirv::spirv::StorageClass;
 
 fn storage_class(kind: &ObjectKind) -> Result<StorageClass> {
@@ -28,16 +29,24 @@ impl Emitter<'_> {
         let kind = &self.body[object].kind;
         let ty = self.w.scalar_type(element);
         let variable = self.view(object, element)?;
-        // Such an access is never run, but drivers and validators may reject it on sight.
-        let index = if self.is_out_of_bounds(kind, element, index) { self.w.u32(0) } else { self.value(index)? };
+        let index = self.value(index)?;
         Ok(self.w.access_chain(storage_class(kind)?, ty, variable, &[index]))
     }
 
-    fn is_out_of_bounds(&self, kind: &ObjectKind, element: Type, index: Value) -> bool {
-        let (Some(index), Some(size)) = (self.body.as_constant(index), kind.size()) else {
-            return false;
-        };
-        index >= u64::from(size.div_ceil(element.bytes()))
+    /// Whether `access` has a constant index past its object's end, which drivers and validators may reject on sight.
+    pub(super) fn is_out_of_bounds(&self, access: &Inst) -> bool {
+        let Some(size) = self.body.accessed(access.op).and_then(ObjectKind::size) else { return false };
+        let Some(index) = self.body.as_constant(access.args[0]) else { return false };
+        index >= u64::from(size.div_ceil(self.body.accessed_type(access).bytes()))
+    }
+
+    /// Such an access changes nothing, and reads zero. A right function never runs one, unless it is the length that
+    /// is wrong.
+    pub(super) fn emit_out_of_bounds(&mut self, access: &Inst) -> Result<Option<Id>> {
+        if let Some(&ObjectKind::Payload { size }) = self.body.accessed(access.op) {
+            return Err(payload_too_short(size));
+        }
+        Ok(if access.ty == Type::Void { None } else { Some(self.w.constant(access.ty, 0)) })
     }
 
     /// The variable that holds `object` as an array of `element`.

@@ -3,9 +3,9 @@
 use super::Emitter;
 use super::writer::{Id, TypeId, Version};
 use crate::error::{Cause, Result};
-use crate::ir::{Builtin, Inst, IoBinding, NumericType, Port, PortId, Qualifiers};
+use crate::ir::{Builtin, Inst, IoBinding, NumericType, Op, Port, PortId, Qualifiers, Type};
 use crate::{Feature, Stage};
-use rspirv::spirv::{BuiltIn, Capability, Decoration, StorageClass};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, GlslStd450Op, Op as Opcode, StorageClass};
 
 fn spirv_builtin(builtin: Builtin) -> BuiltIn {
     match builtin {
@@ -29,6 +29,7 @@ fn spirv_builtin(builtin: Builtin) -> BuiltIn {
         Builtin::FrontFacing => BuiltIn::FrontFacing,
         Builtin::HelperInvocation => BuiltIn::HelperInvocation,
         Builtin::SampleId => BuiltIn::SampleId,
+        Builtin::SamplePosition => BuiltIn::SamplePosition,
         Builtin::SampleMask => BuiltIn::SampleMask,
         Builtin::PrimitiveId => BuiltIn::PrimitiveId,
         Builtin::Barycentric => BuiltIn::BaryCoordKHR,
@@ -47,9 +48,35 @@ fn is_array(port: &Port) -> bool {
     matches!(port.binding, IoBinding::Builtin(Builtin::ClipDistance | Builtin::SampleMask))
 }
 
+/// Whether it is a varying that is interpolated at one place for the whole pixel.
+fn is_interpolated_once(port: &Port) -> bool {
+    let Qualifiers { flat, per_sample, per_primitive, .. } = port.qualifiers;
+    matches!(port.binding, IoBinding::Location { .. }) && !flat && !per_sample && !per_primitive
+}
+
+fn check_can_share_location(port: &Port, other: &Port) -> Result<()> {
+    let is_after = |later: &Port, earlier: &Port| later.first_component >= earlier.first_component + earlier.components;
+    if !is_after(port, other) && !is_after(other, port) {
+        return Err(Cause::malformed("two inputs or two outputs have the same place"));
+    }
+    if !port.is_output && port.qualifiers != other.qualifiers {
+        return Err(Cause::Mismatch(
+            "it interpolates in different ways two varyings that the stage ahead packs into one location; \
+             translate that stage with this function's interpolations"
+                .into(),
+        ));
+    }
+    Ok(())
+}
+
 impl Emitter<'_> {
     pub(super) fn emit_input(&mut self, id: PortId, component: u8) -> Id {
         let port = &self.body[id];
+        // The built-in variable keeps the value that it had at the start.
+        if port.binding == IoBinding::Builtin(Builtin::HelperInvocation) && self.has_demote() {
+            let ty = self.w.numeric_type(port.numeric_type);
+            return self.w.compute(Opcode::IsHelperInvocationEXT, ty, &[]);
+        }
         let mut pointer = self.port_variable(id);
         let declared = self.w.numeric_type(port.numeric_type);
         let unsigned = self.w.scalar_type(port.numeric_type.ty());
@@ -57,8 +84,38 @@ impl Emitter<'_> {
             let index = self.w.u32(component.into());
             pointer = self.w.access_chain(StorageClass::Input, declared, pointer, &[index]);
         }
+        if self.program.interface.sample_id.is_some() && is_interpolated_once(port) {
+            return self.interpolate_for_pixel(port, pointer);
+        }
         let value = self.w.load(declared, pointer);
         self.w.bitcast(value, declared, unsigned)
+    }
+
+    fn has_demote(&mut self) -> bool {
+        let body = self.body;
+        *self.has_demote.get_or_insert_with(|| body.any_op(&body.code, &|op| op == Op::Demote))
+    }
+
+    /// A plain load may give the value at the sample, in a function that runs for each.
+    fn interpolate_for_pixel(&mut self, port: &Port, component: Id) -> Id {
+        self.w.require(Capability::InterpolationFunction, Feature::SampleRateShading);
+        let float = self.w.scalar_type(Type::F32);
+        if port.qualifiers.centroid {
+            return self.w.ext_inst(GlslStd450Op::InterpolateAtCentroid, float, &[component]);
+        }
+        let zero = self.w.constant(Type::F32, 0);
+        let pair = self.w.vector_type(float, 2);
+        let centre = self.w.constant_composite(pair, &[zero, zero]);
+        self.w.ext_inst(GlslStd450Op::InterpolateAtOffset, float, &[component, centre])
+    }
+
+    /// Vulkan runs a function for each sample if it reads the sample's number, even to no purpose.
+    pub(super) fn require_sample_rate(&mut self) {
+        if let Some(port) = self.program.interface.sample_id
+            && self.ports[port.index()].is_none()
+        {
+            self.emit_input(port, 0);
+        }
     }
 
     pub(super) fn emit_output(&mut self, id: PortId, inst: &Inst) -> Result<()> {
@@ -92,8 +149,9 @@ impl Emitter<'_> {
             if variable.is_none() {
                 continue;
             }
-            if seen.iter().any(|other| other.binding == port.binding && other.is_output == port.is_output) {
-                return Err(Cause::malformed("two inputs or two outputs have the same place"));
+            for other in seen.iter().filter(|other| other.binding == port.binding && other.is_output == port.is_output)
+            {
+                check_can_share_location(port, other)?;
             }
             seen.push(port);
         }
@@ -140,6 +198,9 @@ impl Emitter<'_> {
             }
             IoBinding::Location { location, source } => {
                 self.w.decorate_with(variable, Decoration::Location, location);
+                if port.first_component != 0 {
+                    self.w.decorate_with(variable, Decoration::Component, port.first_component);
+                }
                 if source != 0 {
                     self.w.require_feature(Feature::DualSourceBlend);
                     self.w.decorate_with(variable, Decoration::Index, source);
@@ -188,7 +249,9 @@ impl Emitter<'_> {
             (Builtin::Layer | Builtin::PrimitiveId, Stage::Fragment) => {
                 self.w.require(Capability::Geometry, Feature::Geometry);
             }
-            (Builtin::SampleId, _) => self.w.require(Capability::SampleRateShading, Feature::SampleRateShading),
+            (Builtin::SampleId | Builtin::SamplePosition, _) => {
+                self.w.require(Capability::SampleRateShading, Feature::SampleRateShading)
+            }
             (Builtin::Barycentric | Builtin::BarycentricNoPerspective, _) => {
                 self.w.require(Capability::FragmentBarycentricKHR, Feature::Barycentrics);
                 self.w.extension("SPV_KHR_fragment_shader_barycentric");

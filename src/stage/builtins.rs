@@ -12,7 +12,10 @@ impl Wrapper<'_, '_> {
     /// `None` if the stage has no built-in of this `kind`.
     pub(super) fn builtin(&mut self, slot: &Slot, kind: &str, ty: LlvmType) -> Result<Option<Values>> {
         if let Some(port) = graphics_builtin(slot, kind, self.stage) {
-            return self.read_port(slot, port, ty).map(Some);
+            return match self.interface.sample_id {
+                Some(_) => self.read_at_sample_rate(slot, port, ty).map(Some),
+                None => self.read_port(slot, port, ty).map(Some),
+            };
         }
         let b = &mut self.importer.b;
         let simd_width = self.importer.options.target.simd_width;

@@ -1,7 +1,7 @@
 //! What the emitter and reflection need to know of a stage besides its code.
 
 use crate::ir::{ObjectId, PortId};
-use crate::{Attribute, BufferArgument, Varying};
+use crate::{Attribute, BufferArgument, Interpolation, Varying};
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -10,11 +10,18 @@ pub struct Interface {
     pub varyings: Vec<OnPort<Varying>>,
     /// Why the stage ahead does not write an input as it is declared. Such an input may only go unused.
     pub unlinked: Vec<OnPort<String>>,
+    /// The key of each float input that is not interpolated in the default way.
+    pub interpolations: Vec<OnPort<(String, Interpolation)>>,
+    /// Where an input may not have Metal's value.
+    pub warnings: Vec<OnPort<String>>,
     pub bound_buffers: Vec<BoundBuffer>,
     /// What each buffer is declared to hold, by its index.
     pub buffer_arguments: BTreeMap<u32, BufferArgument>,
     /// `None` unless the function writes a depth.
     pub depth: Option<DepthChange>,
+    /// The port of the sample's number, if the function runs for each sample.
+    pub sample_id: Option<PortId>,
+    pub uses_sample_count: bool,
     pub early_fragment_tests: bool,
     /// Whether an argument is in a raster order group, so that fragments of one pixel must take turns.
     pub interlocked: bool,

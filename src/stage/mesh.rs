@@ -1,19 +1,18 @@
 //! The arguments of mesh and object functions.
 
 use super::interface::{MeshOutput, Topology};
+use super::locations::Locations;
 use super::outputs::{MAX_CLIP_DISTANCES, builtin_output, geometry_builtin};
-use super::varyings::Locations;
 use super::{Wrapper, mistyped, unknown_slot};
 use crate::Stage;
 use crate::air::{Slot, number_of};
 use crate::bitcode::{Item, Type as LlvmType};
 use crate::error::{Cause, Result};
 use crate::intrinsics::mesh::{Field, Mesh, MeshLimits};
-use crate::ir::{Builtin, NumericType, ObjectKind, Port, Scalar, Type, Value};
+use crate::ir::{Builtin, NumericType, Port, Scalar, Type, Value};
 
 /// Metal allows no more vertices, and Vulkan promises no more primitives.
 const MAX_OUTPUTS: u32 = 256;
-const MAX_PAYLOAD_BYTES: u32 = 16384;
 
 /// How many of an output a mesh has.
 #[derive(Clone, Copy)]
@@ -59,15 +58,6 @@ impl Wrapper<'_, '_> {
         Ok(self.importer.b.constant(Type::Pointer, 0))
     }
 
-    fn payload(&mut self, slot: &Slot) -> Result<Value> {
-        let buffer_size = slot.literal_after("air.buffer_size", 0);
-        let type_size = slot.literal_after("air.arg_type_size", 0);
-        match buffer_size.max(type_size) {
-            Some(size) if size <= MAX_PAYLOAD_BYTES => Ok(self.importer.b.allocate(ObjectKind::Payload { size })),
-            _ => Err(Cause::Limit { what: "the payload size in bytes", limit: MAX_PAYLOAD_BYTES.into() }),
-        }
-    }
-
     fn mesh(&mut self, slot: &Slot) -> Result<Mesh> {
         let module = self.importer.module;
         let info = Slot::new(module, slot.after("air.mesh", 0).unwrap_or(Item::Other));
@@ -87,7 +77,7 @@ impl Wrapper<'_, '_> {
         let vertex_slots = Slot::list(module, vertex_slots)?;
         let primitive_slots = Slot::list(module, primitive_slots)?;
         let per_primitive = Rate::PerPrimitive { primitives };
-        let mut locations = Locations::new(vertex_slots.iter().chain(&primitive_slots), "air.mesh_");
+        let mut locations = self.plan_locations(vertex_slots.iter().chain(&primitive_slots), "air.mesh_")?;
         let mut fields = self.mesh_fields(&vertex_slots, Rate::PerVertex { vertices }, &mut locations)?;
         fields.extend(self.mesh_fields(&primitive_slots, per_primitive, &mut locations)?);
         let indices = per_primitive.builtin_port(indices);

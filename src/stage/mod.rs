@@ -8,14 +8,18 @@ mod buffer_types;
 mod builtins;
 mod inputs;
 mod interface;
+mod locations;
 mod mesh;
 mod outputs;
+mod payload;
 mod ports;
 mod resources;
+mod samples;
 mod stated;
 mod varyings;
 
 pub use interface::{DepthChange, Interface, OnPort, Topology};
+pub use payload::payload_too_short;
 
 use crate::Stage;
 use crate::air::{EntryPoint, Slot};
@@ -25,9 +29,9 @@ use crate::import::Importer;
 use crate::intrinsics::{self, Coherence};
 use crate::ir::{Op, Values};
 use crate::places::locator::Locator;
+use locations::Locations;
 use resources::ResourceClass;
 use smallvec::smallvec;
-use varyings::Locations;
 
 struct Wrapper<'a, 'm> {
     importer: &'a mut Importer<'m>,
@@ -50,11 +54,15 @@ pub fn build(importer: &mut Importer, entry: &EntryPoint, locator: Locator) -> R
     let interface = Interface { early_fragment_tests, ..Interface::default() };
     let mut wrapper = Wrapper { importer, stage: entry.stage, locator, interface };
     let slots = entry.arguments()?;
-    if entry.stage == Stage::Object {
-        wrapper.begin_object_function();
+    match entry.stage {
+        Stage::Object => wrapper.begin_object_function(),
+        Stage::Fragment => wrapper.choose_shading_rate(&slots)?,
+        _ => {}
     }
     let arguments = wrapper.arguments(&slots, &signature.parameters)?;
     let results = wrapper.call(entry, &arguments)?;
+    wrapper.check_payload_indices()?;
+    wrapper.interface.uses_sample_count = wrapper.importer.context.samples.uses_count;
 
     let importer = &mut *wrapper.importer;
     match &importer.context.mesh {
@@ -78,7 +86,7 @@ impl Wrapper<'_, '_> {
     /// The scalars of each parameter.
     fn arguments(&mut self, slots: &[Slot], parameters: &[LlvmType]) -> Result<Vec<Values>> {
         let mut arguments: Vec<Option<Values>> = vec![None; parameters.len()];
-        let mut locations = Locations::new(slots, "air.fragment_input");
+        let mut locations = self.plan_locations(slots.iter(), "air.fragment_input")?;
         for slot in slots {
             let Some(position) = parameter_position(slot).filter(|&position| position < parameters.len()) else {
                 return Err(Cause::malformed("the metadata describes a parameter that does not exist"));

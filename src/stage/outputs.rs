@@ -1,6 +1,6 @@
 //! What vertex and fragment functions return.
 
-use super::varyings::Locations;
+use super::locations::Locations;
 use super::{DepthChange, Wrapper, mistyped, unknown_slot};
 use crate::Stage;
 use crate::air::Slot;
@@ -8,6 +8,7 @@ use crate::bitcode::Type as LlvmType;
 use crate::contract::COLOR_COUNT;
 use crate::error::{Cause, Result};
 use crate::ir::{Builtin, IoBinding, Port, Type, Unary, Value, Values};
+use crate::math::float::common::saturate;
 
 pub const MAX_CLIP_DISTANCES: u32 = 8;
 
@@ -36,7 +37,7 @@ struct ResultPart {
 impl Wrapper<'_, '_> {
     /// `values` are the scalars of the function's result, whose type is `result`.
     pub(super) fn write_outputs(&mut self, slots: &[Slot], result: LlvmType, values: &[Value]) -> Result<()> {
-        let mut locations = Locations::new(slots, "air.vertex_output");
+        let mut locations = self.plan_locations(slots.iter(), "air.vertex_output")?;
         // Metal may have them in several outputs, and Vulkan has one array.
         let mut clip_distances = Values::new();
         let mut has_point_size = false;
@@ -59,6 +60,10 @@ impl Wrapper<'_, '_> {
             if port.binding == IoBinding::Builtin(Builtin::Position) && self.importer.options.flip_y {
                 let y = &mut components[1];
                 *y = self.importer.b.unary(Unary::FNeg, *y);
+            }
+            // Vulkan leaves a depth outside 0 to 1 undefined.
+            if port.binding == IoBinding::Builtin(Builtin::FragDepth) {
+                components[0] = saturate(&mut self.importer.b, components[0]);
             }
             has_point_size |= port.binding == IoBinding::Builtin(Builtin::PointSize);
             self.write_port(port, &components);

@@ -11,11 +11,11 @@ use crate::math::{Number, convert};
 /// Metal has at most this many vertex attributes, and Vulkan devices as many varyings.
 pub const LOCATION_COUNT: u32 = 32;
 /// What one location holds.
-const MAX_COMPONENTS: u64 = 4;
+pub const MAX_COMPONENTS: u32 = 4;
 const COMPONENT_BITS: u32 = 32;
 
 /// The number that holds one component of a port.
-fn component_number(numeric: NumericType) -> Number {
+pub fn component_number(numeric: NumericType) -> Number {
     match numeric {
         NumericType::Float => Number::float(Scalar::Float),
         NumericType::Signed => Number::new(Scalar::Int(32), Signedness::Signed),
@@ -95,7 +95,7 @@ impl Wrapper<'_, '_> {
         }
         let components = self.importer.module.types.scalar_count(ty);
         let scalar = ty.scalar().map_err(|_| mistyped(slot))?;
-        if components > MAX_COMPONENTS || scalar.bits() > COMPONENT_BITS {
+        if components > MAX_COMPONENTS.into() || scalar.bits() > COMPONENT_BITS {
             return Err(mistyped(slot));
         }
         // LLVM's integers have no sign, so the Metal type's name has to tell.

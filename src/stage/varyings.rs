@@ -1,72 +1,48 @@
 //! Varyings. Metal matches them by name, and Vulkan by location.
 //!
-//! A vertex or mesh function numbers its own: `user(locnN)` takes location N, and the rest fill the free locations in
-//! order. A fragment function then finds each of its inputs there by name.
+//! A vertex or mesh function numbers its own, by [`Locations`]. A fragment function then finds each of its inputs there
+//! by name.
 
-use super::ports::LOCATION_COUNT;
-use super::{OnPort, Wrapper};
+use super::locations::{Class, Locations, Position, fixed_location};
+use super::ports::{LOCATION_COUNT, MAX_COMPONENTS};
+use super::{OnPort, Wrapper, mistyped};
 use crate::air::Slot;
 use crate::bitcode::Type as LlvmType;
 use crate::error::Result;
 use crate::ir::{IoBinding, NumericType, Port, Qualifiers, Values};
-use crate::{Producer, Varying};
+use crate::{Interpolation, Producer, Varying};
 
-/// Hands out the locations of one stage's varyings.
-pub struct Locations {
-    /// A bit for each location. Bit [`LOCATION_COUNT`] stands for all that are out of range.
-    taken: u64,
+const PACKED_BY_INTERPOLATION: &str = "its varyings are packed by how it interpolates them, which the stage ahead \
+    cannot know by itself; translate that stage with this function's interpolations, as the layer does";
+
+fn is_per_primitive(slot: &Slot) -> bool {
+    slot.kind() == "air.mesh_primitive_data"
 }
 
-impl Locations {
-    /// Reserves the fixed locations among the `slots` whose kind starts with `kind`.
-    pub fn new<'a>(slots: impl IntoIterator<Item = &'a Slot<'a>>, kind: &str) -> Self {
-        let mut taken = 0;
-        for slot in slots {
-            if slot.kind().starts_with(kind)
-                && let Some(location) = fixed_location(slot)
-            {
-                taken |= 1 << location.min(LOCATION_COUNT);
-            }
-        }
-        Self { taken }
-    }
-
-    fn assign(&mut self, slot: &Slot) -> u32 {
-        if let Some(location) = fixed_location(slot) {
-            return location;
-        }
-        let free = self.taken.trailing_ones().min(LOCATION_COUNT);
-        self.taken |= 1 << free;
-        free
-    }
+fn describe(slot: &Slot, Position { location, component }: Position) -> Varying {
+    let per_primitive = is_per_primitive(slot);
+    Varying { key: slot.link_key().into(), location, component, type_name: slot.type_name().into(), per_primitive }
 }
 
-/// The N of `[[user(locnN)]]`.
-fn fixed_location(slot: &Slot) -> Option<u32> {
-    slot.link_key().strip_prefix("user(locn")?.strip_suffix(')')?.parse().ok()
+/// Gives the varying `slot`, which has the type of `port`, the next position that suits it.
+fn assign(slot: &Slot, port: Port, interpolation: Interpolation, locations: &mut Locations) -> Result<Varying> {
+    let class = Class { numeric_type: port.numeric_type, interpolation, per_primitive: is_per_primitive(slot) };
+    Ok(describe(slot, locations.assign(slot, class, port.components)?))
 }
 
-fn describe(slot: &Slot, location: u32) -> Varying {
-    let per_primitive = slot.kind() == "air.mesh_primitive_data";
-    Varying { key: slot.link_key().into(), location, type_name: slot.type_name().into(), per_primitive }
-}
-
-/// The output of `producer` that feeds the input `slot`, or why none does.
-fn find_source(slot: &Slot, producer: &Producer, locations: &mut Locations) -> Result<Varying, String> {
-    match producer {
-        Producer::Unknown => Ok(describe(slot, locations.assign(slot))),
-        Producer::Spirv => match fixed_location(slot) {
-            Some(location) => Ok(describe(slot, location)),
-            None => Err(format!(
-                "its input {:?} has no location to meet SPIR-V at; \
-                 declare it [[user(locnN)]], or pair it with a Metal function",
-                slot.name()
-            )),
-        },
-        Producer::Air(outputs) => find_by_name(slot, outputs),
+/// The output of a SPIR-V stage that feeds the input `slot`, or why none does.
+fn find_by_location(slot: &Slot) -> Result<Varying, String> {
+    match fixed_location(slot) {
+        Some(location) => Ok(describe(slot, Position { location, component: 0 })),
+        None => Err(format!(
+            "its input {:?} has no location to meet SPIR-V at; \
+             declare it [[user(locnN)]], or pair it with a Metal function",
+            slot.name()
+        )),
     }
 }
 
+/// The same among the `outputs` of a Metal function.
 fn find_by_name(slot: &Slot, outputs: &[Varying]) -> Result<Varying, String> {
     let name = slot.name();
     let key = slot.link_key();
@@ -85,7 +61,7 @@ fn find_by_name(slot: &Slot, outputs: &[Varying]) -> Result<Varying, String> {
     Ok(output.clone())
 }
 
-fn interpolation(slot: &Slot, numeric: NumericType) -> Qualifiers {
+fn input_qualifiers(slot: &Slot, numeric: NumericType) -> Qualifiers {
     if slot.has("air.flat") || numeric != NumericType::Float {
         return Qualifiers { flat: true, ..Qualifiers::default() };
     }
@@ -94,6 +70,20 @@ fn interpolation(slot: &Slot, numeric: NumericType) -> Qualifiers {
         centroid: slot.has("air.centroid"),
         per_sample: slot.has("air.sample"),
         ..Qualifiers::default()
+    }
+}
+
+/// Integers are all flat, so they count as the default.
+fn interpolation_of(input: Port) -> Interpolation {
+    match input.qualifiers {
+        _ if input.numeric_type != NumericType::Float => Interpolation::default(),
+        Qualifiers { flat: true, .. } => Interpolation::Flat,
+        Qualifiers { per_sample: true, no_perspective: true, .. } => Interpolation::SampleNoPerspective,
+        Qualifiers { per_sample: true, .. } => Interpolation::SamplePerspective,
+        Qualifiers { centroid: true, no_perspective: true, .. } => Interpolation::CentroidNoPerspective,
+        Qualifiers { centroid: true, .. } => Interpolation::CentroidPerspective,
+        Qualifiers { no_perspective: true, .. } => Interpolation::CenterNoPerspective,
+        _ => Interpolation::CenterPerspective,
     }
 }
 
@@ -111,8 +101,10 @@ impl Wrapper<'_, '_> {
         locations: &mut Locations,
         copies: Option<u32>,
     ) -> Result<Port> {
-        let varying = describe(slot, locations.assign(slot));
-        let mut port = self.located_port(slot, ty, varying.location, LOCATION_COUNT)?;
+        let unplaced = self.located_port(slot, ty, 0, LOCATION_COUNT)?;
+        let interpolation = self.importer.options.interpolations.get(slot.link_key()).copied().unwrap_or_default();
+        let varying = assign(slot, unplaced, interpolation, locations)?;
+        let mut port = self.varying_port(slot, ty, &varying)?;
         port.is_output = true;
         port.copies = copies;
         port.qualifiers.per_primitive = varying.per_primitive;
@@ -122,12 +114,18 @@ impl Wrapper<'_, '_> {
     }
 
     pub(super) fn varying_input(&mut self, slot: &Slot, ty: LlvmType, locations: &mut Locations) -> Result<Values> {
-        let source = find_source(slot, &self.importer.options.producer, locations);
-        let location = source.as_ref().map_or(0, |varying| varying.location);
-        let mut port = self.located_port(slot, ty, location, LOCATION_COUNT)?;
-        port.qualifiers = interpolation(slot, port.numeric_type);
+        let mut port = self.located_port(slot, ty, 0, LOCATION_COUNT)?;
+        port.qualifiers = input_qualifiers(slot, port.numeric_type);
+        let interpolation = interpolation_of(port);
+        let producer = &self.importer.options.producer;
+        let source = match producer {
+            Producer::Unknown => Ok(assign(slot, port, interpolation, locations)?),
+            Producer::Spirv => find_by_location(slot),
+            Producer::Air(outputs) => find_by_name(slot, outputs),
+        };
         match source {
             Ok(varying) => {
+                port = Port { qualifiers: port.qualifiers, ..self.varying_port(slot, ty, &varying)? };
                 port.qualifiers.per_primitive = varying.per_primitive;
                 self.interface.varyings.push(OnPort { port: self.importer.b.port(port), item: varying });
             }
@@ -138,6 +136,22 @@ impl Wrapper<'_, '_> {
                 self.interface.unlinked.push(OnPort { port: self.importer.b.port(port), item: problem });
             }
         }
+
+        if interpolation != Interpolation::default() {
+            let port = self.importer.b.port(port);
+            self.interface.interpolations.push(OnPort { port, item: (slot.link_key().into(), interpolation) });
+            if locations.is_packed() && *producer == Producer::Unknown {
+                self.interface.warnings.push(OnPort { port, item: PACKED_BY_INTERPOLATION.into() });
+            }
+        }
         self.read_port(slot, port, ty)
+    }
+
+    fn varying_port(&self, slot: &Slot, ty: LlvmType, varying: &Varying) -> Result<Port> {
+        let port = self.located_port(slot, ty, varying.location, LOCATION_COUNT)?;
+        if varying.component > MAX_COMPONENTS - port.components {
+            return Err(mistyped(slot));
+        }
+        Ok(Port { first_component: varying.component, ..port })
     }
 }

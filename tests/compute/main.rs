@@ -1,11 +1,14 @@
 //! Kernels run through the loader, and compared with answers that the tests work out by themselves.
 
+mod addresses;
 mod arguments;
+mod arrays;
 mod async_copies;
 mod atomics;
 mod barriers;
 mod control_flow;
 mod divergence;
+mod forms;
 mod kernel;
 mod lockstep;
 mod matrices;

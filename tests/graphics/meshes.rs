@@ -2,15 +2,14 @@
 
 use crate::canvas::{N, assert_picture, shape, target};
 use crate::shaders::{finish, fragment, returning_colour, white};
+use airlift::contract::PAYLOAD_LENGTH;
+use airlift::{Cause, Library, Options};
 use airlift_test_support::{Air, Draw, Function, Gpu, ImageShape, vk};
 
+/// The payload is a pointer to floats.
 fn with_payload(air: Air) -> Air {
-    let metadata = r#"!"air.payload", !"air.arg_type_size", i32 16, !"air.arg_type_align_size", i32 4"#;
-    air.argument("ptr addrspace(6)", "Payload", "payload", metadata).builtin(
-        "thread_index_in_threadgroup",
-        "uint",
-        "id",
-    )
+    let metadata = r#"!"air.payload", !"air.arg_type_size", i32 4, !"air.arg_type_align_size", i32 4"#;
+    air.argument("ptr addrspace(6)", "float", "payload", metadata).builtin("thread_index_in_threadgroup", "uint", "id")
 }
 
 /// Each of four threads puts ten times its number in the payload. Three meshes follow.
@@ -28,7 +27,7 @@ fn object() -> Function<'static> {
                 br label %end
                 end:
                 ret void";
-    finish(air, body).threadgroup_size([4, 1, 1])
+    finish(air, body).threadgroup_size([4, 1, 1]).constant(PAYLOAD_LENGTH, 16u32)
 }
 
 /// Mesh n is a rectangle over the top half of columns 2n and 2n + 1, with a thread for each corner.
@@ -73,7 +72,27 @@ fn mesh() -> Function<'static> {
                 br label %end
                 end:
                 ret void";
-    finish(air.builtin("threadgroup_position_in_grid", "uint", "group"), body).threadgroup_size([4, 1, 1])
+    finish(air.builtin("threadgroup_position_in_grid", "uint", "group"), body)
+        .threadgroup_size([4, 1, 1])
+        .constant(PAYLOAD_LENGTH, 16u32)
+}
+
+#[test]
+fn a_payload_is_not_indexed_past_its_known_length() {
+    for index in ["5", "%id"] {
+        let body = format!(
+            "%at = getelementptr float, ptr addrspace(6) %payload, i32 {index}
+             store float 1.0, ptr addrspace(6) %at
+             ret void"
+        );
+        let library = Library::open(finish(with_payload(Air::new("object", "main")), &body).code).unwrap();
+        let function = library.function("main").unwrap();
+        let mut options = Options::default();
+        let cause = function.translate(&options).unwrap_err().cause;
+        assert!(matches!(cause, Cause::BadConstant { id: PAYLOAD_LENGTH, .. }), "{cause}");
+        options.constants.set_u32(PAYLOAD_LENGTH, 24);
+        function.translate(&options).unwrap();
+    }
 }
 
 #[test]

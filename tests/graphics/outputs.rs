@@ -40,6 +40,18 @@ fn the_second_source_is_a_blend_factor() {
 }
 
 #[test]
+fn the_written_depth_is_clamped() {
+    let gpu = Gpu::new();
+    let outputs = fragment().output("float", "depth", r#"!"air.depth", !"air.depth_qualifier", !"air.any""#);
+    let outputs = outputs.body("%slope = fmul float %x, 0.5\n%depth = fsub float %slope, 1.5");
+    let target = target(&gpu);
+    let depths = gpu.image(ImageShape { format: Format::D32_SFLOAT, ..shape() });
+    let shader = finish(outputs, &returning(&[ONES, "float %depth"]));
+    gpu.draw(&Draw { depth_target: Some(&depths), ..Draw::new(cover(), shader, &target) });
+    assert_eq!(depths.read::<f32>(), [0.0, 0.0, 0.0, 0.25, 0.75, 1.0, 1.0, 1.0].repeat(N));
+}
+
+#[test]
 fn the_written_depth_is_tested_and_stored() {
     let gpu = Gpu::new();
     // The triangle itself is at 0.5.

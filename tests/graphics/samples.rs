@@ -7,11 +7,11 @@ use crate::shaders::{
 use airlift_test_support::{Draw, Function, Gpu, Image, ImageShape, vk};
 
 /// The standard positions, which Metal and Vulkan share.
-const POSITIONS: [[f32; 2]; 4] = [[0.375, 0.125], [0.875, 0.375], [0.125, 0.625], [0.625, 0.875]];
+pub const POSITIONS: [[f32; 2]; 4] = [[0.375, 0.125], [0.875, 0.375], [0.125, 0.625], [0.625, 0.875]];
 
 /// Draws, and checks each sample through a `texture2d_ms`. `expected` takes a column, a row and a sample.
 #[track_caller]
-fn assert_samples(gpu: &Gpu, functions: [Function; 2], expected: impl Fn(usize, usize, usize) -> Texel) {
+pub fn assert_samples(gpu: &Gpu, functions: [Function; 2], expected: impl Fn(usize, usize, usize) -> Texel) {
     let ([vertex, shader], target) = (functions, gpu.image(ImageShape { samples: 4, ..shape() }));
     gpu.draw(&Draw::new(vertex, shader, &target));
     assert_held(gpu, &target, expected);
@@ -29,7 +29,7 @@ fn assert_held(gpu: &Gpu, target: &Image, expected: impl Fn(usize, usize, usize)
 }
 
 /// Passes on its position in pixels.
-fn pixel_positions() -> Function<'static> {
+pub fn pixel_positions() -> Function<'static> {
     let vertex = placing().varying_out("user(at)", "float4", "at").body(
         "%scaled = fmul <4 x float> %p, <float 4.0, float -4.0, float 0.0, float 0.0>
          %pixels = fadd <4 x float> %scaled, <float 4.0, float 4.0, float 0.0, float 1.0>",

@@ -67,6 +67,23 @@ fn attributes_are_converted_from_their_formats() {
 }
 
 #[test]
+fn integer_formats_feed_float_attributes() {
+    let gpu = Gpu::new();
+    let vertex = covering().attribute(5, "half", "h").attribute(2, "float4", "f");
+    let vertex = vertex.varying_out("user(all)", "float4", "all").body(
+        "%wide = fpext half %h to float
+         %all = insertelement <4 x float> %f, float %wide, i32 2",
+    );
+    let vertex = finish(vertex, &returning(&["<4 x float> %p", "<4 x float> %all"]));
+    let fragment = finish(fragment().varying_in("user(all)", "float4", "all"), "ret <4 x float> %all");
+    let data = gpu.buffer(&[[-300i16, 7, 200, 0]; 3]);
+    let target = target(&gpu);
+    let attributes = [(2, vk::Format::R16G16_SINT, 0), (5, vk::Format::R8_UINT, 4)];
+    gpu.draw(&Draw::new(vertex, fragment, &target).vertex_buffer(&data, 8, &attributes));
+    assert_picture(&target, 1e-3, |_, _| [-300.0, 7.0, 200.0, 1.0]);
+}
+
+#[test]
 fn vertex_and_instance_ids_include_their_bases() {
     let gpu = Gpu::new();
     let vertex = ["instance_id", "base_vertex", "base_instance"].iter();

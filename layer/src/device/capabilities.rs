@@ -12,6 +12,8 @@ use ash::vk::{self, Format, ShaderStageFlags as Stages};
 /// The least size that the translator takes. Below it, subgroups are of no use.
 const MIN_SUBGROUP_SIZE: u32 = 4;
 
+const COMPONENTS_PER_LOCATION: u32 = 4;
+
 /// llvmpipe's stacks of masks have 80 entries, a few of which it takes for itself.
 const LLVMPIPE_MAX_NESTING: u32 = 76;
 
@@ -106,6 +108,8 @@ fn base_target(physical: &PhysicalDevice, enabled: &EnabledFeatures, settings: &
     target.max_workgroup_invocations = limits.max_compute_work_group_invocations;
     target.max_workgroup_memory = limits.max_compute_shared_memory_size;
     target.max_uniform_buffer_range = limits.max_uniform_buffer_range;
+    let varying_components = limits.max_vertex_output_components.min(limits.max_fragment_input_components);
+    target.varying_locations = target.varying_locations.min(varying_components / COMPONENTS_PER_LOCATION);
     set_driver_quirks(&mut target, &physical.core_properties);
     target
 }

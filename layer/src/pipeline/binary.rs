@@ -112,7 +112,7 @@ fn rewrite_wrapped<'a>(
     } else if let Some(info) = wrapper.find::<vk::GraphicsPipelineCreateInfo>()
         && graphics::involves_air(context, pipelines, info)
     {
-        let description = Description::new(context, &pipelines.deferred_libraries, info)?;
+        let description = Description::new(context, pipelines, info)?;
         if is_library(info) {
             return Err(no_binary("a pipeline library with Metal functions has no binary; use the linked pipeline's"));
         }

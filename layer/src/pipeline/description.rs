@@ -3,15 +3,17 @@
 //! Varyings and samplers are settled only when all stages are known. So a library with Metal code is not built when
 //! the application creates it: it is kept as a [`DeferredLibrary`], and built for each pipeline that links it.
 
+use super::fixed_state;
 use super::graphics_copy;
 use super::graphics_info::GraphicsInfo;
+use super::table::Pipelines;
 use super::unsupported;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::objects::layout::PipelineLayout;
-use crate::translation::{AirStage, LinkInput};
+use crate::translation::{AirStage, FixedState, LinkInput};
 use crate::vulkan::deep_copy::FrozenArena;
-use crate::vulkan::{HandleMap, Retained, Retention, Valid};
+use crate::vulkan::{Retained, Retention, Valid};
 use ash::vk::{self, GraphicsPipelineCreateInfo as CreateInfo};
 use bumpalo::Bump;
 use std::mem;
@@ -23,6 +25,7 @@ pub struct Description<'a> {
     pub air_stages: Vec<AirStage>,
     pub layout: Option<Arc<PipelineLayout>>,
     pub libraries: Vec<Library>,
+    pub fixed_state: FixedState,
 }
 
 /// A library that a create-info links.
@@ -34,11 +37,7 @@ pub enum Library {
 
 impl<'a> Description<'a> {
     /// Checks each function's name and stage, and translates nothing.
-    pub fn new(
-        context: &Context,
-        deferred_libraries: &HandleMap<vk::Pipeline, DeferredLibrary>,
-        create_info: &Valid<CreateInfo<'a>>,
-    ) -> Result<Self, Failure> {
+    pub fn new(context: &Context, pipelines: &Pipelines, create_info: &Valid<CreateInfo<'a>>) -> Result<Self, Failure> {
         let info = GraphicsInfo::new(create_info);
         unsupported::check_stages(context, info.group_stages(), "a shader group")?;
 
@@ -46,7 +45,7 @@ impl<'a> Description<'a> {
         for stage in info.stages {
             air_stages.extend(AirStage::of_pipeline_stage(context, stage)?);
         }
-        let resolve = |&handle| match deferred_libraries.get(handle) {
+        let resolve = |&handle| match pipelines.deferred_libraries.get(handle) {
             Some(library) => Library::Deferred(library),
             None => Library::Built(handle),
         };
@@ -55,6 +54,7 @@ impl<'a> Description<'a> {
             air_stages,
             layout: context.layouts.pipeline_layout(create_info.layout),
             libraries: info.libraries.iter().map(resolve).collect(),
+            fixed_state: fixed_state::read(pipelines, info),
         })
     }
 
@@ -102,7 +102,7 @@ impl DeferredLibrary {
         render_passes: &Retained<vk::RenderPass>,
         original: Description,
     ) -> Result<Self, Failure> {
-        let Description { create_info, mut air_stages, layout, libraries } = original;
+        let Description { create_info, mut air_stages, layout, libraries, fixed_state } = original;
         let arena = Bump::new();
         let copy = graphics_copy::deep_copy(GraphicsInfo::new(&create_info), &air_stages, &arena);
         let copy = copy.map_err(|structure| match air_stages.first() {
@@ -119,7 +119,7 @@ impl DeferredLibrary {
         Ok(Self {
             _spirv_modules: stages.iter().filter_map(|stage| context.modules.retain(stage.module)).collect(),
             _render_pass: render_passes.retain(create_info.render_pass),
-            description: Description { create_info, air_stages, layout, libraries },
+            description: Description { create_info, air_stages, layout, libraries, fixed_state },
             _arena: arena.into(),
         })
     }

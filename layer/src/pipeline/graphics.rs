@@ -7,6 +7,7 @@
 use super::batch::Batch;
 use super::create_info::{CreateArguments, create_one, is_library};
 use super::description::{DeferredLibrary, Description, Library};
+use super::fixed_state;
 use super::graphics_info::{GraphicsInfo, SHADER_PARTS};
 use super::rewriter::Rewriter;
 use super::table::Pipelines;
@@ -26,6 +27,10 @@ use std::ffi::c_void;
 
 /// Does the work of `vkCreateGraphicsPipelines`.
 pub fn create(context: &Context, pipelines: &Pipelines, batch: Batch<CreateInfo>) -> VkResult<()> {
+    fixed_state::remember_libraries(pipelines, batch, |batch| create_batch(context, pipelines, batch))
+}
+
+fn create_batch(context: &Context, pipelines: &Pipelines, batch: Batch<CreateInfo>) -> VkResult<()> {
     let device = &context.device;
     for stage in batch.infos.iter().flat_map(|info| GraphicsInfo::new(info).stages) {
         warn_of_unknown_inline_code(context, stage);
@@ -38,7 +43,7 @@ pub fn create(context: &Context, pipelines: &Pipelines, batch: Batch<CreateInfo>
         if !involves_air(context, pipelines, info) {
             return Ok(create_one(device, arguments, info)?);
         }
-        let description = Description::new(context, &pipelines.deferred_libraries, info)?;
+        let description = Description::new(context, pipelines, info)?;
         if is_library(info) {
             let library = DeferredLibrary::new(context, &pipelines.render_passes, description)?;
             let placeholder = create_placeholder_library(device, arguments)?;
@@ -110,7 +115,7 @@ fn link<'a>(
         let info = description.info();
         inputs.extend(description.link_inputs());
         described_parts |= info.parts;
-        options.multisampled |= info.is_multisampled();
+        options.fixed_state = options.fixed_state.merge(description.fixed_state);
         for stage in info.stages {
             options.spirv_stages |= stage.stage;
         }

@@ -56,13 +56,6 @@ impl<'a> GraphicsInfo<'a> {
         self.create_info.dynamic_state().is_some_and(|dynamic| dynamic.dynamic_states().contains(&state))
     }
 
-    /// Whether this create-info has the multisample state, with more than one sample.
-    pub fn is_multisampled(self) -> bool {
-        // SAFETY: the pointer is null if Vulkan ignores it.
-        let state = unsafe { self.without_ignored().p_multisample_state.as_ref() };
-        state.is_some_and(|state| state.rasterization_samples.as_raw() > 1)
-    }
-
     /// Whether this create-info has the colour blend state, and that does not ask for rasterization order.
     pub fn lacks_rasterization_order(self) -> bool {
         let ordered = vk::PipelineColorBlendStateCreateFlags::RASTERIZATION_ORDER_ATTACHMENT_ACCESS_EXT;

@@ -9,6 +9,7 @@ pub mod compute;
 mod create_info;
 mod description;
 mod feedback;
+mod fixed_state;
 pub mod graphics;
 mod graphics_copy;
 mod graphics_info;

@@ -5,6 +5,7 @@
 use super::description::DeferredLibrary;
 use crate::device::Device;
 use crate::objects::sampler_set::ExtendedLayout;
+use crate::translation::FixedState;
 use crate::vulkan::{Allocator, HandleMap, Owned, Retained};
 use ash::RawPtr;
 use ash::vk;
@@ -24,6 +25,8 @@ pub struct Pipelines {
     resources: HandleMap<vk::Pipeline, PipelineResources>,
     /// By the handle of the placeholder that the application holds.
     pub(super) deferred_libraries: HandleMap<vk::Pipeline, DeferredLibrary>,
+    /// For each library, with Metal code or without.
+    pub(super) library_states: HandleMap<vk::Pipeline, FixedState>,
     /// The render passes that deferred libraries name.
     pub render_passes: Retained<vk::RenderPass>,
 }
@@ -46,6 +49,7 @@ impl Pipelines {
     /// The arguments are those of the application's call.
     pub unsafe fn destroy(&self, device: &Device, pipeline: vk::Pipeline, allocator: Allocator) {
         // The entries go before the handle can be reused, and what they own goes after the pipeline.
+        self.library_states.remove(pipeline);
         let mut resources = None;
         let mut library = None;
         if device.has_seen_air() {

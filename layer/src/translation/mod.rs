@@ -8,12 +8,14 @@
 mod air_stage;
 mod defaults;
 mod dump;
+mod fixed_state;
 mod linked_stage;
 mod program;
 mod source;
 mod translator;
 
 pub use air_stage::{AirStage, StageInfo};
+pub use fixed_state::{FixedState, SampleCount};
 pub use linked_stage::{LinkedStage, SubgroupRequirement};
 pub use program::{LinkInput, LinkOptions, Program};
 pub use source::{AirSource, warn_of_unknown_inline_code};

@@ -4,17 +4,18 @@
 //! translated apart: Metal matches varyings by name where Vulkan wants locations, and all stages share one sampler set.
 
 use super::air_stage::AirStage;
+use super::fixed_state::FixedState;
 use super::linked_stage::{LinkedStage, SamplerSetBuilder};
 use super::translator::Translator;
 use crate::device::Device;
 use crate::failure::Failure;
 use crate::objects::layout::Layout;
 use crate::objects::sampler_set::{ExtendedLayout, SuppliedSamplers};
-use airlift::Producer;
-use airlift::layout::Layout as StageLayout;
+use airlift::{Interpolation, Options, Producer};
 use ash::prelude::VkResult;
 use ash::vk::ShaderStageFlags as Stages;
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// A function and the layout that it was given.
@@ -32,8 +33,7 @@ pub struct LinkOptions {
     pub spirv_stages: Stages,
     /// The number of sets in the whole layout. Supplied samplers go in the next.
     pub set_count: u32,
-    /// Whether the pipeline draws to several samples.
-    pub multisampled: bool,
+    pub fixed_state: FixedState,
 }
 
 pub struct Program<'a> {
@@ -54,8 +54,10 @@ impl<'a> Program<'a> {
 
         let mut program = Self { stages: SmallVec::new(), samplers: None };
         let mut samplers = SamplerSetBuilder { set_index: options.set_count, bindings: Vec::new() };
-        for &mut LinkInput { air, layout } in inputs {
-            let mut stage = program.translate_stage(translator, air, layout, options)?;
+        let fragment = inputs.last().copied().filter(|input| input.air.stage == Stages::FRAGMENT);
+        for &mut input in inputs {
+            let LinkInput { air, layout } = input;
+            let mut stage = program.translate_stage(translator, input, fragment, options)?;
             if let Some(layout) = layout {
                 stage.supply_samplers(&context.device, layout, &mut samplers).map_err(|error| air.refuse(error))?;
             }
@@ -68,33 +70,44 @@ impl<'a> Program<'a> {
         Ok(program)
     }
 
-    /// Translates a function to fit `layout`, and to follow the stages that are linked so far.
+    /// Translates a function to fit its layout, the stages that are linked so far, and the `fragment` function.
+    ///
+    /// The translator is told only what the code depends on, so that one entry in the cache serves many pipelines.
     fn translate_stage(
         &self,
         translator: &mut Translator,
-        air: &'a AirStage,
-        layout: Option<&Layout>,
+        input: LinkInput<'a>,
+        fragment: Option<LinkInput<'a>>,
         link_options: LinkOptions,
     ) -> Result<LinkedStage<'a>, Failure> {
-        let layout = layout.and_then(|layout| layout.for_stage(air.stage));
-        let mut translate = |layout: Option<&StageLayout>, multisampled: bool| {
-            let mut options = translator.options(air, self.producer_for(air.stage, link_options.spirv_stages));
-            options.layout = layout.cloned().unwrap_or_default();
-            options.multisampled = multisampled;
-            translator.translate(air, options).map(|translation| LinkedStage::new(air, translation))
+        let air = input.air;
+        let layout = input.layout.and_then(|layout| layout.for_stage(air.stage));
+        let new_options = |translator: &Translator| {
+            first_options(translator, input, self.producer_for(air.stage, link_options.spirv_stages))
         };
+        let first = translator.translate(air, new_options(translator))?;
+        let reflection = &first.shader.reflection;
 
-        // The translator is told only what the code depends on, so that one entry in the cache serves many pipelines.
-        let mut told_layout = if air.needs_layout() { layout } else { None };
-        let mut stage = translate(told_layout, false)?;
-        if told_layout.is_none() && layout.is_some_and(|layout| !stage.reflection().fits(layout)) {
-            told_layout = layout;
-            stage = translate(told_layout, false)?;
+        let untold_layout = layout.filter(|layout| !air.needs_layout() && !reflection.fits(layout));
+        let constants = link_options.fixed_state.needed_constants(reflection, &air.constants);
+        let constants = constants.map_err(|cause| air.refuse(cause))?;
+        let packs = air.stage != Stages::FRAGMENT && reflection.varyings.iter().any(|varying| varying.component > 0);
+        let consumer = fragment.filter(|_| packs);
+        if untold_layout.is_none() && constants.is_empty() && consumer.is_none() {
+            return Ok(LinkedStage::new(air, first));
         }
-        if link_options.multisampled && stage.reads_framebuffer() {
-            stage = translate(told_layout, true)?;
+
+        let mut options = new_options(translator);
+        if let Some(layout) = untold_layout {
+            options.layout = layout.clone();
         }
-        Ok(stage)
+        for (id, value) in constants {
+            options.constants.set_u32(id, value);
+        }
+        if let Some(consumer) = consumer {
+            options.interpolations = interpolations_of(translator, consumer)?;
+        }
+        Ok(LinkedStage::new(air, translator.translate(air, options)?))
     }
 
     /// What writes the varyings that `stage` reads.
@@ -143,4 +156,24 @@ impl<'a> Program<'a> {
             }
         }
     }
+}
+
+/// The options with which a function is translated before anything is known of its code.
+fn first_options(translator: &Translator, input: LinkInput, producer: Producer) -> Options {
+    let mut options = translator.options(input.air, producer);
+    if input.air.needs_layout()
+        && let Some(layout) = input.layout.and_then(|layout| layout.for_stage(input.air.stage))
+    {
+        options.layout = layout.clone();
+    }
+    options
+}
+
+/// How a `fragment` function interpolates its inputs, which does not depend on the stage ahead.
+fn interpolations_of(
+    translator: &mut Translator,
+    fragment: LinkInput,
+) -> Result<BTreeMap<String, Interpolation>, Failure> {
+    let options = first_options(translator, fragment, Producer::Unknown);
+    Ok(translator.translate(fragment.air, options)?.shader.reflection.interpolations.clone())
 }

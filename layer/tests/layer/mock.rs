@@ -60,6 +60,8 @@ thread_local! {
     /// A module's handle is its index here, plus one.
     static MODULES: RefCell<Vec<Vec<u32>>> = RefCell::default();
     static MESSAGES: RefCell<String> = RefCell::default();
+    /// The `pEnabledFeatures` of the latest device.
+    pub static CORE_FEATURES: RefCell<Option<vk::PhysicalDeviceFeatures>> = RefCell::default();
     static SEEN: RefCell<Vec<Seen>> = RefCell::default();
 }
 
@@ -195,8 +197,14 @@ extern "system" fn create_instance(_: usize, _: usize, handle: &mut u64) -> vk::
     succeed()
 }
 
-extern "system" fn create_device(_: usize, info: usize, allocator: usize, handle: &mut u64) -> vk::Result {
-    create_instance(info, allocator, handle)
+extern "system" fn create_device(
+    _: usize,
+    info: &vk::DeviceCreateInfo,
+    allocator: usize,
+    handle: &mut u64,
+) -> vk::Result {
+    CORE_FEATURES.set(unsafe { info.p_enabled_features.as_ref() }.copied());
+    create_instance(0, allocator, handle)
 }
 
 extern "system" fn no_extensions(_: usize, _: usize, count: &mut u32, _: usize) -> vk::Result {

@@ -1,6 +1,6 @@
 //! What the layer hands to drivers that are unlike lavapipe.
 
-use crate::mock::{Gpu, Mock};
+use crate::mock::{CORE_FEATURES, Gpu, Mock};
 use airlift::contract::THREADGROUP_SIZE;
 use airlift_test_support::{Air, tools, vk};
 use vk::PipelineShaderStageCreateFlags as StageFlags;
@@ -39,6 +39,14 @@ fn simd_code_gets_the_subgroup_size_nearest_to_32_whatever_the_application_asks(
             (required, StageFlags::REQUIRE_FULL_SUBGROUPS, false)
         );
         tools::spirv_val(&seen.code).unwrap();
+    }
+}
+
+#[test]
+fn large_points_are_enabled_where_the_device_has_them() {
+    for has_features in [true, false] {
+        let _mock = Mock::new(Gpu { has_features, ..Gpu::default() });
+        assert_eq!(CORE_FEATURES.take().unwrap().large_points, u32::from(has_features));
     }
 }
 

@@ -3,7 +3,6 @@
 //! A SIMD-group has an operation for each of these. A quad builds them all from exchanges with its three neighbours,
 //! which every device can do in a fragment function, helpers included.
 
-use crate::Stage;
 use crate::intrinsics::Context;
 use crate::ir::{Binary, Builder, Op, QUAD, Scalar, Simd, Type, Unary, Value};
 use std::array;
@@ -15,8 +14,6 @@ pub struct Group {
     pub size: u32,
     simd_width: u32,
     is_quad: bool,
-    /// Every lane is known to take part.
-    is_full: bool,
 }
 
 /// The lanes whose values are combined, of those that are active.
@@ -32,13 +29,11 @@ type QuadValues = [Value; QUAD as usize];
 impl Group {
     pub fn simd(context: &Context) -> Self {
         let simd_width = context.target.simd_width;
-        Self { size: simd_width, simd_width, is_quad: false, is_full: false }
+        Self { size: simd_width, simd_width, is_quad: false }
     }
 
     pub fn quad(context: &Context) -> Self {
-        // Helpers fill the quads of a fragment function.
-        let is_full = context.stage == Stage::Fragment;
-        Self { size: QUAD, simd_width: context.target.simd_width, is_quad: true, is_full }
+        Self { size: QUAD, simd_width: context.target.simd_width, is_quad: true }
     }
 
     /// This thread's number in the group.
@@ -53,7 +48,7 @@ impl Group {
             return word;
         }
         let keep = (self.simd_width - 1) as u8;
-        append(b, Simd::Permute { keep, flip: flip as u8, all_active: self.is_full }, &[word])
+        append(b, Simd::Permute { keep, flip: flip as u8, all_active: false }, &[word])
     }
 
     /// `word` from `lane` of the group.
@@ -121,7 +116,7 @@ impl Group {
         array::from_fn(|flip| {
             let flip = flip as u32;
             // An inactive lane reads as zero.
-            let presence = if self.is_full { one } else { self.read_neighbour(b, one, flip) };
+            let presence = self.read_neighbour(b, one, flip);
             let is_active = b.ne(presence, 0);
             let value = move_as_words(b, x, scalar, |b, word| self.read_neighbour(b, word, flip));
             b.select(is_active, value, if_inactive)

@@ -42,7 +42,7 @@ pub fn is_legal(body: &Body, inst: &Inst, phase: Phase) -> bool {
             | ImageAction::LevelCount
             | ImageAction::SampleCount => true,
         },
-        Op::Thread(..) | Op::Reactivate => phase < Phase::ThreadsLowered,
+        Op::BeginLifetime(_) | Op::Thread(..) | Op::Reactivate => phase < Phase::ThreadsLowered,
         Op::Simd(_) => phase < Phase::SimdLowered,
         Op::Subgroup(_) => phase >= Phase::SimdLowered,
         Op::MakeTuple => phase < Phase::Dominated,

@@ -64,9 +64,12 @@ pub fn is_well_typed(body: &Body, inst: &Inst, phase: Phase) -> bool {
         Op::Derivative(axis) => args == [F32] && ty == F32 && axis < 2,
         Op::SetMeshCounts => args == [I32, I32] && ty == Void,
         Op::LaunchMeshes => args == [I32, I32, I32] && ty == Void,
-        Op::Reactivate | Op::Barrier(..) | Op::Demote | Op::BeginInterlock | Op::EndInterlock => {
-            args.is_empty() && ty == Void
-        }
+        Op::BeginLifetime(_)
+        | Op::Reactivate
+        | Op::Barrier(..)
+        | Op::Demote
+        | Op::BeginInterlock
+        | Op::EndInterlock => args.is_empty() && ty == Void,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Says of each operation which other threads it involves, and so which threads have to reach it together.
 
-use crate::ir::{BarrierScope, Op, Simd};
+use crate::ir::{BarrierScope, ImageAction, Op, Simd};
 use crate::passes::op_groups::{pipeline_op, pointer_op, pure_op};
 
 /// How an operation relates a thread to the others of Metal's SIMD-group or threadgroup.
@@ -33,6 +33,7 @@ impl Convergence {
             Op::Barrier(BarrierScope::Simd | BarrierScope::SubgroupFence | BarrierScope::Fence, _) => Self::Fence,
 
             Op::AtomicElement(..) => Self::Atomic,
+            Op::Image(image) if matches!(image.action, ImageAction::Update(_)) => Self::Atomic,
 
             // Derivatives involve a quad of fragments, which the driver forms and no pass regroups.
             Op::Derivative(_) | Op::Image(_) | Op::Residency => Self::None,

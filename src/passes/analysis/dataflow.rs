@@ -3,7 +3,7 @@
 //! An analysis keeps one fact for each [`Node`] in a [`NodeMap`], says in a [`FlowGraph`] which facts follow from which,
 //! and propagates them until nothing changes.
 
-use crate::ir::{Body, Value, Variable};
+use crate::ir::{Body, ObjectId, Value, Variable};
 use std::ops::{Index, IndexMut};
 
 /// Something that holds data, and so can have a fact about it.
@@ -11,13 +11,19 @@ use std::ops::{Index, IndexMut};
 pub enum Node {
     Value(Value),
     Variable(Variable),
-    /// All of memory, as one place.
-    Memory,
+    /// All that an object holds, as one place.
+    Object(ObjectId),
 }
 
 impl From<Value> for Node {
     fn from(value: Value) -> Self {
         Self::Value(value)
+    }
+}
+
+impl From<ObjectId> for Node {
+    fn from(object: ObjectId) -> Self {
+        Self::Object(object)
     }
 }
 
@@ -29,17 +35,19 @@ impl From<Variable> for Node {
 
 /// A `T` for each node that a body had when the map was made.
 pub struct NodeMap<T> {
-    /// For memory, then for each variable, then for each value.
+    /// For each object, then for each variable, then for each value.
     items: Vec<T>,
+    first_variable: usize,
     first_value: usize,
 }
 
 impl<T: Default> NodeMap<T> {
     pub fn new(body: &Body) -> Self {
-        let first_value = 1 + body.variables.len();
+        let first_variable = body.objects.len();
+        let first_value = first_variable + body.variables.len();
         let mut items = Vec::new();
         items.resize_with(first_value + body.insts.len(), T::default);
-        Self { items, first_value }
+        Self { items, first_variable, first_value }
     }
 }
 
@@ -51,8 +59,8 @@ impl<T> NodeMap<T> {
 
     fn position(&self, node: Node) -> usize {
         match node {
-            Node::Memory => 0,
-            Node::Variable(variable) => 1 + variable.index(),
+            Node::Object(object) => object.index(),
+            Node::Variable(variable) => self.first_variable + variable.index(),
             Node::Value(value) => self.first_value + value.index(),
         }
     }
@@ -111,13 +119,17 @@ impl FlowGraph {
     /// `to` has changed, and `to` joins the worklist.
     pub fn propagate(&self, mut worklist: Vec<Node>, mut transfer: impl FnMut(Node, Node) -> bool) {
         while let Some(from) = worklist.pop() {
-            let mut id = self.first_edge[from];
-            while let Some(edge) = self.edges.get(id.0 as usize) {
-                if transfer(from, edge.to) {
-                    worklist.push(edge.to);
+            for to in self.successors(from) {
+                if transfer(from, to) {
+                    worklist.push(to);
                 }
-                id = edge.next;
             }
         }
+    }
+
+    /// The nodes whose facts depend on the fact about `from`.
+    pub fn successors(&self, from: Node) -> impl Iterator<Item = Node> {
+        let edge = |id: EdgeId| self.edges.get(id.0 as usize);
+        std::iter::successors(edge(self.first_edge[from]), move |last| edge(last.next)).map(|edge| edge.to)
     }
 }

@@ -44,11 +44,13 @@
 mod access;
 mod dispatch;
 mod escape;
+mod footprint;
 mod handles;
 mod layout;
 mod lowering;
 mod points_to;
 mod sampler_words;
+mod taint;
 #[cfg(test)]
 mod tests;
 

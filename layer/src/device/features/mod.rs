@@ -46,6 +46,8 @@ pub fn enable<'a>(
         extensions: info.enabled_extension_names(),
     };
     let translator = Feature::ALL.iter().copied().filter(|&feature| builder.enable_for_translator(feature)).collect();
+    // Without it, a `[[point_size]]` other than 1 has no effect that Vulkan promises.
+    builder.enable("largePoints", table::LARGE_POINTS, Policy::Enable);
     let enabled = EnabledFeatures {
         translator,
         sampler_anisotropy: builder.enable("samplerAnisotropy", table::SAMPLER_ANISOTROPY, Policy::Enable),

@@ -124,6 +124,7 @@ const MAINTENANCE8: Source = Source::Chained(ChainedFeature {
 
 // The features that only the layer asks about.
 pub const SAMPLER_ANISOTROPY: Source = core!(sampler_anisotropy);
+pub const LARGE_POINTS: Source = core!(large_points);
 pub const SUBGROUP_SIZE_CONTROL: Source =
     chained!(1.3, subgroup_size_control in PhysicalDeviceSubgroupSizeControlFeatures, EXT_SUBGROUP_SIZE_CONTROL_NAME);
 pub const FULL_SUBGROUPS: Source =

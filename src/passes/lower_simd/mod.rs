@@ -9,17 +9,18 @@
 //!
 //! The first is the second with one cluster, and folding removes the difference.
 
+mod quads;
+
 use super::subgroup::{ballot_words, subgroup};
 use crate::error::Result;
-use crate::ir::{Binary, Builder, Builtin, Op, QUAD, Simd, Subgroup, Type, Value};
+use crate::ir::{Binary, Builder, Builtin, Op, Simd, Subgroup, Type, Value};
 use crate::{Stage, Target};
 
 pub fn run(b: &mut Builder, stage: Stage, target: &Target) -> Result<()> {
-    let clusters = Clusters {
-        width: target.simd_width,
-        count: (target.subgroup_size / target.simd_width).max(1),
-        has_helper_invocations: stage == Stage::Fragment,
-    };
+    let clusters = Clusters { width: target.simd_width, count: (target.subgroup_size / target.simd_width).max(1) };
+    if stage == Stage::Fragment {
+        quads::lower_swaps(b, target.simd_width)?;
+    }
     b.rewrite(|b, value| {
         let Op::Simd(op) = b[value].op else { return Ok(None) };
         let args = b[value].args.clone();
@@ -32,7 +33,6 @@ struct Clusters {
     /// The lanes in each.
     width: u32,
     count: u32,
-    has_helper_invocations: bool,
 }
 
 impl Clusters {
@@ -52,10 +52,6 @@ impl Clusters {
                 let source = b.urem(above, self.width);
                 self.shuffle_or_zero(b, args[0], source)
             }
-            // Helper invocations are only sure to take part in quad operations.
-            Simd::Permute { keep, flip, .. } if self.has_helper_invocations && self.is_quad_swap(keep, flip) => {
-                subgroup(b, Subgroup::QuadSwap(flip), args)
-            }
             Simd::Permute { keep, flip, all_active } => {
                 let lane = self.own_lane(b);
                 let kept = b.and(lane, u32::from(keep));
@@ -66,10 +62,6 @@ impl Clusters {
             Simd::ExclusiveScan(combine) => self.within_cluster(b, Subgroup::ExclusiveScan(combine), combine, args[0]),
             Simd::Ballot => self.ballot(b, args[0]),
         }
-    }
-
-    fn is_quad_swap(&self, keep: u8, flip: u8) -> bool {
-        u32::from(keep) == self.width - 1 && (1..QUAD).contains(&flip.into())
     }
 
     fn own_lane(&self, b: &mut Builder) -> Value {

@@ -1,0 +1,87 @@
+//! The fixed-function state that Metal compiles into a function, and Vulkan does not.
+//!
+//! Few functions depend on it. So each is first translated without it, and keeps one entry in the cache for all
+//! pipelines, unless its reflection shows that it needs some of the state as reserved constants.
+
+use airlift::contract::{SAMPLE_COUNT, SIGNED_ATTRIBUTES, UNSIGNED_ATTRIBUTES};
+use airlift::{Cause, Constants, Descriptor, Reflection};
+use smallvec::SmallVec;
+
+/// The samples in a pixel. Of what two parts of a pipeline say, the greater holds.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SampleCount {
+    /// There is no such state, as with shader objects.
+    #[default]
+    Unstated,
+    Fixed(u32),
+    Dynamic,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct FixedState {
+    pub samples: SampleCount,
+    /// A bit for each location whose format is `SINT`.
+    pub signed_attributes: u32,
+    /// The same for `UINT`.
+    pub unsigned_attributes: u32,
+}
+
+/// Reserved constants, each as its id and its value.
+pub type NeededConstants = SmallVec<[(u32, u32); 2]>;
+
+impl FixedState {
+    /// The state of two parts of a pipeline together.
+    pub fn merge(self, other: Self) -> Self {
+        Self {
+            samples: self.samples.max(other.samples),
+            signed_attributes: self.signed_attributes | other.signed_attributes,
+            unsigned_attributes: self.unsigned_attributes | other.unsigned_attributes,
+        }
+    }
+
+    /// The constants that a function with this `reflection` needs, beyond those that the application has `given`.
+    pub fn needed_constants(self, reflection: &Reflection, given: &Constants) -> Result<NeededConstants, Cause> {
+        let mut needed = NeededConstants::new();
+        if given.get(SAMPLE_COUNT).is_none()
+            && let Some(count) = self.needed_sample_count(reflection)?
+        {
+            needed.push((SAMPLE_COUNT, count));
+        }
+
+        let floats = float_attributes(reflection);
+        for (id, locations) in
+            [(SIGNED_ATTRIBUTES, self.signed_attributes), (UNSIGNED_ATTRIBUTES, self.unsigned_attributes)]
+        {
+            if locations & floats != 0 {
+                needed.push((id, locations & floats));
+            }
+        }
+        Ok(needed)
+    }
+
+    fn needed_sample_count(self, reflection: &Reflection) -> Result<Option<u32>, Cause> {
+        let fetches = reflection.bindings.iter().any(|used| used.descriptor == Descriptor::InputAttachment);
+        match self.samples {
+            _ if !fetches && !reflection.uses_sample_count => Ok(None),
+            // Framebuffer fetch is from single samples unless more are stated.
+            SampleCount::Unstated | SampleCount::Fixed(1) if !reflection.uses_sample_count => Ok(None),
+            SampleCount::Fixed(count) => Ok(Some(count)),
+            SampleCount::Unstated | SampleCount::Dynamic => {
+                let problem = "is missing, and the function depends on the number of samples, which is dynamic state; \
+                               set it to the rasterizationSamples of the draws";
+                Err(Cause::BadConstant { id: SAMPLE_COUNT, problem: problem.into() })
+            }
+        }
+    }
+}
+
+/// A bit for the location of each.
+fn float_attributes(reflection: &Reflection) -> u32 {
+    let mut locations = 0;
+    for attribute in &reflection.attributes {
+        if attribute.type_name.contains("float") || attribute.type_name.contains("half") {
+            locations |= 1 << attribute.location;
+        }
+    }
+    locations
+}
