@@ -20,10 +20,10 @@ pub enum Pass {
     RemoveDeadCode,
     /// Replaces pointers by integers, and accesses through them by accesses to arrays.
     ResolvePointers,
-    /// Does by other means what Vulkan's samplers and texel writes cannot. It runs where there are textures.
-    LowerTextures,
     /// Lets private arrays whose lives do not overlap be one array. It runs where there is much private memory.
     ShareArrays,
+    /// Does by other means what Vulkan's samplers and texel writes cannot. It runs where there are textures.
+    LowerTextures,
     /// Computes in 32 bits the 64-bit integers whose upper half nothing reads.
     NarrowIntegers,
     /// Lets each compare-exchange succeed in helper invocations. It runs in fragment functions that have one.
@@ -55,8 +55,8 @@ impl Pass {
         Pass::ForwardVariables,
         Pass::RemoveDeadCode,
         Pass::ResolvePointers,
-        Pass::LowerTextures,
         Pass::ShareArrays,
+        Pass::LowerTextures,
         Pass::NarrowIntegers,
         Pass::ReleaseHelpers,
         Pass::LowerThreads,
@@ -96,8 +96,8 @@ impl Pass {
             Pass::ForwardVariables => "forward_variables",
             Pass::RemoveDeadCode => "remove_dead_code",
             Pass::ResolvePointers => "resolve_pointers",
-            Pass::LowerTextures => "lower_textures",
             Pass::ShareArrays => "share_arrays",
+            Pass::LowerTextures => "lower_textures",
             Pass::NarrowIntegers => "narrow_integers",
             Pass::ReleaseHelpers => "release_helpers",
             Pass::LowerThreads => "lower_threads",
