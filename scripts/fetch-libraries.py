@@ -93,23 +93,49 @@ def fetch(pin: Pin, destination: Path) -> None:
         unpacked.rename(destination)
 
 
+def libraries_of(name: str, pin: Pin) -> list[Path]:
+    cache = Path(os.environ.get("AIRLIFT_LIBRARIES") or Path.home() / ".cache/airlift/libraries").absolute()
+    cache.mkdir(parents=True, exist_ok=True)
+    folder = cache / f"{pin.package}-{pin.version}"
+    # Tests ask from several processes at once.
+    with (cache / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            fetch(pin, folder)
+    return sorted(folder.iterdir())
+
+
+def first_with(function: str, libraries: list[Path]) -> Path:
+    name = function.encode() + b"\0"
+    field = b"NAME" + len(name).to_bytes(2, "little") + name
+    for library in libraries:
+        if field in library.read_bytes():
+            return library
+    sys.exit(f"no library has the function {function}")
+
+
 def main() -> None:
     pins = {name: Pin(**fields) for name, fields in tomllib.loads(PINS.read_text()).items()}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(pins)}; default: all")
-    names: list[str] = parser.parse_args().names or list(pins)
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--with", dest="function", help="print only the first library that has this function")
+    output.add_argument("--archive", action="store_true", help="write the package itself to stdout")
+    arguments = parser.parse_args()
+    names: list[str] = arguments.names or list(pins)
     if unknown := set(names) - set(pins):
         parser.error(f"nothing is pinned as {', '.join(sorted(unknown))}")
-    cache = Path(os.environ.get("AIRLIFT_LIBRARIES") or Path.home() / ".cache/airlift/libraries").absolute()
-    cache.mkdir(parents=True, exist_ok=True)
-    for name in names:
-        folder = cache / f"{pins[name].package}-{pins[name].version}"
-        # Tests ask from several processes at once.
-        with (cache / f"{name}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not folder.exists():
-                fetch(pins[name], folder)
-        print(*sorted(folder.iterdir()), sep="\n")
+
+    if arguments.archive:
+        if len(names) != 1:
+            parser.error("--archive takes one name")
+        with tempfile.TemporaryDirectory() as work:
+            sys.stdout.buffer.write(download(pins[names[0]], Path(work)))
+        return
+    libraries = [library for name in names for library in libraries_of(name, pins[name])]
+    if arguments.function:
+        libraries = [first_with(arguments.function, libraries)]
+    print(*libraries, sep="\n")
 
 
 if __name__ == "__main__":

@@ -6,5 +6,6 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 scripts/setup.sh
 PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
 scripts/fetch-libraries.py >/dev/null
+scripts/build-sdl.sh >/dev/null
 cargo test --workspace --locked --no-fail-fast
 tests/install.sh

@@ -53,6 +53,9 @@ mod translate;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub use bitcode::bitstream;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub use container::wrapped::{seal as seal_payload, write as write_payload};
 pub use container::{Alias, Envelope, Format, Function, Library, Origin, Wrapping, wrap};
 pub use error::{Cause, Error, ErrorKind};
 pub use function_kind::Stage;

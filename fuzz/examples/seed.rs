@@ -1,7 +1,8 @@
 //! `seed CORPUS [MODULE]...` fills each target's folder in `CORPUS` from the pinned libraries and from the modules.
 
-use airlift::Library;
+use airlift::{Alias, Library, Wrapping, contract};
 use airlift_fuzz::File;
+use airlift_test_support::containers::{behind_moltenvk_word, fat};
 use airlift_test_support::libraries;
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -15,6 +16,19 @@ fn vocabulary(module: &[u8]) -> impl Iterator<Item = String> {
     let words =
         text.split("air.").skip(1).filter_map(|rest| rest.split(|c: char| !c.is_ascii_lowercase() && c != '_').next());
     words.map(String::from).collect::<Vec<_>>().into_iter()
+}
+
+/// The library as it is, fat, behind MoltenVK's word and wrapped, and the payload of the wrapped file.
+fn in_each_container(library: &Library<Vec<u8>>) -> [Vec<u8>; 5] {
+    let mut wrapping = Wrapping::default();
+    wrapping.alias = library.functions().next().map(|it| Alias { name: "main".into(), function: it.name().into() });
+    wrapping.constants.set(0, &[1]);
+    wrapping.constants.set_u32(contract::THREADGROUP_SIZE, 64);
+    let plain = library.bytes();
+    let fat = fat(&[b"machine code", plain]);
+    let wrapped = airlift::wrap(plain, &wrapping).expect("a seed is a library");
+    let payload = airlift::write_payload(plain, &wrapping).expect("a seed is a library");
+    [plain.to_vec(), behind_moltenvk_word(&fat), fat, wrapped, payload]
 }
 
 fn main() -> std::io::Result<()> {
@@ -31,7 +45,9 @@ fn main() -> std::io::Result<()> {
     for path in libraries::all_paths() {
         let library = Library::open(std::fs::read(path)?).unwrap();
         if library.bytes().len() <= 2 * MOST_BYTES {
-            save("container", library.bytes())?;
+            for container in in_each_container(&library) {
+                save("container", &container)?;
+            }
         }
         let mut small: Vec<_> = library.functions().filter(|function| function.bitcode().len() <= MOST_BYTES).collect();
         small.sort_by_key(|function| function.bitcode().len());

@@ -12,7 +12,7 @@ mod fat;
 mod format;
 mod metallib;
 mod near_names;
-mod wrapped;
+pub(crate) mod wrapped;
 
 pub use format::Format;
 pub use wrapped::{Alias, Wrapping, wrap};

@@ -54,8 +54,13 @@ pub struct Alias {
 /// # Ok::<(), airlift::Error>(())
 /// ```
 pub fn wrap(code: &[u8], wrapping: &Wrapping) -> Result<Vec<u8>, Error> {
+    Ok(seal(&write(code, wrapping)?)?)
+}
+
+/// The payload, without its checksum.
+pub fn write(code: &[u8], wrapping: &Wrapping) -> Result<Vec<u8>, Error> {
     let library = Library::open(code)?;
-    let mut payload = vec![0; blake3::OUT_LEN];
+    let mut payload = Vec::new();
     put_count(&mut payload, wrapping.alias.iter().count());
     if let Some(alias) = &wrapping.alias {
         put_field(&mut payload, alias.name.as_bytes());
@@ -69,10 +74,12 @@ pub fn wrap(code: &[u8], wrapping: &Wrapping) -> Result<Vec<u8>, Error> {
         put_field(&mut payload, bytes);
     }
     payload.extend(library.plain_bytes());
+    Ok(payload)
+}
 
-    let (checksum, checked) = payload.split_at_mut(blake3::OUT_LEN);
-    checksum.copy_from_slice(blake3::hash(checked).as_bytes());
-    Ok(carrier::write(VERSION, &payload)?)
+/// The wrapped file that has `checked` after its checksum.
+pub fn seal(checked: &[u8]) -> Result<Vec<u8>> {
+    carrier::write(VERSION, &[blake3::hash(checked).as_bytes(), checked].concat())
 }
 
 /// A count that is too large is caught with the size of the whole payload.

@@ -156,7 +156,8 @@ impl Layout {
         self.is_complete() && self.at(place).is_none()
     }
 
-    pub(crate) fn is_complete(&self) -> bool {
+    /// Whether it is a whole layout, with nothing but what it lists.
+    pub fn is_complete(&self) -> bool {
         self.known.as_ref().is_some_and(|known| known.description.is_complete)
     }
 }

@@ -1,19 +1,24 @@
 //! `translate --all`.
 
-use crate::{Sandbox, storing, untranslatable};
-use airlift_test_support::libraries;
+use crate::{AIRLIFT, Sandbox, storing, untranslatable};
+use airlift_test_support::{Air, libraries, tools};
+use std::process::Command;
 
-/// A metallib of kernels.
-fn metallib(kernels: &[(&str, Vec<u8>)]) -> Vec<u8> {
+/// A metallib. A name that ends with `vertex` or `fragment` has that stage, and the rest are kernels.
+pub fn metallib(functions: &[(&str, Vec<u8>)]) -> Vec<u8> {
     let words = |words: &[usize]| words.iter().flat_map(|&word| (word as u64).to_le_bytes()).collect::<Vec<_>>();
-    let mut table = (kernels.len() as u32).to_le_bytes().to_vec();
+    let mut table = (functions.len() as u32).to_le_bytes().to_vec();
     let mut bitcode = Vec::<u8>::new();
-    for (name, code) in kernels {
+    for (name, code) in functions {
         table.extend([0; 4]);
+        let stage = ["vertex", "fragment"].iter().position(|stage| name.ends_with(stage)).unwrap_or(2) as u8;
         let name = format!("{name}\0").into_bytes();
-        for (tag, content) in
-            [("NAME", name), ("TYPE", vec![2]), ("OFFT", words(&[0, 0, bitcode.len()])), ("MDSZ", words(&[code.len()]))]
-        {
+        for (tag, content) in [
+            ("NAME", name),
+            ("TYPE", vec![stage]),
+            ("OFFT", words(&[0, 0, bitcode.len()])),
+            ("MDSZ", words(&[code.len()])),
+        ] {
             table.extend([tag.as_bytes(), &(content.len() as u16).to_le_bytes(), &content].concat());
         }
         table.extend(b"ENDT");
@@ -31,7 +36,7 @@ fn good(name: &str) -> (&str, Vec<u8>) {
 #[test]
 fn each_function_gets_the_file_that_it_would_get_alone() {
     let sandbox = Sandbox::with(&[("sdl.metallib", libraries::library_with("sdl2", "SDL_Copy_fragment"))]);
-    assert_eq!(sandbox.airlift("translate sdl.metallib --all -o new/out").stderr, "");
+    sandbox.succeed("translate sdl.metallib --all -o new/out");
     let names = sandbox.names_in("new/out");
     assert_eq!(names.len(), sandbox.succeed("list sdl.metallib").lines().count());
     for name in names {
@@ -65,4 +70,50 @@ fn no_name_leaves_the_folder_or_takes_anothers_file() {
         (names.len(), b"untouched".into())
     );
     assert_eq!(sandbox.succeed("list library").lines().count(), names.len());
+}
+
+#[test]
+fn a_pair_whose_locations_disagree_is_warned_of_with_the_command_that_mends_it() {
+    let sandbox = Sandbox::with(&[("it's.metallib", libraries::library_with("sdl3", "SDL_Solid_fragment"))]);
+    let outcome = sandbox.airlift("translate it's.metallib --all -o out");
+    let lines: Vec<&str> = outcome.stderr.lines().collect();
+    assert_eq!(outcome.status, 0);
+    assert!(
+        lines[0].contains("\"SDL_Solid_vertex\" writes") && lines[0].contains("\"SDL_Solid_fragment\""),
+        "{lines:?}"
+    );
+
+    let before = sandbox.spirv("out/SDL_Solid_fragment.spv");
+    let script = format!("airlift() {{ \"$0\" \"$@\"; }}; {}", lines[1]);
+    tools::run(Command::new("sh").args(["-c", &script, AIRLIFT]).current_dir(sandbox.path()));
+    assert_ne!(sandbox.spirv("out/SDL_Solid_fragment.spv"), before);
+}
+
+#[test]
+fn only_pairs_that_metal_would_link_are_warned_of_and_briefly() {
+    let vertex = Air::vertex("vertex").position_out();
+    let vertex = vertex.varying_out("user(a)", "float", "a").varying_out("user(b)", "float", "b");
+    let vertex = ("vertex", vertex.body("ret %out zeroinitializer").assemble());
+    let fragment = |name: &str, key: &str, type_name: &str, llvm_type: &str| {
+        let function = Air::fragment(name).varying_in(key, type_name, "it").color_out(0, type_name);
+        function.body(&format!("ret {llvm_type} %it")).assemble()
+    };
+    let warnings = |functions: &[(&str, Vec<u8>)]| {
+        Sandbox::with(&[("library", &metallib(functions))]).airlift("translate library --all -o out").stderr
+    };
+
+    let harmless = [
+        vertex.clone(),
+        ("agreeing_fragment", fragment("agreeing_fragment", "user(a)", "float", "float")),
+        ("other_name_fragment", fragment("other_name_fragment", "user(c)", "float", "float")),
+        ("other_type_fragment", fragment("other_type_fragment", "user(b)", "float4", "<4 x float>")),
+    ];
+    assert_eq!(warnings(&harmless), "");
+
+    let names: Vec<String> = (0..10).map(|number| format!("f{number}_fragment")).collect();
+    let mut functions = vec![vertex];
+    functions.extend(names.iter().map(|name| (name.as_str(), fragment(name, "user(b)", "float", "float"))));
+    let text = warnings(&functions);
+    assert!(text.contains("\"user(b)\" at location 1") && text.contains("need a --partner: 7"), "{text}");
+    assert_eq!(text.lines().count(), 7);
 }

@@ -45,7 +45,7 @@ fn ir_is_shown_after_the_named_pass_or_else_after_the_last() {
     assert!(imported.contains("Store { align: 4 } @") && imported.contains("0x2a"), "{imported}");
 
     let last = sandbox.succeed(&format!("{TRANSLATE} --emit ir"));
-    assert!(last.starts_with("StoreElement(") && last.ends_with(" 0x0 0x2a\n"), "{last}");
+    assert!(last.contains("\nStoreElement(") && last.ends_with(" 0x0 0x2a\n"), "{last}");
     assert_eq!(sandbox.succeed(&format!("{TRANSLATE} --emit ir --after {}", Pass::LAST)), last);
 }
 

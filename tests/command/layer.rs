@@ -30,6 +30,36 @@ fn run_puts_its_own_installation_first_and_passes_everything_else_on() {
     }
 }
 
+/// Installs the command in `prefix`, with a library to preload that announces itself.
+fn install_with_moltenvk_library(prefix: &Path) -> Command {
+    let command = prefix.join("bin/airlift");
+    tools::run(Command::new("install").arg("-D").arg(AIRLIFT).arg(&command));
+    let manifest = prefix.join("share/vulkan/explicit_layer.d/VkLayer_airlift.json");
+    tools::run(Command::new("install").args(["-D", "/dev/null"]).arg(manifest));
+    fs::create_dir(prefix.join("lib")).unwrap();
+    let source = br#"__attribute__((constructor)) static void announce(void) { __builtin_puts("preloaded"); }"#;
+    let library = prefix.join("lib/libairlift_mvk.so");
+    tools::pipe(Command::new("cc").args(["-shared", "-fPIC", "-xc", "-", "-o"]).arg(library), source).unwrap();
+    Command::new(command)
+}
+
+#[test]
+fn run_sets_the_convention_and_preloads_after_the_users_own_libraries() {
+    let sandbox = Sandbox::with(&[]);
+    for folder in ["plain", "with a space"] {
+        let mut airlift = install_with_moltenvk_library(&sandbox.path().join(folder));
+        // Cargo's search path has the real library.
+        airlift.env_remove("LD_LIBRARY_PATH").env("LD_PRELOAD", "libm.so.6 libdl.so.2");
+        let arguments = ["run", "--convention", "MoltenVK", "--", "printenv", "AIRLIFT_CONVENTION", "LD_PRELOAD"];
+        let outcome = Outcome::of(airlift.args(arguments));
+        assert_eq!(outcome.stderr, "");
+        assert!(outcome.stdout.starts_with("preloaded\nmoltenvk\nlibm.so.6 libdl.so.2:"), "{}", outcome.stdout);
+    }
+    let mut airlift = install_with_moltenvk_library(&sandbox.path().join("with:colon"));
+    let outcome = Outcome::of(airlift.args(["run", "true"]));
+    assert!(outcome.status == 1 && outcome.stderr.contains("with:colon"), "{}", outcome.stderr);
+}
+
 #[test]
 fn the_dump_folder_gets_a_script_that_repeats_the_failure_whatever_the_name() {
     let name = "-../it's $(touch made); `touch made`";

@@ -3,7 +3,10 @@
 mod all;
 mod emit;
 mod layer;
+mod layout;
 mod one;
+mod sdl;
+mod wrap;
 
 use airlift_test_support::{Air, tools};
 use std::path::Path;
@@ -64,6 +67,16 @@ impl Sandbox {
             outcome.status,
             outcome.stderr
         );
+    }
+
+    /// What `airlift reflect ARGUMENTS` prints.
+    #[track_caller]
+    fn reflect(&self, arguments: &str) -> serde_json::Value {
+        serde_json::from_str(&self.succeed(&format!("reflect {arguments}"))).unwrap()
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path().join(name)).unwrap()
     }
 
     /// Validates a SPIR-V file, and gives its text.

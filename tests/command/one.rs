@@ -103,7 +103,8 @@ fn wrong_usage_gives_2() {
     }
     for flag in [
         "--constant 3",
-        "--constant 0x10005=1",
+        "--constant 0x10005=9",
+        "--constant 0x100FF=1",
         "--constant 0x10003=x",
         "--threadgroup 0",
         "--subgroup-size 24",

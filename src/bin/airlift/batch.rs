@@ -5,6 +5,7 @@
 
 use crate::constant::Undeclared;
 use crate::emit::Emit;
+use crate::pairs::{self, Interface};
 use crate::request::Request;
 use crate::{files, report};
 use airlift::{Function, Library};
@@ -13,29 +14,63 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::path::{Path, PathBuf};
 
-pub fn translate_all(library: &Library<Vec<u8>>, request: &Request, emit: Emit, folder: &Path) -> Result<()> {
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {folder:?}"))?;
-    let jobs = plan(library);
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} functions, {eta} left")?;
-    let progress = ProgressBar::new(jobs.len() as u64).with_style(style);
-    let refused = AtomicUsize::new(0);
+/// What is the same for every function.
+pub struct Batch<'a> {
+    /// Where the library is, for the commands that warnings suggest.
+    pub library_path: &'a Path,
+    pub request: &'a Request,
+    pub emit: Emit,
+    pub folder: &'a Path,
+}
 
-    // With `par_bridge`, each thread takes the next job in order.
-    jobs.iter().par_bridge().for_each(|job| {
-        if let Err(error) = job.run(request, emit, folder) {
-            refused.fetch_add(1, Ordering::Relaxed);
-            progress.suspend(|| report(format_args!("{error:#}")));
+impl Batch<'_> {
+    pub fn translate_all(&self, library: &Library<Vec<u8>>) -> Result<()> {
+        let folder = self.folder;
+        std::fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {folder:?}"))?;
+        let jobs = plan(library);
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} functions, {eta} left")?;
+        let progress = ProgressBar::new(jobs.len() as u64).with_style(style);
+
+        // With `par_bridge`, each thread takes the next job in order.
+        let outcomes = jobs.iter().par_bridge().map(|job| {
+            let outcome = self.run(job);
+            if let Err(error) = &outcome {
+                progress.suspend(|| report(format_args!("{error:#}")));
+            }
+            progress.inc(1);
+            outcome
+        });
+        let written: Vec<Interface> = outcomes.filter_map(Result::ok).collect();
+        progress.finish_and_clear();
+
+        if !self.request.has_partner() {
+            for warning in pairs::warnings(&written, self.library_path, |name| self.file_of(name)) {
+                report(format_args!("warning: {warning}"));
+            }
         }
-        progress.inc(1);
-    });
-    progress.finish_and_clear();
+        let refused = jobs.len() - written.len();
+        ensure!(refused == 0, "{refused} of {} functions were refused", jobs.len());
+        Ok(())
+    }
 
-    let refused = refused.into_inner();
-    ensure!(refused == 0, "{refused} of {} functions were refused", jobs.len());
-    Ok(())
+    fn run<'a>(&self, job: &Job<'a>) -> Result<Interface<'a>> {
+        let function = job.function;
+        let name = function.name();
+        ensure!(
+            job.is_first_of_its_name,
+            "function {name:?}: an earlier function has the same name; rename one of them"
+        );
+        let options = self.request.options_for(function, Undeclared::Ignore)?;
+        let output = self.emit.translate(function, &options)?;
+        files::replace(&self.file_of(name), &output.bytes)?;
+        Ok(Interface { function, varyings: output.varyings })
+    }
+
+    fn file_of(&self, function: &str) -> PathBuf {
+        self.folder.join(files::file_name(function, self.emit.extension()))
+    }
 }
 
 /// A job for each function, largest first, so that the threads all end together.
@@ -54,17 +89,4 @@ struct Job<'a> {
     function: Function<'a>,
     /// If not, it would overwrite the earlier function's file.
     is_first_of_its_name: bool,
-}
-
-impl Job<'_> {
-    fn run(&self, request: &Request, emit: Emit, folder: &Path) -> Result<()> {
-        let name = self.function.name();
-        ensure!(
-            self.is_first_of_its_name,
-            "function {name:?}: an earlier function has the same name; rename one of them"
-        );
-        let options = request.options_for(self.function, Undeclared::Ignore)?;
-        let output = emit.translate(self.function, &options)?;
-        files::replace(&folder.join(files::file_name(name, emit.extension())), &output.bytes)
-    }
 }

@@ -3,8 +3,13 @@
 //! A reserved constant is always a `u32`, so it is checked with the other arguments. A function constant's value means
 //! nothing until a function declares its type, so it is encoded for each function.
 
-use airlift::contract::{self, BUFFER_COUNT, BY_ADDRESS, SAME_AS, THREADGROUP_MEMORY_LENGTH, THREADGROUP_SIZE};
-use airlift::{Cause, Constants, Error, ErrorKind, Function, FunctionConstant};
+use airlift::contract::{
+    self, BUFFER_COUNT, CONVENTION, GRID_BINDING, PLACE, SAME_AS, THREADGROUP_MEMORY_LENGTH, THREADGROUP_SIZE,
+};
+use airlift::layout::Convention;
+use airlift::{Cause, Constants, Error, ErrorKind, Function, FunctionConstant, Library};
+use anyhow::{Context, bail};
+use rayon::prelude::*;
 use std::ops::Range;
 use std::str::FromStr;
 
@@ -51,6 +56,7 @@ impl Assignment {
         let value = match value {
             "nil" if one_for_each_buffer(SAME_AS).contains(&id) => contract::NIL,
             "nil" if one_for_each_texture(contract::NIL_TEXTURE).contains(&id) => contract::NIL,
+            _ if id == CONVENTION => parse_convention(value).ok_or("no convention has this name or number")?.number(),
             "true" => 1,
             "false" => 0,
             _ => parse_integer(value).ok_or("a reserved constant takes an unsigned 32-bit integer")?,
@@ -60,7 +66,8 @@ impl Assignment {
 }
 
 fn is_reserved(id: u32) -> bool {
-    (THREADGROUP_SIZE..=BY_ADDRESS).contains(&id)
+    (THREADGROUP_SIZE..=CONVENTION).contains(&id)
+        || (PLACE..=PLACE + GRID_BINDING).contains(&id)
         || one_for_each_buffer(THREADGROUP_MEMORY_LENGTH).contains(&id)
         || one_for_each_buffer(SAME_AS).contains(&id)
         || id == contract::PIXEL_SAMPLERS
@@ -76,31 +83,99 @@ fn one_for_each_buffer(first_id: u32) -> Range<u32> {
     first_id..first_id + BUFFER_COUNT
 }
 
-/// Adds `assignments` to `constants`, with the types that `function` declares.
-pub fn define(
+fn parse_convention(text: &str) -> Option<Convention> {
+    match parse_integer(text) {
+        Some(number) => Convention::from_number(number),
+        None => text.parse().ok(),
+    }
+}
+
+/// All the constants of `layers`. Where several define one, the last wins.
+pub fn merge<const N: usize>(layers: [&Constants; N]) -> Constants {
+    let mut merged = Constants::default();
+    for (id, bytes) in layers.into_iter().flat_map(Constants::iter) {
+        merged.set(id, bytes);
+    }
+    merged
+}
+
+/// Adds the reserved ones among `assignments` to `constants`.
+pub fn define_reserved(constants: &mut Constants, assignments: &[Assignment]) {
+    for assignment in assignments {
+        if let Assignment::Reserved { id, value } = assignment {
+            constants.set_u32(*id, *value);
+        }
+    }
+}
+
+/// Adds the function constants among `assignments` to `constants`, with the types that `function` declares.
+pub fn define_declared(
     constants: &mut Constants,
     assignments: &[Assignment],
     function: Function,
     undeclared: Undeclared,
 ) -> Result<(), Error> {
     // Finding the declarations takes a reading of the module, which most translations can do without.
-    let needs_types = assignments.iter().any(|assignment| matches!(assignment, Assignment::Declared { .. }));
-    let declared = if needs_types { function.constants()? } else { Vec::new() };
-    for assignment in assignments {
-        match assignment {
-            Assignment::Reserved { id, value } => constants.set_u32(*id, *value),
-            Assignment::Declared { key, value } => match find(&declared, key) {
-                Some(constant) => {
-                    let bytes =
-                        encode(&constant.type_name, value).ok_or_else(|| bad_value(function, constant, value))?;
-                    constants.set(constant.id, &bytes);
-                }
-                None if undeclared == Undeclared::Ignore => {}
-                None => return Err(not_declared(function, key, &declared)),
-            },
+    if function_constants(assignments).next().is_none() {
+        return Ok(());
+    }
+    let declared = function.constants()?;
+    for (key, value) in function_constants(assignments) {
+        match find(&declared, key) {
+            Some(constant) => {
+                define(constants, constant, value).map_err(|it| Error::in_function(function.name(), it))?
+            }
+            None if undeclared == Undeclared::Ignore => {}
+            None => return Err(not_declared(function, key, &declared)),
         }
     }
     Ok(())
+}
+
+/// The same for all of `library` at once. Its functions must agree on what each constant is.
+pub fn define_for_library(
+    constants: &mut Constants,
+    assignments: &[Assignment],
+    library: &Library<Vec<u8>>,
+) -> anyhow::Result<()> {
+    if function_constants(assignments).next().is_none() {
+        return Ok(());
+    }
+    let functions: Vec<Function> = library.functions().collect();
+    // A function that cannot be read is refused when a pipeline asks for it.
+    let declared: Vec<FunctionConstant> = functions.par_iter().flat_map_iter(Function::constants).flatten().collect();
+    for (key, value) in function_constants(assignments) {
+        let constant = find(&declared, key).with_context(|| format!("no function declares the constant {key:?}"))?;
+        let is_rival = |other: &&FunctionConstant| *other != constant && (other.id == constant.id || other.name == key);
+        if let Some(rival) = declared.iter().find(is_rival) {
+            let first = declaration(constant);
+            let second = declaration(rival);
+            bail!("the constant {key:?} is ambiguous, as the library has {first} and {second}; add --entry NAME");
+        }
+        define(constants, constant, value)?;
+    }
+    Ok(())
+}
+
+/// The key and the value of each assignment to a function constant.
+fn function_constants(assignments: &[Assignment]) -> impl Iterator<Item = (&str, &str)> {
+    assignments.iter().filter_map(|assignment| match assignment {
+        Assignment::Declared { key, value } => Some((key.as_str(), value.as_str())),
+        Assignment::Reserved { .. } => None,
+    })
+}
+
+fn define(constants: &mut Constants, constant: &FunctionConstant, value: &str) -> Result<(), Cause> {
+    let Some(bytes) = encode(&constant.type_name, value) else {
+        let problem = format!("has the type {:?}, which cannot hold {value:?}", constant.type_name);
+        return Err(Cause::BadConstant { id: constant.id, problem });
+    };
+    constants.set(constant.id, &bytes);
+    Ok(())
+}
+
+fn declaration(constant: &FunctionConstant) -> String {
+    format!("the {} {:?} at index {}", constant.type_name.escape_debug(), constant.name, constant.id)
 }
 
 /// The constant whose name or index is `key`.
@@ -114,11 +189,6 @@ fn not_declared(function: Function, key: &str, declared: &[FunctionConstant]) ->
     let known = if known.is_empty() { "none".into() } else { known.join(", ") };
     let message = format!("it has no function constant {key:?}; it declares {known}");
     Error::mismatch(ErrorKind::NoSuchConstant, message).with_function(function.name())
-}
-
-fn bad_value(function: Function, constant: &FunctionConstant, value: &str) -> Error {
-    let problem = format!("has the type {:?}, which cannot hold {value:?}", constant.type_name);
-    Error::in_function(function.name(), Cause::BadConstant { id: constant.id, problem })
 }
 
 /// The bytes of `value` as a scalar or a vector of Metal's, such as `1,0.5` as a `float2`.

@@ -1,6 +1,6 @@
 //! `--emit` and `--after`: which form of a function `translate` writes, and the bytes of that form.
 
-use airlift::{Error, Function, Options, Pass};
+use airlift::{Error, Function, Options, Pass, Shader, Varying};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 #[derive(clap::Args)]
@@ -54,6 +54,13 @@ impl TryFrom<EmitFlags> for Emit {
 pub struct Output {
     pub bytes: Vec<u8>,
     pub warnings: Vec<String>,
+    pub varyings: Vec<Varying>,
+}
+
+impl Output {
+    fn of(shader: Shader, bytes: Vec<u8>) -> Self {
+        Self { bytes, warnings: shader.reflection.warnings, varyings: shader.reflection.varyings }
+    }
 }
 
 impl Emit {
@@ -71,16 +78,16 @@ impl Emit {
             Self::Spirv => {
                 let shader = function.translate(options)?;
                 let bytes = shader.spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
-                Ok(Output { bytes, warnings: shader.reflection.warnings })
+                Ok(Output::of(shader, bytes))
             }
             Self::Text => {
                 let shader = function.translate(options)?;
                 let text = shader.disassemble()? + "\n";
-                Ok(Output { bytes: text.into_bytes(), warnings: shader.reflection.warnings })
+                Ok(Output::of(shader, text.into_bytes()))
             }
             Self::Ir { after } => {
                 let text = function.print_ir(options, after)?;
-                Ok(Output { bytes: text.into_bytes(), warnings: Vec::new() })
+                Ok(Output { bytes: text.into_bytes(), warnings: Vec::new(), varyings: Vec::new() })
             }
         }
     }

@@ -1,13 +1,15 @@
 //! Reading libraries within the size limit, naming output files safely, and writing them whole or not at all.
 
-use airlift::{Library, limits};
-use anyhow::{Context, Result};
+use airlift::{Library, Options, limits};
+use anyhow::{Context, Result, ensure};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+/// The newest form of a file of options. Version 1 does not state its number, and version 2 adds `layout`.
+const MAX_OPTIONS_VERSION: u64 = 2;
 /// What a shell's `>` asks for, before the umask. A temporary file would be private to its owner.
 const NEW_FILE_MODE: u32 = 0o666;
 /// The bytes in a file's name that Linux's file systems allow.
@@ -32,9 +34,16 @@ fn read_library(path: &Path) -> Result<Library<Vec<u8>>> {
     Ok(Library::open(bytes)?)
 }
 
-pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
-    let reader = io::BufReader::new(File::open(path)?);
-    Ok(serde_json::from_reader(reader)?)
+pub fn read_options(path: &Path) -> Result<Options> {
+    let json: serde_json::Value = serde_json::from_reader(io::BufReader::new(File::open(path)?))?;
+    if let Some(version) = json.get("version") {
+        ensure!(
+            version.as_u64().is_some_and(|number| (1..=MAX_OPTIONS_VERSION).contains(&number)),
+            "they have version {version}, and this command reads versions 1 to {MAX_OPTIONS_VERSION}; \
+             use the Airlift that wrote them"
+        );
+    }
+    Ok(serde_json::from_value(json)?)
 }
 
 /// Writes to a path that the user named, following links as a shell's `>` would.

@@ -8,11 +8,16 @@ mod constant;
 mod emit;
 mod files;
 mod launch;
+mod layout;
+mod pairs;
 mod request;
+mod wrap;
 
+use airlift::layout::Convention;
 use anyhow::Result;
+use batch::Batch;
 use clap::error::ErrorKind;
-use clap::{ArgGroup, Args, CommandFactory, Parser};
+use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser};
 use constant::Undeclared;
 use emit::{Emit, EmitFlags};
 use request::OptionFlags;
@@ -21,6 +26,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use wrap::WrapArgs;
 
 /// Runs Apple-compiled Metal shaders on Vulkan.
 #[derive(Parser)]
@@ -36,8 +42,13 @@ enum Command {
     Reflect(ReflectArgs),
     /// Translate one function, or all of them, to SPIR-V
     Translate(TranslateArgs),
+    /// Put a library and its constants in a SPIR-V file, for engines such as SDL and wgpu
+    Wrap(WrapArgs),
     /// Start an application with the layer on
     Run {
+        /// How arguments find their places in the application's layouts: airlift, moltenvk, sdl or wgpu
+        #[arg(long, value_name = "NAME")]
+        convention: Option<Convention>,
         /// The application and its arguments
         #[arg(required = true, trailing_var_arg = true)]
         command: Vec<OsString>,
@@ -77,18 +88,26 @@ struct TranslateArgs {
     options: OptionFlags,
 }
 
+/// A conflict between flags that clap's attributes cannot state.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct WrongUsage(String);
+
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let matches = Command::command().get_matches();
+    let outcome = match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
         Command::List { library } => list(&library),
         Command::Reflect(args) => reflect(args),
         Command::Translate(args) => translate(args),
-        Command::Run { command } => launch::run(&command),
+        Command::Wrap(args) => wrap::wrap(&args),
+        Command::Run { convention, command } => launch::run(&command, convention),
         Command::Doctor => launch::doctor(),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         // The other end of a pipe, such as `head`, has had enough.
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if error.is::<WrongUsage>() => exit_with_usage(matches.subcommand_name().unwrap_or_default(), error),
         Err(error) => {
             report(format_args!("{error:#}"));
             ExitCode::FAILURE
@@ -106,8 +125,8 @@ fn list(path: &Path) -> Result<()> {
 }
 
 fn reflect(args: ReflectArgs) -> Result<()> {
-    let library = files::open_library(&args.library)?;
-    let request = args.options.into_request()?;
+    let (library, request) = args.options.open(&args.library)?;
+    request.warn_of_missing_layout();
     let function = library.function(&args.entry)?;
     let shader = function.translate(&request.options_for(function, Undeclared::Refuse)?)?;
     let json = serde_json::to_string_pretty(&shader.reflection)?;
@@ -115,11 +134,12 @@ fn reflect(args: ReflectArgs) -> Result<()> {
 }
 
 fn translate(args: TranslateArgs) -> Result<()> {
-    let emit = Emit::try_from(args.emit).unwrap_or_else(|conflict| exit_with_usage("translate", conflict));
-    let library = files::open_library(&args.library)?;
-    let request = args.options.into_request()?;
+    let emit = Emit::try_from(args.emit).map_err(|conflict| WrongUsage(conflict.into()))?;
+    let (library, request) = args.options.open(&args.library)?;
+    request.warn_of_missing_layout();
     let Some(entry) = args.entry else {
-        return batch::translate_all(&library, &request, emit, &args.output);
+        let batch = Batch { library_path: &args.library, request: &request, emit, folder: &args.output };
+        return batch.translate_all(&library);
     };
 
     let function = library.function(&entry)?;
@@ -130,8 +150,8 @@ fn translate(args: TranslateArgs) -> Result<()> {
     files::write_output(&args.output, &output.bytes)
 }
 
-/// Exits as clap does on wrong usage, for a conflict that its attributes cannot state.
-fn exit_with_usage(subcommand: &str, conflict: &str) -> ! {
+/// Exits as clap does on wrong usage.
+fn exit_with_usage(subcommand: &str, conflict: impl Display) -> ! {
     let mut command = Command::command();
     command.build();
     let mut usage = command.find_subcommand(subcommand).unwrap_or(&command).clone();

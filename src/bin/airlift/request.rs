@@ -1,29 +1,72 @@
 //! The flags that decide how a function is translated, and the [`Options`] that they come to for each function.
 //!
-//! Most flags mean the same for every function, and are applied once. A `--constant` has the type that each function
-//! declares for it, so it is kept as text until the function is known.
+//! Most flags mean the same for every function, and are applied once. A function constant has the type that each
+//! function declares for it, so it is kept as text until the function is known.
+//!
+//! A constant is the first of: a flag's, the one in `--options`, and the wrapped file's.
 
 use crate::constant::{self, Assignment, Undeclared};
-use crate::files;
-use airlift::{Error, Function, Options, Producer, Stage, Varying, contract};
+use crate::layout::{self, LayoutFlags, Placement};
+use crate::{WrongUsage, files, report};
+use airlift::contract::{CONVENTION, PLACE, THREADGROUP_SIZE};
+use airlift::layout::{Convention, Layout};
+use airlift::{Constants, Envelope, Error, Function, Library, Options, Origin, Producer, Stage, Varying};
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::path::{Path, PathBuf};
 
+/// The flags that come to constants. `wrap` has these alone.
 #[derive(clap::Args)]
-pub struct OptionFlags {
+pub struct ConstantFlags {
     /// Define a function constant by index or name, or a reserved constant: 3=true, tint=1,0,0,1, 0x10003=1
     #[arg(long = "constant", value_name = "ID=VALUE")]
-    constants: Vec<Assignment>,
-    /// Threads per threadgroup; without it the size stays a specialization constant
+    pub assignments: Vec<Assignment>,
+    /// Threads per threadgroup
     #[arg(long, value_name = "X,Y,Z", value_parser = parse_threadgroup_size)]
     threadgroup: Option<[u32; 3]>,
+    /// How arguments find their places in the layout: airlift, moltenvk, sdl or wgpu
+    #[arg(long, value_name = "NAME")]
+    convention: Option<Convention>,
+    /// Put an argument elsewhere: buffer0=2.1:uniform_buffer, buffer3=push.16, texture0=0.1.2
+    #[arg(long = "place", value_name = "ARGUMENT=PLACE[:TYPE]", value_parser = layout::parse_placement)]
+    pub placements: Vec<Placement>,
+}
+
+impl ConstantFlags {
+    /// The constants that are the same for every function.
+    pub fn reserved(&self) -> Result<Constants> {
+        let mut options = Options::default();
+        for (id, threads) in (THREADGROUP_SIZE..).zip(self.threadgroup.into_iter().flatten()) {
+            options.constants.set_u32(id, threads);
+        }
+        if let Some(convention) = self.convention {
+            options.set_convention(convention);
+        }
+        for Placement { argument, place, .. } in &self.placements {
+            let is_first = options.constants.get(argument.place_constant()).is_none();
+            ensure!(is_first, WrongUsage(format!("{argument} has more than one '--place'")));
+            options.set_place(*argument, *place)?;
+        }
+        constant::define_reserved(&mut options.constants, &self.assignments);
+        Ok(options.constants)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct OptionFlags {
+    #[command(flatten)]
+    constants: ConstantFlags,
+    #[command(flatten)]
+    layout: LayoutFlags,
     /// The device's subgroup size [default: 32]
     #[arg(long, value_name = "N", value_parser = subgroup_size_parser())]
     subgroup_size: Option<u32>,
     /// Leave y as Metal has it, for applications that use a negative viewport
     #[arg(long)]
     no_flip_y: bool,
+    /// Negate y, even under a convention that does not
+    #[arg(long, conflicts_with = "no_flip_y")]
+    flip_y: bool,
     /// The targets that a fragment function reads have several samples
     #[arg(long)]
     multisampled: bool,
@@ -45,39 +88,62 @@ pub struct OptionFlags {
 }
 
 impl OptionFlags {
-    /// Reads the files that the flags name.
-    pub fn into_request(self) -> Result<Request> {
-        let mut options: Options = match &self.options {
-            Some(path) => files::read_json(path).with_context(|| format!("cannot read the options in {path:?}"))?,
+    /// Opens the library at `path`, and reads the other files that the flags name.
+    pub fn open(self, path: &Path) -> Result<(Library<Vec<u8>>, Request)> {
+        let given = self.constants.reserved()?;
+        let layout = self.layout.to_layout(&self.constants.placements);
+        let layout = layout.map_err(|conflict| WrongUsage(conflict.to_string()))?;
+        let library = files::open_library(path)?;
+        let mut options = self.common_options()?;
+
+        if let Some(path) = &self.partner
+            && let Some(name) = &self.partner_entry
+        {
+            options.producer = Producer::Air(varyings_of(path, name, options.clone(), &self.partner_constants)?);
+        } else if self.spirv_partner {
+            options.producer = Producer::Spirv;
+        }
+
+        if !layout.is_unknown() {
+            options.layout = layout;
+        }
+        add_constants(&mut options, library.envelope(), &given)?;
+        if self.flip_y || self.no_flip_y {
+            options.flip_y = self.flip_y;
+        }
+        Ok((library, Request { options, assignments: self.constants.assignments }))
+    }
+
+    /// What holds for a partner too.
+    fn common_options(&self) -> Result<Options> {
+        let mut options = match &self.options {
+            Some(path) => files::read_options(path).with_context(|| format!("cannot read the options in {path:?}"))?,
             None => Options::default(),
         };
-        if self.no_flip_y {
-            options.flip_y = false;
-        }
         if self.multisampled {
             options.multisampled = true;
         }
         if let Some(size) = self.subgroup_size {
             options.target.subgroup_size = size;
         }
-
-        if let Some(path) = &self.partner
-            && let Some(name) = &self.partner_entry
-        {
-            let partner = Request { options: options.clone(), assignments: self.partner_constants };
-            options.producer = Producer::Air(partner.varyings_of(path, name)?);
-        } else if self.spirv_partner {
-            options.producer = Producer::Spirv;
-        }
-
-        // After the partner, whose threadgroup this is not.
-        if let Some(size) = self.threadgroup {
-            for (id, threads) in (contract::THREADGROUP_SIZE..).zip(size) {
-                options.constants.set_u32(id, threads);
-            }
-        }
-        Ok(Request { options, assignments: self.constants })
+        Ok(options)
     }
+}
+
+/// Puts the envelope's constants under those in `options`, and `given` over them. A new convention brings its flip.
+fn add_constants(options: &mut Options, envelope: &Envelope, given: &Constants) -> Result<()> {
+    let had_convention = options.constants.get(CONVENTION).is_some();
+    let mut beneath = envelope.constants.clone();
+    // Without a layout there is nothing to count off, and the default bindings are of more use than a refusal.
+    if envelope.origin == Origin::MoltenVk && options.layout.is_complete() {
+        beneath.set_u32(CONVENTION, Convention::MoltenVk.number());
+    }
+    options.constants = constant::merge([&beneath, &options.constants, given]);
+
+    if given.get(CONVENTION).is_some() || (!had_convention && beneath.get(CONVENTION).is_some()) {
+        options.flip_y = options.constants.convention()?.flips_y();
+    }
+    Ok(())
 }
 
 /// How to translate any number of functions.
@@ -90,22 +156,49 @@ pub struct Request {
 impl Request {
     pub fn options_for(&self, function: Function, undeclared: Undeclared) -> Result<Options, Error> {
         let mut options = self.options.clone();
-        constant::define(&mut options.constants, &self.assignments, function, undeclared)?;
+        constant::define_declared(&mut options.constants, &self.assignments, function, undeclared)?;
         Ok(options)
     }
 
-    /// What the function `name` of the library at `path` hands to a fragment function.
-    fn varyings_of(&self, path: &Path, name: &str) -> Result<Vec<Varying>> {
-        let library = files::open_library(path)?;
-        let function = library.function(name)?;
-        let stage = function.stage();
-        ensure!(
-            matches!(stage, Stage::Vertex | Stage::Mesh),
-            "the partner {name:?} is a {stage} function; name a vertex or mesh function"
-        );
-        let shader = function.translate(&self.options_for(function, Undeclared::Refuse)?)?;
-        Ok(shader.reflection.varyings)
+    /// Whether fragment functions have been told what feeds them.
+    pub fn has_partner(&self) -> bool {
+        self.options.producer != Producer::Unknown
     }
+
+    /// Tells the user if the convention counts, and there is no layout to count off.
+    pub fn warn_of_missing_layout(&self) {
+        if let Ok(convention) = self.options.constants.convention()
+            && convention.is_counting()
+            && self.options.layout.is_unknown()
+        {
+            report(format_args!(
+                "warning: the convention {convention} counts arguments off the layout, and none was given; \
+                 add --binding or --push-constants, or pass --convention airlift"
+            ));
+        }
+    }
+}
+
+/// What the function `name` of the library at `path` hands to a fragment function.
+fn varyings_of(path: &Path, name: &str, mut options: Options, assignments: &[Assignment]) -> Result<Vec<Varying>> {
+    let library = files::open_library(path)?;
+    let function = library.function(name)?;
+    let stage = function.stage();
+    ensure!(
+        matches!(stage, Stage::Vertex | Stage::Mesh),
+        "the partner {name:?} is a {stage} function; name a vertex or mesh function"
+    );
+
+    // Its varyings are the same wherever its arguments are, and the layout is the fragment function's.
+    let inherited = constant::merge([&library.envelope().constants, &options.constants]);
+    options.layout = Layout::default();
+    options.constants = Constants::default();
+    for (id, bytes) in inherited.iter().filter(|&(id, _)| id != CONVENTION && id < PLACE) {
+        options.constants.set(id, bytes);
+    }
+    constant::define_reserved(&mut options.constants, assignments);
+    constant::define_declared(&mut options.constants, assignments, function, Undeclared::Refuse)?;
+    Ok(function.translate(&options)?.reflection.varyings)
 }
 
 fn subgroup_size_parser() -> impl TypedValueParser<Value = u32> {

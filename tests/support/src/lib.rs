@@ -21,6 +21,7 @@
 //! ```
 
 mod air;
+pub mod application;
 mod bindings;
 mod buffer;
 pub mod containers;
