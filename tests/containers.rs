@@ -107,6 +107,13 @@ fn a_later_version_is_refused_by_its_number() {
 }
 
 #[test]
+fn a_stripped_file_is_refused_as_changed() {
+    let wrapped = wrap(blit(), &wrapping()).unwrap();
+    let stripped = pipe(Command::new("spirv-opt").args(["--strip-debug", "-", "-o", "-"]), &wrapped).unwrap();
+    assert!(refusal(&stripped).to_string().contains("was changed"));
+}
+
+#[test]
 fn a_fat_library_is_checked_throughout() {
     let library = fat(&[blit(), MACHINE_CODE]);
     for length in (4..64).chain([library.len() / 2, library.len() - 1]) {
@@ -143,6 +150,7 @@ fn an_unknown_name_gets_near_ones() {
     for typed in ["vv_addfloat32", "vv_Addflaot32", "vv_Add_float32"] {
         assert!(message(typed).contains("Did you mean \"vv_Addfloat32\""), "{}", message(typed));
     }
+    assert!(message("Softmax").contains("_softmax_"), "{}", message("Softmax"));
     for far in ["", "qqqqqqqq", &"v".repeat(1 << 20)] {
         assert_eq!(mlx.function(far).err(), Some(Error::in_function(far, Cause::NoSuchFunction)));
         assert!(message(far).ends_with("prints its functions"));

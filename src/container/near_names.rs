@@ -15,7 +15,14 @@ const BYTES_PER_EDIT: usize = 3;
 pub(super) fn hint(wanted: &str, mut names: Vec<&str>) -> Option<String> {
     let count = names.len();
     names.retain(|name| name.len() <= MAX_NAME_LENGTH);
-    let near = nearest(wanted, &names);
+    let mut near = Vec::new();
+    if (1..=MAX_NAME_LENGTH).contains(&wanted.len()) {
+        let wanted = wanted.to_ascii_lowercase();
+        near = misspelt(&wanted, &names);
+        if near.is_empty() {
+            near = containing(&wanted, &names);
+        }
+    }
     if !near.is_empty() {
         Some(format!("Did you mean {}?", quote(&near, " or ")))
     } else if (1..=MAX_LISTED).contains(&count) && names.len() == count {
@@ -25,12 +32,9 @@ pub(super) fn hint(wanted: &str, mut names: Vec<&str>) -> Option<String> {
     }
 }
 
-fn nearest<'a>(wanted: &str, names: &[&'a str]) -> Vec<&'a str> {
-    if wanted.is_empty() || wanted.len() > MAX_NAME_LENGTH {
-        return Vec::new();
-    }
-    let wanted = wanted.to_ascii_lowercase();
-    let mut candidates: Vec<(usize, &str)> = names.iter().map(|&name| (unshared_bytes(&wanted, name), name)).collect();
+/// The names that a few edits make of `wanted`. Here and below, that is in lower case.
+fn misspelt<'a>(wanted: &str, names: &[&'a str]) -> Vec<&'a str> {
+    let mut candidates: Vec<(usize, &str)> = names.iter().map(|&name| (unshared_bytes(wanted, name), name)).collect();
     if candidates.len() > MAX_MEASURED {
         candidates.select_nth_unstable(MAX_MEASURED);
         candidates.truncate(MAX_MEASURED);
@@ -38,18 +42,27 @@ fn nearest<'a>(wanted: &str, names: &[&'a str]) -> Vec<&'a str> {
 
     let mut near = Vec::new();
     for (_, name) in candidates {
-        let lowercase = name.to_ascii_lowercase();
-        let distance = strsim::osa_distance(&wanted, &lowercase);
-        if distance <= wanted.len().div_ceil(BYTES_PER_EDIT) || lowercase.contains(&wanted) {
+        let distance = strsim::osa_distance(wanted, &name.to_ascii_lowercase());
+        if distance <= wanted.len().div_ceil(BYTES_PER_EDIT) {
             near.push((distance, name));
         }
     }
-    near.sort_unstable();
-    near.dedup();
-    near.into_iter().take(MAX_SUGGESTED).map(|(_, name)| name).collect()
+    lowest_scoring(near)
 }
 
-/// How many bytes are in only one of the two, in whatever order. `wanted` is in lower case.
+/// The shortest names that `wanted` is a part of.
+fn containing<'a>(wanted: &str, names: &[&'a str]) -> Vec<&'a str> {
+    let found = names.iter().filter(|name| name.to_ascii_lowercase().contains(wanted));
+    lowest_scoring(found.map(|&name| (name.len(), name)).collect())
+}
+
+fn lowest_scoring(mut scored: Vec<(usize, &str)>) -> Vec<&str> {
+    scored.sort_unstable();
+    scored.dedup();
+    scored.into_iter().take(MAX_SUGGESTED).map(|(_, name)| name).collect()
+}
+
+/// How many bytes are in only one of the two, in whatever order.
 fn unshared_bytes(wanted: &str, name: &str) -> usize {
     let mut unmatched = [0_u16; 256];
     for byte in wanted.bytes() {

@@ -55,9 +55,13 @@ pub fn is_carrier(bytes: &[u8]) -> bool {
         || bytes.get(ENTRY_NAME_OFFSET..).is_some_and(|rest| rest.starts_with(ENTRY_NAME))
 }
 
-/// The version that the module was written with.
+/// The version that the module was written with. Up to that word, all versions are the same.
 pub fn version(module: &[u8]) -> Result<u32> {
-    word_at(module, VERSION_OFFSET).ok_or_else(ends_in_header)
+    let version = word_at(module, VERSION_OFFSET).ok_or_else(ends_in_header)?;
+    if module[..VERSION_OFFSET] != head(version, 0)[..VERSION_OFFSET] {
+        return Err(altered());
+    }
+    Ok(version)
 }
 
 /// A module that carries `payload`.

@@ -4,13 +4,15 @@ use crate::constant::{self, Undeclared};
 use crate::request::ConstantFlags;
 use crate::{WrongUsage, files, report};
 use airlift::contract::THREADGROUP_SIZE;
-use airlift::{Alias, Function, Library, Stage, Wrapping};
+use airlift::{Alias, Constants, Function, Library, Stage, Wrapping};
 use anyhow::{Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use std::path::PathBuf;
 
 /// With `--entry`, a library of more bytes than this loses its other functions.
 const MAX_WHOLE_LIBRARY_SIZE: usize = 1 << 20;
+/// The most threads in any Metal threadgroup.
+const MAX_THREADS: u32 = 1024;
 
 #[derive(clap::Args)]
 pub struct WrapArgs {
@@ -33,6 +35,7 @@ pub fn wrap(args: &WrapArgs) -> Result<()> {
     let has_types = args.constants.placements.iter().any(|placement| placement.binding.is_some());
     ensure!(!has_types, WrongUsage("'--place' takes no type here, as the application's layout gives it".into()));
     let reserved = args.constants.reserved()?;
+    check_threadgroup_size(&reserved)?;
     let library = files::open_library(&args.library)?;
     let entry = args.entry.as_ref().map(|name| library.function(name)).transpose()?;
 
@@ -60,6 +63,16 @@ pub fn wrap(args: &WrapArgs) -> Result<()> {
             "warning: SDL and wgpu pass no threadgroup size, so there a kernel's would be 1; add --threadgroup X,Y,Z",
         );
     }
+    Ok(())
+}
+
+/// A size that no function can have would otherwise be refused only when the application runs.
+fn check_threadgroup_size(constants: &Constants) -> Result<()> {
+    let mut threads = 1_u32;
+    for bytes in (THREADGROUP_SIZE..).take(3).filter_map(|id| constants.get(id)) {
+        threads = threads.saturating_mul(u32::from_le_bytes(bytes.try_into()?));
+    }
+    ensure!((1..=MAX_THREADS).contains(&threads), "a threadgroup has 1 to {MAX_THREADS} threads; give such a size");
     Ok(())
 }
 
