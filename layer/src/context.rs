@@ -4,6 +4,7 @@
 
 use crate::device::Device;
 use crate::objects::cache::Cache;
+use crate::objects::float_attributes::FloatAttributes;
 use crate::objects::layout::Layouts;
 use crate::objects::module::Modules;
 use crate::objects::sampler_set::SamplerSets;
@@ -13,6 +14,7 @@ pub struct Context {
     pub modules: Modules,
     pub layouts: Layouts,
     pub sampler_sets: SamplerSets,
+    pub float_attributes: FloatAttributes,
     pub cache: Cache,
 }
 
@@ -22,6 +24,7 @@ impl Context {
             modules: Modules::default(),
             layouts: Layouts::default(),
             sampler_sets: SamplerSets::default(),
+            float_attributes: FloatAttributes::default(),
             cache: Cache::new(device.settings.cache_budget),
             device,
         }

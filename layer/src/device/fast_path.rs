@@ -42,7 +42,7 @@ impl Drop for Registration {
 }
 
 /// Turns the fast path off until a device is again created as the only one.
-pub(super) fn disable() {
+pub fn disable() {
     DISPATCH.store(ptr::null_mut(), Relaxed);
 }
 

@@ -4,7 +4,7 @@
 
 use super::guard::guard_or_default;
 use super::state::{DEVICES, INSTANCES};
-use super::{commands, extension, layouts, lifecycle, modules, pipelines, shader_objects};
+use super::{commands, extension, layouts, lifecycle, modules, pipelines, shader_objects, vertex_input};
 use crate::vulkan::loader::{INTERFACE_VERSION, NEGOTIATE_INTERFACE_STRUCT, NegotiateLayerInterface};
 use crate::vulkan::{Valid, ffi};
 use ash::vk;
@@ -142,6 +142,7 @@ fn device_hook(name: &[u8]) -> vk::PFN_vkVoidFunction {
 
         b"vkBeginCommandBuffer" => commands::begin_command_buffer,
         b"vkEndCommandBuffer" => commands::end_command_buffer,
+        b"vkCmdSetVertexInputEXT" => vertex_input::cmd_set_vertex_input,
         b"vkCmdBindPipeline" => commands::cmd_bind_pipeline,
         b"vkCmdBindShadersEXT" => commands::cmd_bind_shaders,
         b"vkCmdBindDescriptorSets" => commands::cmd_bind_descriptor_sets,

@@ -15,3 +15,4 @@ mod modules;
 mod pipelines;
 mod shader_objects;
 mod state;
+mod vertex_input;

@@ -4,6 +4,7 @@
 
 pub mod cache;
 pub mod descriptor_types;
+pub mod float_attributes;
 pub mod identifier;
 pub mod layout;
 pub mod module;

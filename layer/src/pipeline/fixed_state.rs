@@ -9,32 +9,11 @@ use super::graphics_info::GraphicsInfo;
 use super::table::Pipelines;
 use crate::translation::{FixedState, SampleCount};
 use crate::vulkan::ffi;
+use crate::vulkan::formats::IntegerFormat;
 use ash::prelude::VkResult;
 use ash::vk::{
-    self, DynamicState, Format, GraphicsPipelineCreateInfo as CreateInfo, GraphicsPipelineLibraryFlagsEXT as Parts,
-    Handle,
+    self, DynamicState, GraphicsPipelineCreateInfo as CreateInfo, GraphicsPipelineLibraryFlagsEXT as Parts, Handle,
 };
-
-/// The `SINT` and the `UINT` format of each layout that a vertex attribute may have.
-const INTEGER_FORMATS: [(Format, Format); 17] = [
-    (Format::R8_SINT, Format::R8_UINT),
-    (Format::R8G8_SINT, Format::R8G8_UINT),
-    (Format::R8G8B8_SINT, Format::R8G8B8_UINT),
-    (Format::B8G8R8_SINT, Format::B8G8R8_UINT),
-    (Format::R8G8B8A8_SINT, Format::R8G8B8A8_UINT),
-    (Format::B8G8R8A8_SINT, Format::B8G8R8A8_UINT),
-    (Format::A8B8G8R8_SINT_PACK32, Format::A8B8G8R8_UINT_PACK32),
-    (Format::A2R10G10B10_SINT_PACK32, Format::A2R10G10B10_UINT_PACK32),
-    (Format::A2B10G10R10_SINT_PACK32, Format::A2B10G10R10_UINT_PACK32),
-    (Format::R16_SINT, Format::R16_UINT),
-    (Format::R16G16_SINT, Format::R16G16_UINT),
-    (Format::R16G16B16_SINT, Format::R16G16B16_UINT),
-    (Format::R16G16B16A16_SINT, Format::R16G16B16A16_UINT),
-    (Format::R32_SINT, Format::R32_UINT),
-    (Format::R32G32_SINT, Format::R32G32_UINT),
-    (Format::R32G32B32_SINT, Format::R32G32B32_UINT),
-    (Format::R32G32B32A32_SINT, Format::R32G32B32A32_UINT),
-];
 
 /// Has `create` make the pipelines of `batch`, and remembers the state of those that are libraries.
 pub fn remember_libraries(
@@ -84,6 +63,7 @@ fn read_own(info: GraphicsInfo) -> FixedState {
 
     // SAFETY: the pointer is null if Vulkan ignores it.
     if let Some(input) = unsafe { create_info.p_vertex_input_state.as_ref() } {
+        state.has_vertex_input = true;
         // SAFETY: the state counts, so it has as many attributes as it says.
         let attributes =
             unsafe { ffi::array(input.p_vertex_attribute_descriptions, input.vertex_attribute_description_count) };
@@ -96,11 +76,9 @@ fn read_own(info: GraphicsInfo) -> FixedState {
 
 fn note_attribute(state: &mut FixedState, attribute: &vk::VertexInputAttributeDescription) {
     let bit = 1u32.unbounded_shl(attribute.location);
-    for (signed, unsigned) in INTEGER_FORMATS {
-        if attribute.format == signed {
-            state.signed_attributes |= bit;
-        } else if attribute.format == unsigned {
-            state.unsigned_attributes |= bit;
-        }
+    match IntegerFormat::of(attribute.format) {
+        Some(IntegerFormat::Signed) => state.signed_attributes |= bit,
+        Some(IntegerFormat::Unsigned) => state.unsigned_attributes |= bit,
+        None => {}
     }
 }

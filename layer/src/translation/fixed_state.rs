@@ -20,6 +20,8 @@ pub enum SampleCount {
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct FixedState {
     pub samples: SampleCount,
+    /// False if the vertex input is dynamic state.
+    pub has_vertex_input: bool,
     /// A bit for each location whose format is `SINT`.
     pub signed_attributes: u32,
     /// The same for `UINT`.
@@ -34,6 +36,7 @@ impl FixedState {
     pub fn merge(self, other: Self) -> Self {
         Self {
             samples: self.samples.max(other.samples),
+            has_vertex_input: self.has_vertex_input || other.has_vertex_input,
             signed_attributes: self.signed_attributes | other.signed_attributes,
             unsigned_attributes: self.unsigned_attributes | other.unsigned_attributes,
         }
@@ -57,6 +60,18 @@ impl FixedState {
             }
         }
         Ok(needed)
+    }
+
+    /// A bit for each float attribute whose format is dynamic state, and is not `given` to be one of integers.
+    pub fn unknown_float_attributes(self, reflection: &Reflection, given: &Constants) -> u32 {
+        if self.has_vertex_input {
+            return 0;
+        }
+        let mut locations = float_attributes(reflection);
+        for bytes in [SIGNED_ATTRIBUTES, UNSIGNED_ATTRIBUTES].into_iter().filter_map(|id| given.get(id)) {
+            locations &= !u32::from_le_bytes(bytes.try_into().unwrap_or_default());
+        }
+        locations
     }
 
     fn needed_sample_count(self, reflection: &Reflection) -> Result<Option<u32>, Cause> {

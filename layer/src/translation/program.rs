@@ -61,6 +61,10 @@ impl<'a> Program<'a> {
             if let Some(layout) = layout {
                 stage.supply_samplers(&context.device, layout, &mut samplers).map_err(|error| air.refuse(error))?;
             }
+            if air.stage == Stages::VERTEX {
+                let unknown = options.fixed_state.unknown_float_attributes(stage.reflection(), &air.constants);
+                context.float_attributes.watch(unknown);
+            }
             program.stages.push(stage);
         }
         if !samplers.bindings.is_empty() {

@@ -118,6 +118,7 @@ dispatch_table! {
         destroy_shader: vk::PFN_vkDestroyShaderEXT = c"vkDestroyShaderEXT",
         get_shader_binary_data: vk::PFN_vkGetShaderBinaryDataEXT = c"vkGetShaderBinaryDataEXT",
         cmd_bind_shaders: vk::PFN_vkCmdBindShadersEXT = c"vkCmdBindShadersEXT",
+        cmd_set_vertex_input: vk::PFN_vkCmdSetVertexInputEXT = c"vkCmdSetVertexInputEXT",
 
         get_shader_module_identifier: vk::PFN_vkGetShaderModuleIdentifierEXT = c"vkGetShaderModuleIdentifierEXT",
         get_shader_module_create_info_identifier: vk::PFN_vkGetShaderModuleCreateInfoIdentifierEXT =

@@ -8,6 +8,7 @@ pub mod deep_copy;
 pub mod dispatch;
 mod dispatch_map;
 pub mod ffi;
+pub mod formats;
 mod handle_map;
 pub mod loader;
 mod members;

@@ -4,8 +4,7 @@ use super::{NUMBERED, TINT};
 use crate::refusals::assert_refused;
 use crate::shaders::{GREEN, RED, TINTED, UPPER_HALF_SPIRV, assert_upper, red_and_green, show, target, upper_half};
 use airlift_test_support::{
-    Air, Bindings, Config, Draw, Function, Gpu, ImageShape, Instance, OwnLayout, Owned, Refusal, Stage, ash, libraries,
-    tools, vk,
+    Air, Bindings, Config, Draw, Function, Gpu, ImageShape, OwnLayout, Owned, Refusal, Stage, ash, libraries, tools, vk,
 };
 use vk::{GraphicsPipelineLibraryFlagsEXT as Parts, ShaderStageFlags as Stages};
 
@@ -130,7 +129,7 @@ fn a_supplied_sampler_in_every_arrangement_of_libraries() {
 }
 
 /// The vertex function takes its position from attribute 0. The fragment function's red is the number of samples.
-fn showing_fixed_state() -> [Vec<u8>; 2] {
+pub fn showing_fixed_state() -> [Vec<u8>; 2] {
     let vertex = Air::vertex("main").attribute(0, "float4", "corner").position_out();
     let vertex = vertex.body("ret <4 x float> %corner");
     let fragment = Air::fragment("main").color_out(0, "float4").globals("declare i32 @air.get_num_samples.i32(i32)");
@@ -154,41 +153,6 @@ fn vertex_formats_and_the_sample_count_come_from_libraries_with_no_metal_code() 
     let Some(linker) = Linker::new(&gpu, draw) else { return };
     linker.link_four(|linked| linker.draw_with(linked));
     assert_eq!(target.read::<[f32; 4]>(), [[1.0, 0.0, 0.0, 1.0]; 4]);
-}
-
-#[test]
-fn a_dynamic_sample_count_has_to_be_stated() {
-    let instance = Instance::new(&Config::default());
-    let extension = vk::EXT_EXTENDED_DYNAMIC_STATE3_NAME;
-    if Gpu::new().skips_without(extension) {
-        return;
-    }
-    let mut features = vk::PhysicalDeviceExtendedDynamicState3FeaturesEXT::default()
-        .extended_dynamic_state3_rasterization_samples(true);
-    let mut addresses = vk::PhysicalDeviceBufferDeviceAddressFeatures::default().buffer_device_address(true);
-    let extensions = [extension.as_ptr()];
-    let info = vk::DeviceCreateInfo::default().enabled_extension_names(&extensions);
-    let gpu = unsafe { Gpu::from_info(instance, info.push_next(&mut features).push_next(&mut addresses)) };
-
-    let target = target(&gpu);
-    let vertex = upper_half(NUMBERED);
-    let [_, fragment] = showing_fixed_state();
-    let create = |fragment: Function| {
-        let draw = Draw::new(Function::new(&vertex, "upper"), fragment, &target);
-        let stages: Vec<_> =
-            draw.stages().iter().map(|(stage, function)| gpu.stage(*stage, function).unwrap()).collect();
-        let infos: Vec<_> = stages.iter().map(Stage::info).collect();
-        let bindings = gpu.bindings(&draw.stages());
-        let pass = gpu.pass(&draw);
-        let states = [vk::DynamicState::RASTERIZATION_SAMPLES_EXT];
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&states);
-        draw.with_state(&gpu, |info| {
-            let info = info.stages(&infos).dynamic_state(&dynamic);
-            gpu.graphics_pipeline(info.layout(*bindings.layout).render_pass(*pass.render_pass))
-        })
-    };
-    assert_refused(create(Function::new(&fragment, "main")), &["0x10008", "dynamic state"]);
-    create(Function::new(&fragment, "main").constant(airlift::contract::SAMPLE_COUNT, 1u32)).unwrap();
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Graphics stages meet by name, by whichever route they come.
 
+mod dynamic_state;
 mod libraries;
 mod shader_objects;
 
