@@ -61,7 +61,7 @@ fn calls_share_their_arrays_but_not_one_that_outlives_them() {
 /// Adds up one of the two variables that each of `count` tables points to. Every other table is a copy, made as numbers.
 fn tables_of_pointers(count: usize) -> Air {
     let table = |at: usize| {
-        let read = if at % 2 == 0 { "table" } else { "copy" };
+        let read = if at.is_multiple_of(2) { "table" } else { "copy" };
         format!(
             "%even{at} = alloca i32
              %odd{at} = alloca i32
