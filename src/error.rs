@@ -78,6 +78,7 @@ impl From<Cause> for Error {
             Cause::BadConstant { .. } => ErrorKind::BadConstant,
             Cause::Mismatch(_) => ErrorKind::OtherMismatch,
             Cause::Internal(_) => ErrorKind::Internal,
+            Cause::OutOfMemory => ErrorKind::OutOfMemory,
         };
         Self { function: None, cause, kind, hint: None }
     }
@@ -137,6 +138,9 @@ pub enum ErrorKind {
     PassNotRun,
     /// A [`Cause::Mismatch`] that was made without a kind.
     OtherMismatch,
+
+    /// See [`Cause::OutOfMemory`].
+    OutOfMemory,
 }
 
 /// The kinds of refusal. Each message says what to do about it.
@@ -194,6 +198,9 @@ pub enum Cause {
     /// A fault of the translator.
     #[error("internal error: {0}; please report it to Airlift")]
     Internal(String),
+    /// There was no memory for a copy of the code, or for a stack. Unlike the others, this may pass.
+    #[error("the process is out of memory; free some and try again")]
+    OutOfMemory,
 }
 
 impl Cause {

@@ -46,6 +46,7 @@ mod reflect;
 mod reflection;
 mod shader;
 mod spirv;
+mod stack;
 mod stage;
 mod target;
 mod translate;

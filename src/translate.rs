@@ -12,6 +12,7 @@ use crate::places::Places;
 use crate::places::locator::Locator;
 use crate::places::moltenvk::SetBuffer;
 use crate::program::Program;
+use crate::stack::with_large_stack;
 use crate::{Function, FunctionConstant, Options, Shader, Stage, reflect, spirv, stage};
 
 /// The most threads in any Metal threadgroup.
@@ -19,10 +20,6 @@ const MAX_THREADS: u32 = 1024;
 const MIN_LANES: u32 = 4;
 const MAX_SUBGROUP_SIZE: u32 = 128;
 const MAX_SIMD_WIDTH: u32 = 32;
-/// Every recursion is bounded by [`limits`], and all of them together fit in this much stack.
-const STACK_SIZE: usize = 6 << 20;
-/// With less stack than this left, translation moves to a new one.
-const STACK_RED_ZONE: usize = STACK_SIZE / 4;
 
 impl Function<'_> {
     /// Translates the function. The result depends on nothing but the function and `options`.
@@ -51,17 +48,17 @@ impl Function<'_> {
 
     /// The function constants that the function declares.
     pub fn constants(&self) -> Result<Vec<FunctionConstant>, Error> {
-        let module = Module::read(self.bitcode()).map_err(|cause| Error::in_function(self.name(), cause))?;
-        Ok(air::function_constants(&module))
+        let constants = with_large_stack(|| Ok(air::function_constants(&Module::read(self.bitcode())?)));
+        constants.map_err(|cause| Error::in_function(self.name(), cause))
     }
 
     /// Decodes all of the function's bitcode without translating it, and counts its instructions.
     pub fn decode(&self) -> Result<usize, Error> {
-        count_instructions(self.bitcode()).map_err(|cause| Error::in_function(self.name(), cause))
+        with_large_stack(|| count_instructions(self.bitcode())).map_err(|cause| Error::in_function(self.name(), cause))
     }
 
     fn translate_observed(&self, options: &Options, observer: Observer) -> Result<Shader, Error> {
-        let translated = stacker::maybe_grow(STACK_RED_ZONE, STACK_SIZE, || translate(self, options, observer));
+        let translated = with_large_stack(|| translate(self, options, observer));
         translated.map_err(|error| error.with_function(self.name()))
     }
 }

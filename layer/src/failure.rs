@@ -28,6 +28,10 @@ impl Failure {
     /// Sends the message of a refusal, and gives the result code of a module or a pipeline.
     pub fn report(self, reporter: &Reporter) -> vk::Result {
         match self {
+            // A message would take memory too.
+            Self::Refused { error, .. } if error.kind() == ErrorKind::OutOfMemory => {
+                vk::Result::ERROR_OUT_OF_HOST_MEMORY
+            }
             Self::Refused { error, module } => {
                 reporter.send(log::Level::Error, module, error);
                 vk::Result::ERROR_INVALID_SHADER_NV

@@ -18,6 +18,7 @@ pub use format::Format;
 pub use wrapped::{Alias, Wrapping, wrap};
 
 use crate::error::{Cause, Error, Result};
+use crate::stack::with_large_stack;
 use crate::{Constants, Stage, limits};
 use std::ops::Range;
 
@@ -158,7 +159,7 @@ fn find_plain_library(bytes: &[u8], origin: Origin) -> Result<Range<usize>> {
 fn read_entries(plain: &[u8]) -> Result<Vec<Entry>> {
     match Format::of(plain) {
         Format::Metallib => metallib::read_entries(plain),
-        Format::Bitcode => bare_module::read_entries(plain),
+        Format::Bitcode => with_large_stack(|| bare_module::read_entries(plain)),
         Format::MetalSource => Err(Cause::SourceText),
         Format::Spirv | Format::Other => Err(Cause::NotAir(Format::describe(plain))),
         Format::FatMetallib | Format::MoltenVk | Format::Wrapped => {
@@ -204,9 +205,21 @@ impl<'a> Function<'a> {
 
     /// A library of this function alone, which owns a copy of its module.
     pub fn to_library(&self) -> Library<Vec<u8>> {
+        self.library_over(self.bitcode.to_vec())
+    }
+
+    /// [`Self::to_library`], with an error in place of an abort if there is no memory for the copy.
+    pub fn try_to_library(&self) -> Result<Library<Vec<u8>>, Error> {
+        let mut copy = Vec::new();
+        copy.try_reserve_exact(self.bitcode.len()).map_err(|_| Error::in_function(self.name, Cause::OutOfMemory))?;
+        copy.extend_from_slice(self.bitcode);
+        Ok(self.library_over(copy))
+    }
+
+    fn library_over(&self, bitcode: Vec<u8>) -> Library<Vec<u8>> {
         let entry = Entry { name: self.name.into(), stage: self.stage, bitcode: 0..self.bitcode.len() };
         Library {
-            storage: Storage::Given(self.bitcode.to_vec()),
+            storage: Storage::Given(bitcode),
             plain: 0..self.bitcode.len(),
             envelope: Envelope::default(),
             entries: vec![entry],

@@ -89,7 +89,9 @@ pub fn read(module: &[u8]) -> Result<Vec<u8>> {
         return Err(Cause::malformed(format!("the wrapped file states {size} bytes, and there are {}", module.len())));
     }
 
-    let mut payload = vec![0; length as usize];
+    let mut payload = Vec::new();
+    payload.try_reserve_exact(length as usize).map_err(|_| Cause::OutOfMemory)?;
+    payload.resize(length as usize, 0);
     for chunk in payload.chunks_mut(CHUNK_SIZE) {
         rest = read_string(rest, chunk).ok_or_else(altered)?;
     }

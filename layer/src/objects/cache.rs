@@ -5,7 +5,7 @@
 
 use super::module::ContentHash;
 use crate::vulkan::Owned;
-use airlift::{Error, Options, Shader};
+use airlift::{Error, ErrorKind, Options, Shader};
 use ash::vk;
 use dashmap::DashMap;
 use once_cell::sync::OnceCell;
@@ -117,14 +117,18 @@ impl Cache {
         }
         let slot = self.slots.entry(key.clone()).or_default().clone();
         let mut is_miss = false;
-        let entry = slot.entry.get_or_init(|| {
+        let entry = slot.entry.get_or_try_init(|| {
             is_miss = true;
-            let outcome = translate();
+            let outcome = match translate() {
+                // Another try may succeed, so the slot stays empty.
+                Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
+                outcome => outcome,
+            };
             let size = estimate_size(key, &outcome);
             self.bytes.fetch_add(size, Relaxed);
             self.touch(&slot);
-            Entry { outcome, size }
-        });
+            Ok(Entry { outcome, size })
+        })?;
         let counter = if is_miss { &self.misses } else { &self.hits };
         counter.fetch_add(1, Relaxed);
         drop(self.evict());
@@ -230,6 +234,15 @@ mod tests {
         assert_eq!(statistics.hits, 99);
         assert_eq!(statistics.misses, 101);
         assert_eq!(statistics.entries + statistics.evictions, 101);
+    }
+
+    #[test]
+    fn a_lack_of_memory_is_not_remembered() {
+        let cache = Cache::new(usize::MAX);
+        let kind_of = |outcome: Outcome| outcome.err().unwrap().kind();
+        let no_memory = || Err(airlift::Cause::OutOfMemory.into());
+        assert_eq!(kind_of(cache.get_or_translate(&key(0), no_memory)), ErrorKind::OutOfMemory);
+        assert_eq!(kind_of(cache.get_or_translate(&key(0), failure)), ErrorKind::NoSuchFunction);
     }
 
     #[test]

@@ -85,7 +85,7 @@ impl Module {
     pub fn copy_function(code: &[u8], name: &str, stage: Stage) -> Result<(Self, KnownFunction), Error> {
         let library = Library::open(code)?;
         let function = library.function(name)?.expect_stage(stage)?;
-        let module = Self::new(function.to_library(), library.envelope().clone());
+        let module = Self::new(function.try_to_library()?, library.envelope().clone());
         Ok((module, KnownFunction::new(function)))
     }
 
