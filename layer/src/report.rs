@@ -3,7 +3,7 @@
 //! Errors and warnings go both to the log and to the application's debug messengers, since a result code cannot say
 //! what is wrong with a shader. Timings and the translator's own records go to the log alone.
 
-use crate::settings::Settings;
+use crate::settings::{LogTarget, Settings};
 use crate::vulkan::ffi;
 use ash::vk::{self, Handle};
 use log::{Level, LevelFilter, Log};
@@ -31,17 +31,19 @@ pub struct Reporter {
 impl Reporter {
     /// Opens the log, and sends the translator's records to it from now on.
     pub fn new(settings: &Settings, messengers: Option<Messengers>) -> Self {
-        let mut log = LogWriter { level: settings.log_level, file: None };
         let mut warning = None;
-        if let Some(path) = &settings.log_file {
-            match File::options().create(true).append(true).open(path) {
-                Ok(file) => log.file = Some(file),
+        let sink = match &settings.log_file {
+            LogTarget::Stderr => Sink::Stderr,
+            LogTarget::Stdout => Sink::Stdout,
+            LogTarget::File(path) => match File::options().create(true).append(true).open(path) {
+                Ok(file) => Sink::File(file),
                 Err(error) => {
                     warning = Some(format!("cannot open the log file {path:?}, so the log goes to stderr: {error}"));
+                    Sink::Stderr
                 }
-            }
-        }
-        let log = Arc::new(log);
+            },
+        };
+        let log = Arc::new(LogWriter { level: settings.log_level, sink });
         GlobalLogger::redirect_to(log.clone());
 
         let reporter = Self { log, messengers, deferred_warnings: Mutex::default() };
@@ -95,8 +97,13 @@ impl Reporter {
 
 struct LogWriter {
     level: LevelFilter,
-    /// `None` for stderr.
-    file: Option<File>,
+    sink: Sink,
+}
+
+enum Sink {
+    Stderr,
+    Stdout,
+    File(File),
 }
 
 impl LogWriter {
@@ -106,9 +113,10 @@ impl LogWriter {
         }
         // One write, so that threads do not mix their lines. A log that fails must not fail the application.
         let line = format!("airlift: {}: {message}\n", level.as_str().to_lowercase());
-        let _ = match self.file.as_ref() {
-            Some(mut file) => file.write_all(line.as_bytes()),
-            None => io::stderr().write_all(line.as_bytes()),
+        let _ = match &self.sink {
+            Sink::Stderr => io::stderr().write_all(line.as_bytes()),
+            Sink::Stdout => io::stdout().write_all(line.as_bytes()),
+            Sink::File(file) => (&*file).write_all(line.as_bytes()),
         };
     }
 }
