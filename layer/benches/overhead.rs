@@ -3,13 +3,19 @@
 
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each is a plain Vulkan call")]
 
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../tests/layer/shaders.rs"]
+mod shaders;
+
 use airlift::layout::Convention;
 use airlift::{Options, contract};
 use airlift_test_support::timing::{compare, time, wanted};
-use airlift_test_support::{Config, Draw, Function, Gpu, ImageShape, libraries, tools, vk};
+use airlift_test_support::{
+    Bindings, Buffer, Config, Draw, Function, Gpu, Grid, Image, ImageShape, libraries, tools, vk,
+};
+use shaders::{COMPUTE, SAMPLE, assert_works, red_and_green};
 use std::time::Duration;
 
-const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 const ADD: &str = "vv_Addfloat32";
 
 fn open(layer: bool) -> Gpu {
@@ -55,6 +61,18 @@ fn cache_hit_under_a_convention() {
     compare(&what, 10_001, || create(counted.info()), || create(plain.info()));
 }
 
+fn time_recording(gpu: &Gpu, record: impl FnOnce(vk::CommandBuffer)) -> Duration {
+    let pool =
+        gpu.own(unsafe { gpu.create_command_pool(&Default::default(), None) }, ash::Device::destroy_command_pool);
+    let info = vk::CommandBufferAllocateInfo::default().command_pool(*pool).command_buffer_count(1);
+    let commands = unsafe { gpu.allocate_command_buffers(&info) }.unwrap()[0];
+    time(|| unsafe {
+        gpu.begin_command_buffer(commands, &Default::default()).unwrap();
+        record(commands);
+        gpu.end_command_buffer(commands).unwrap();
+    })
+}
+
 /// Runs `then` with a SPIR-V application's two measures: creating a pipeline, and recording 100,000 draws with a
 /// pipeline bind and a descriptor bind before every so many.
 fn with_spirv_application(gpu: &Gpu, then: impl FnOnce(&dyn Fn() -> Duration, &dyn Fn(u32) -> Duration)) {
@@ -67,11 +85,7 @@ fn with_spirv_application(gpu: &Gpu, then: impl FnOnce(&dyn Fn() -> Duration, &d
     let create = || gpu.pipeline_for(&draw, *bindings.layout, *pass.render_pass).unwrap();
     let pipeline = create();
     let record = |draws_for_each_bind: u32| unsafe {
-        let pool = gpu.own(gpu.create_command_pool(&Default::default(), None), ash::Device::destroy_command_pool);
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(*pool).command_buffer_count(1);
-        let commands = gpu.allocate_command_buffers(&info).unwrap()[0];
-        time(|| {
-            gpu.begin_command_buffer(commands, &Default::default()).unwrap();
+        time_recording(gpu, |commands| {
             pass.record(commands, || {
                 for _ in 0..100_000 / draws_for_each_bind {
                     gpu.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, *pipeline);
@@ -79,7 +93,6 @@ fn with_spirv_application(gpu: &Gpu, then: impl FnOnce(&dyn Fn() -> Duration, &d
                     (0..draws_for_each_bind).for_each(|_| gpu.cmd_draw(commands, 3, 1, 0, 0));
                 }
             });
-            gpu.end_command_buffer(commands).unwrap();
         })
     };
     then(&|| time(create), &record);
@@ -94,19 +107,67 @@ fn spirv_application() {
                 let what = format!("recording 100,000 draws with binds every {each}, against the layer off");
                 compare(&what, 301, || record_on(each), || record_off(each));
             }
-            drop(gpu.module(libraries::function("mlx", ADD).bitcode()));
-            compare("the same, once the device has seen Metal code", 101, || record_on(1), || record_off(1));
+            assert_works(&gpu, 1);
+            compare("the same, once the device has run Metal code", 301, || record_on(1), || record_off(1));
+            gpu.dispatch(&sampling_kernel(&red_and_green(&gpu), &gpu.buffer(&[[0f32; 4]])), Grid::ONE);
+            compare("the same, once the layer has supplied a sampler", 301, || record_on(1), || record_off(1));
+        });
+    });
+}
+
+/// A kernel with a `constexpr` sampler, and its other arguments.
+fn sampling_kernel<'a>(image: &'a Image, result: &'a Buffer) -> Function<'a> {
+    Function::new(&SAMPLE, "sample").buffer(0, result).texture(0, image)
+}
+
+/// Records 100,000 dispatches, with a descriptor bind before each and a pipeline bind before every so many.
+fn record_dispatches(gpu: &Gpu, pipeline: vk::Pipeline, bindings: &Bindings, dispatches_per_pipeline: u32) -> Duration {
+    time_recording(gpu, |commands| unsafe {
+        for _ in 0..100_000 / dispatches_per_pipeline {
+            gpu.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+            for _ in 0..dispatches_per_pipeline {
+                bindings.bind(commands, vk::PipelineBindPoint::COMPUTE);
+                gpu.cmd_dispatch(commands, 1, 1, 1);
+            }
+        }
+    })
+}
+
+/// Runs `then` with a way to time [`record_dispatches`], on a device of its own.
+fn with_sampling_application(binds_its_sampler: bool, then: impl FnOnce(&dyn Fn(u32) -> Duration)) {
+    let gpu = open(true);
+    let image = red_and_green(&gpu);
+    let result = gpu.buffer(&[[0f32; 4]]);
+    let sampler = gpu.sampler(vk::Filter::LINEAR, vk::SamplerAddressMode::CLAMP_TO_EDGE);
+    let mut kernel = sampling_kernel(&image, &result);
+    if binds_its_sampler {
+        kernel = kernel.sampler(contract::FIRST_CONSTEXPR_SAMPLER_BINDING - contract::FIRST_SAMPLER_BINDING, &sampler);
+    }
+    let bindings = gpu.bindings(&[(COMPUTE, &kernel)]);
+    let pipeline = gpu.compute_pipeline(gpu.stage(COMPUTE, &kernel).unwrap().info(), *bindings.layout).unwrap();
+    then(&|each| record_dispatches(&gpu, *pipeline, &bindings, each));
+}
+
+fn supplied_samplers() {
+    with_sampling_application(false, |supplied| {
+        with_sampling_application(true, |bound| {
+            for each in [10, 1] {
+                let what =
+                    format!("dispatches with a supplied sampler and a pipeline bind every {each}, against a bound one");
+                compare(&what, 101, || supplied(each), || bound(each));
+            }
         });
     });
 }
 
 fn main() {
-    let measures: [(&str, fn()); 5] = [
+    let measures: [(&str, fn()); 6] = [
         ("module", large_module),
         ("tiny", || cache_hit(ADD, 10_001)),
         ("convention", cache_hit_under_a_convention),
         ("softmax", || cache_hit("block_softmax_float32", 201)),
         ("spirv", spirv_application),
+        ("samplers", supplied_samplers),
     ];
     let wanted = wanted();
     measures.iter().filter(|(name, _)| wanted.as_ref().is_none_or(|it| it == name)).for_each(|(_, run)| run());

@@ -1,134 +1,112 @@
 //! Keeps the layer's sampler set bound without the application ever seeing it.
 //!
 //! Binding a set overwrites the one at its index, and disturbs those that were bound with another layout. So the
-//! layer binds its set again after each of the application's binds, and replays the application's binds when the
-//! pipeline that needed it is replaced.
+//! layer binds its set again after a bind of the application's that may have disturbed it. When the program that
+//! needed the set is replaced, the application's binds are replayed, unless all of them are sure to have survived.
 
-use super::push::DescriptorWrite;
-use crate::device::Device;
-use crate::objects::layout::{LayoutBinding, PipelineLayout};
+use super::descriptor_bind::{DescriptorBind, Destination};
 use crate::objects::sampler_set::ExtendedLayout;
-use crate::vulkan::Valid;
-use ash::vk;
-use smallvec::SmallVec;
-use std::ops::Range;
 use std::sync::Arc;
 
-/// One bind point of a command buffer that is being recorded: where the layer's own commands go.
-#[derive(Clone, Copy)]
-pub struct Destination<'a> {
-    pub device: &'a Device,
-    pub commands: Valid<vk::CommandBuffer>,
-    pub point: vk::PipelineBindPoint,
-}
-
-/// One call by which the application has bound or pushed descriptors.
-pub struct DescriptorBind {
-    pub layout: Arc<PipelineLayout>,
-    pub first_set: u32,
-    pub descriptors: Descriptors,
-}
-
-pub enum Descriptors {
-    Sets { sets: SmallVec<[vk::DescriptorSet; 4]>, dynamic_offsets: SmallVec<[u32; 8]> },
-    Pushed(Vec<DescriptorWrite>),
-}
-
-impl DescriptorBind {
-    fn set_indices(&self) -> Range<u32> {
-        let count = match &self.descriptors {
-            Descriptors::Sets { sets, .. } => sets.len() as u32,
-            Descriptors::Pushed(_) => 1,
-        };
-        self.first_set..self.first_set + count
-    }
-
-    fn first_set_bindings(&self) -> Option<&[LayoutBinding]> {
-        Some(&self.layout.layout.set(self.first_set)?.bindings)
-    }
-
-    /// Pushes to one set add up, so a push takes over the descriptors of an `older` one that it does not replace.
-    fn inherit_pushes(&mut self, older: Self) {
-        if self.first_set_bindings() != older.first_set_bindings() {
-            return;
-        }
-        if let Descriptors::Pushed(writes) = &mut self.descriptors
-            && let Descriptors::Pushed(mut older_writes) = older.descriptors
-        {
-            older_writes.retain(|old| !writes.iter().any(|new| new.replaces(old)));
-            writes.splice(..0, older_writes);
-        }
-    }
-
-    /// Makes the application's call again.
-    fn replay(&self, destination: Destination) {
-        let Destination { device, commands, point } = destination;
-        let layout = self.layout.handle();
-        match &self.descriptors {
-            Descriptors::Sets { sets, dynamic_offsets } => {
-                let bind = device.dispatch.cmd_bind_descriptor_sets;
-                let set_count = sets.len() as u32;
-                let offset_count = dynamic_offsets.len() as u32;
-                let offsets = dynamic_offsets.as_ptr();
-                // SAFETY: the application made this call in this recording, so the sets are alive.
-                unsafe {
-                    bind(*commands, point, layout, self.first_set, set_count, sets.as_ptr(), offset_count, offsets)
-                };
-            }
-            Descriptors::Pushed(writes) => {
-                let Some(push) = device.dispatch.cmd_push_descriptor_set else { return };
-                let writes: Vec<_> = writes.iter().map(DescriptorWrite::to_vulkan).collect();
-                if !writes.is_empty() {
-                    // SAFETY: the application pushed these descriptors in this recording, so what they name is alive.
-                    unsafe { push(*commands, point, layout, self.first_set, writes.len() as u32, writes.as_ptr()) };
-                }
-            }
-        }
-    }
+/// What the sampler set may have done to sets that were bound before tracking started. The worst comes last.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Damage {
+    #[default]
+    None,
+    /// Vulkan no longer promises that they are bound, though nothing has taken their place.
+    Disturbed,
+    /// It has taken the place of one, so a shader could read samplers as buffers.
+    Overwritten,
 }
 
 /// The descriptors of one bind point.
 #[derive(Default)]
 pub struct BindPointState {
-    /// The application's calls that still count, oldest first.
+    /// The application's calls that no later one has replaced, oldest first.
     binds: Vec<DescriptorBind>,
     /// The layout of the bound pipeline or shaders, if they need supplied samplers.
     extended_layout: Option<Arc<ExtendedLayout>>,
-    /// Whether the application's sets may differ from what it believes.
-    is_disturbed: bool,
+    /// Whether descriptor buffers or heaps are in use. Binding any set would invalidate them, so the sampler set waits
+    /// until the application binds one, as it must before it can run a function that has a texture.
+    has_left_sets: bool,
+    /// It matters only in a recording that began before tracking did.
+    pub damage: Damage,
 }
 
 impl BindPointState {
     /// To be called after each of the application's binds and pushes has gone down.
+    #[inline]
     pub fn after_descriptor_bind(&mut self, destination: Destination, mut bind: DescriptorBind) {
+        let disturbs_samplers = self.extended_layout.is_some() && !self.leaves_samplers_bound(destination, &bind);
         let new = bind.set_indices();
         let is_covered = |older: &mut DescriptorBind| {
             let old = older.set_indices();
             new.start <= old.start && old.end <= new.end
         };
         for older in self.binds.extract_if(.., is_covered) {
-            bind.inherit_pushes(older);
+            bind.inherit_pushes(destination.context, older);
         }
         self.binds.push(bind);
-        self.bind_samplers(destination);
+        self.has_left_sets = false;
+        if disturbs_samplers {
+            self.bind_samplers(destination);
+        }
     }
 
     /// To be called after a pipeline or shaders have been bound, with the layout of the samplers that they need.
+    #[inline]
     pub fn after_program_bind(&mut self, destination: Destination, extended_layout: Option<Arc<ExtendedLayout>>) {
-        if self.is_disturbed {
-            for bind in &self.binds {
-                bind.replay(destination);
-            }
-            self.is_disturbed = false;
+        if let Some(previous) = self.extended_layout.take()
+            && !self.has_left_sets
+            && extended_layout.as_ref().is_none_or(|next| !Arc::ptr_eq(next, &previous))
+        {
+            self.restore(destination, &previous);
         }
         self.extended_layout = extended_layout;
         self.bind_samplers(destination);
     }
 
-    fn bind_samplers(&mut self, destination: Destination) {
-        let Some(extended) = &self.extended_layout else { return };
-        // Only sets that were bound with the extended layout's own base are sure to stay.
-        self.is_disturbed |= self.binds.iter().any(|bind| !Arc::ptr_eq(&bind.layout.layout, &extended.base));
-        extended.bind_samplers(destination.device, destination.commands, destination.point);
+    /// To be called after a command of descriptor buffers or heaps, which has invalidated every set.
+    pub fn leave_sets(&mut self) {
+        self.binds.clear();
+        self.has_left_sets = true;
+    }
+
+    /// Whether the layer has a set of its own to keep bound, and so may make binds with the next program.
+    #[inline]
+    pub fn needs_samplers(&self) -> bool {
+        self.extended_layout.is_some() && !self.has_left_sets
+    }
+
+    /// Whether `bind` only exchanges sets under the program's own layout, as most do between two draws.
+    fn leaves_samplers_bound(&self, destination: Destination, bind: &DescriptorBind) -> bool {
+        let Some(extended) = &self.extended_layout else { return false };
+        self.binds.iter().all(|older| older.layout == bind.layout)
+            && self.binds.iter().any(|older| older.set_indices() == bind.set_indices())
+            && bind.survives(destination.context, extended)
+    }
+
+    #[inline]
+    fn bind_samplers(&self, destination: Destination) {
+        if let Some(extended) = &self.extended_layout
+            && !self.has_left_sets
+        {
+            extended.bind_samplers(&destination.context.device, destination.commands, destination.point);
+        }
+    }
+
+    /// Undoes what binding the sampler set of `extended` has done to the application's sets.
+    fn restore(&mut self, destination: Destination, extended: &ExtendedLayout) {
+        let context = destination.context;
+        if !self.binds.iter().all(|bind| bind.survives(context, extended)) {
+            for bind in &self.binds {
+                bind.replay(destination);
+            }
+        }
+
+        let index = extended.sampler_set_index();
+        let was_seen = self.binds.iter().any(|bind| bind.set_indices().contains(&index));
+        let may_be_lost = !was_seen && index < context.device.tracking.unseen_set_count();
+        self.damage = self.damage.max(if may_be_lost { Damage::Overwritten } else { Damage::Disturbed });
     }
 }

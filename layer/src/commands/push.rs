@@ -3,9 +3,12 @@
 //! They arrive as `VkWriteDescriptorSet`s, or as raw data that an update template describes. Both become
 //! [`DescriptorWrite`]s, which own their descriptors.
 
+use crate::vulkan::declarations::{self, ChainedDescriptors};
 use crate::vulkan::{HandleMap, Valid};
 use ash::vk::{self, DescriptorType as Type, DescriptorUpdateTemplateEntry as TemplateEntry};
+use bumpalo::Bump;
 use std::ffi::c_void;
+use std::ptr;
 use std::sync::Arc;
 
 /// A `VkWriteDescriptorSet` that owns its array.
@@ -21,6 +24,7 @@ enum Payload {
     Images(Vec<vk::DescriptorImageInfo>),
     Buffers(Vec<vk::DescriptorBufferInfo>),
     TexelBuffers(Vec<vk::BufferView>),
+    Chained { structure: vk::StructureType, handles: Vec<u64> },
 }
 
 /// Which structure describes one descriptor.
@@ -28,19 +32,34 @@ enum PayloadKind {
     Image,
     Buffer,
     TexelBuffer,
+    /// A handle or an address, which a write lists in a chained structure of this type.
+    Chained(vk::StructureType),
 }
 
 impl PayloadKind {
-    /// `None` for types that no Metal function or ordinary graphics shader pushes, such as acceleration structures.
+    /// `None` for the types that Vulkan does not allow in a push: dynamic buffers, inline blocks and mutable ones.
     fn of(descriptor_type: Type) -> Option<Self> {
+        let chained = |structure| Some(Self::Chained(structure));
         match descriptor_type {
             Type::SAMPLER
             | Type::COMBINED_IMAGE_SAMPLER
             | Type::SAMPLED_IMAGE
             | Type::STORAGE_IMAGE
+            | Type::SAMPLE_WEIGHT_IMAGE_QCOM
+            | Type::BLOCK_MATCH_IMAGE_QCOM
             | Type::INPUT_ATTACHMENT => Some(Self::Image),
             Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER => Some(Self::Buffer),
             Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => Some(Self::TexelBuffer),
+            Type::ACCELERATION_STRUCTURE_KHR => {
+                chained(vk::StructureType::WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR)
+            }
+            Type::ACCELERATION_STRUCTURE_NV => {
+                chained(vk::StructureType::WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_NV)
+            }
+            declarations::PARTITIONED_ACCELERATION_STRUCTURE => {
+                chained(declarations::WRITE_PARTITIONED_ACCELERATION_STRUCTURE)
+            }
+            declarations::TENSOR => chained(declarations::WRITE_TENSOR),
             _ => None,
         }
     }
@@ -53,6 +72,12 @@ impl DescriptorWrite {
             PayloadKind::Image => (write.p_image_info.cast::<c_void>(), size_of::<vk::DescriptorImageInfo>()),
             PayloadKind::Buffer => (write.p_buffer_info.cast(), size_of::<vk::DescriptorBufferInfo>()),
             PayloadKind::TexelBuffer => (write.p_texel_buffer_view.cast(), size_of::<vk::BufferView>()),
+            PayloadKind::Chained(structure) => {
+                let entry = write.chain().find(|entry| entry.structure == structure)?;
+                // SAFETY: each structure that `PayloadKind` names has this layout.
+                let chained = unsafe { &*entry.node.cast::<ChainedDescriptors>() };
+                (chained.p_descriptors.cast(), size_of::<u64>())
+            }
         };
         // Immutable samplers need no data.
         if data.is_null() {
@@ -80,6 +105,10 @@ impl DescriptorWrite {
             PayloadKind::Buffer => Payload::Buffers(unsafe { read_strided(entry, data) }),
             // SAFETY: descriptors of this type are buffer views.
             PayloadKind::TexelBuffer => Payload::TexelBuffers(unsafe { read_strided(entry, data) }),
+            PayloadKind::Chained(structure) => {
+                // SAFETY: descriptors of this type are 64-bit handles or addresses.
+                Payload::Chained { structure, handles: unsafe { read_strided(entry, data) } }
+            }
         };
         Some(Self {
             binding: entry.dst_binding,
@@ -95,7 +124,7 @@ impl DescriptorWrite {
         self.binding == older.binding && self.array_element == older.array_element && self.count >= older.count
     }
 
-    pub fn to_vulkan(&self) -> vk::WriteDescriptorSet<'_> {
+    pub fn to_vulkan<'a>(&'a self, arena: &'a Bump) -> vk::WriteDescriptorSet<'a> {
         let write = vk::WriteDescriptorSet::default()
             .dst_binding(self.binding)
             .dst_array_element(self.array_element)
@@ -104,6 +133,15 @@ impl DescriptorWrite {
             Payload::Images(images) => write.image_info(images),
             Payload::Buffers(buffers) => write.buffer_info(buffers),
             Payload::TexelBuffers(views) => write.texel_buffer_view(views),
+            Payload::Chained { structure, handles } => {
+                let chained = arena.alloc(ChainedDescriptors {
+                    s_type: *structure,
+                    p_next: ptr::null(),
+                    count: self.count,
+                    p_descriptors: handles.as_ptr(),
+                });
+                vk::WriteDescriptorSet { p_next: ptr::from_ref(chained).cast(), descriptor_count: self.count, ..write }
+            }
         }
     }
 }

@@ -1,57 +1,67 @@
-//! The state of each command buffer that is being recorded.
+//! What the layer knows about one command buffer that is being recorded.
 //!
 //! A [`Recorder`] has a method for each kind of bind, which its hook calls once the bind has gone down. The method
-//! looks up the handles, and passes the result to the bind point concerned.
+//! copies the arguments, and passes them to the bind point concerned.
 
-use super::bind_point::{BindPointState, DescriptorBind, Descriptors, Destination};
+use super::bind_point::{BindPointState, Damage};
+use super::descriptor_bind::{DescriptorBind, Descriptors, Destination};
+use super::descriptor_buffers::DescriptorBuffers;
 use super::push::{DescriptorWrite, UpdateTemplates};
 use crate::context::Context;
 use crate::device::Device;
 use crate::objects::sampler_set::ExtendedLayout;
 use crate::pipeline::Pipelines;
-use crate::shader_object::{self, BoundShaders, ShaderObjects};
-use crate::vulkan::{HandleMap, Valid};
+use crate::shader_object::{GraphicsShaders, ShaderObjects};
+use crate::vulkan::Valid;
+use ash::prelude::VkResult;
 use ash::vk::{self, PipelineBindPoint as Point, ShaderStageFlags as Stages};
-use parking_lot::Mutex;
+use log::Level;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 #[derive(Default)]
-struct Recording {
+pub(super) struct Recording {
     graphics: BindPointState,
     compute: BindPointState,
-    graphics_shaders: BoundShaders,
+    graphics_shaders: GraphicsShaders,
+    /// The pipelines that have been bound, which outlive the recording. It spares threads the device's shared table.
+    extended_layouts: FxHashMap<vk::Pipeline, Option<Arc<ExtendedLayout>>>,
+    /// The descriptor buffers, if binding them was the application's last command for descriptors.
+    unused_buffers: Option<DescriptorBuffers>,
+    /// Whether the recording began before tracking did.
+    has_missed_binds: bool,
 }
 
-/// A device's recordings. Each starts at its first bind, so a command buffer with none costs nothing.
-#[derive(Default)]
-pub struct Recordings {
-    /// No mutex is ever contended: the application may not record one command buffer on two threads.
-    recordings: HandleMap<vk::CommandBuffer, Mutex<Recording>>,
-}
-
-impl Recordings {
-    /// Runs `track` with the recorder of a command buffer.
-    pub fn with_recorder(
-        &self,
-        context: &Context,
-        commands: Valid<vk::CommandBuffer>,
-        track: impl FnOnce(&mut Recorder),
-    ) {
-        let recording = self.recordings.get(*commands).unwrap_or_else(|| self.start(*commands));
-        track(&mut Recorder { context, commands, recording: &mut recording.lock() });
+impl Recording {
+    pub fn joined_late() -> Self {
+        Self { has_missed_binds: true, ..Self::default() }
     }
 
-    fn start(&self, commands: vk::CommandBuffer) -> Arc<Mutex<Recording>> {
-        let recording = Arc::default();
-        self.recordings.insert(commands, Arc::clone(&recording));
-        recording
-    }
-
-    /// Drops what is known of a command buffer, whose recording has ended or been reset.
-    pub fn discard(&self, device: &Device, commands: vk::CommandBuffer) {
-        if device.has_seen_air() {
-            self.recordings.remove(commands);
+    /// Says what the binds that came before tracking may have suffered, and fails if running them could crash.
+    pub fn report_missed_binds(&self, device: &Device) -> VkResult<()> {
+        if !self.has_missed_binds {
+            return Ok(());
         }
+        let report = |level, risk| {
+            let message = format_args!(
+                "a command buffer was being recorded when the device got its first function with supplied samplers or \
+                 its first Metal shader object, so {risk}; create that function before recording begins"
+            );
+            device.reporter.send(level, vk::ShaderModule::null(), message);
+        };
+        if self.graphics_shaders.has_met_air() {
+            report(Level::Warn, "shader objects that were bound earlier were not linked with it");
+        }
+        match self.graphics.damage.max(self.compute.damage) {
+            Damage::None => {}
+            Damage::Disturbed => report(Level::Warn, "descriptor sets that were bound earlier may have been disturbed"),
+            Damage::Overwritten => {
+                report(Level::Error, "a descriptor set that was bound earlier may have been overwritten");
+                return Err(vk::Result::ERROR_UNKNOWN);
+            }
+        }
+        Ok(())
     }
 }
 
@@ -62,13 +72,18 @@ pub struct Recorder<'a> {
     recording: &'a mut Recording,
 }
 
-impl Recorder<'_> {
+impl<'a> Recorder<'a> {
+    pub(super) fn new(context: &'a Context, commands: Valid<vk::CommandBuffer>, recording: &'a mut Recording) -> Self {
+        Self { context, commands, recording }
+    }
+
     pub fn bind_pipeline(&mut self, pipelines: &Pipelines, point: Point, pipeline: vk::Pipeline) {
-        // A graphics pipeline replaces all graphics shader objects.
         if point == Point::GRAPHICS {
-            self.recording.graphics_shaders = BoundShaders::default();
+            self.recording.graphics_shaders.unbind_all();
         }
-        self.track_program(point, pipelines.extended_layout(pipeline));
+        let known = self.recording.extended_layouts.entry(pipeline);
+        let extended_layout = known.or_insert_with(|| pipelines.extended_layout(pipeline)).clone();
+        self.track_program(point, extended_layout);
     }
 
     /// `shaders` has one for each of `stages`, or is empty to unbind them all.
@@ -84,8 +99,8 @@ impl Recorder<'_> {
             }
         }
         if !changed.is_empty() {
-            let bound = self.recording.graphics_shaders;
-            let layout = shader_object::bind_linked(self.context, shader_objects, self.commands, bound, changed);
+            let shaders = &mut self.recording.graphics_shaders;
+            let layout = shaders.bind_linked(self.context, shader_objects, self.commands, changed);
             self.track_program(Point::GRAPHICS, layout);
         }
     }
@@ -98,8 +113,9 @@ impl Recorder<'_> {
         sets: &[vk::DescriptorSet],
         dynamic_offsets: &[u32],
     ) {
-        let descriptors = Descriptors::Sets { sets: sets.into(), dynamic_offsets: dynamic_offsets.into() };
-        self.track_descriptors(point, layout, first_set, descriptors);
+        let sets = SmallVec::from_slice(sets);
+        let dynamic_offsets = SmallVec::from_slice(dynamic_offsets);
+        self.track_descriptors(point, layout, first_set, Descriptors::Sets { sets, dynamic_offsets });
     }
 
     pub fn bind_descriptor_sets2(&mut self, info: &Valid<vk::BindDescriptorSetsInfoKHR>) {
@@ -142,13 +158,51 @@ impl Recorder<'_> {
         self.track_descriptors(template.point, info.layout, info.set, Descriptors::Pushed(writes));
     }
 
-    fn track_program(&mut self, point: Point, extended_layout: Option<Arc<ExtendedLayout>>) {
-        let destination = Destination { device: &self.context.device, commands: self.commands, point };
+    pub fn bind_descriptor_buffers(&mut self, infos: &[Valid<vk::DescriptorBufferBindingInfoEXT>]) {
+        self.recording.unused_buffers = Some(DescriptorBuffers::copy(infos));
+    }
+
+    /// Secondary command buffers leave no descriptor buffer bound.
+    pub fn execute_commands(&mut self) {
+        self.recording.unused_buffers = None;
+    }
+
+    /// For offsets into descriptor buffers, and for their embedded samplers.
+    pub fn use_descriptor_buffers(&mut self, point: Point) {
+        self.recording.unused_buffers = None;
         if let Some(state) = self.state_of(point) {
-            state.after_program_bind(destination, extended_layout);
+            state.leave_sets();
         }
     }
 
+    pub fn use_descriptor_buffers2(&mut self, stages: Stages) {
+        self.recording.unused_buffers = None;
+        for &point in bind_points_of(stages) {
+            self.use_descriptor_buffers(point);
+        }
+    }
+
+    /// For any command of descriptor heaps.
+    pub fn use_heaps(&mut self) {
+        self.recording.unused_buffers = None;
+        self.recording.graphics.leave_sets();
+        self.recording.compute.leave_sets();
+    }
+
+    #[inline]
+    fn track_program(&mut self, point: Point, extended_layout: Option<Arc<ExtendedLayout>>) {
+        let destination = Destination { context: self.context, commands: self.commands, point };
+        let Some(state) = self.state_of(point) else { return };
+        let needed_samplers = state.needs_samplers();
+        state.after_program_bind(destination, extended_layout);
+        if (needed_samplers || state.needs_samplers())
+            && let Some(buffers) = &self.recording.unused_buffers
+        {
+            buffers.replay(&self.context.device, self.commands);
+        }
+    }
+
+    #[inline]
     fn track_descriptors(
         &mut self,
         point: Point,
@@ -156,12 +210,20 @@ impl Recorder<'_> {
         first_set: u32,
         descriptors: Descriptors,
     ) {
-        let destination = Destination { device: &self.context.device, commands: self.commands, point };
-        if let Some(layout) = self.context.layouts.pipeline_layout(layout)
-            && let Some(state) = self.state_of(point)
-        {
+        if matches!(descriptors, Descriptors::Pushed(_)) && self.is_for_descriptor_buffers(layout) {
+            return self.use_descriptor_buffers(point);
+        }
+        self.recording.unused_buffers = None;
+        let destination = Destination { context: self.context, commands: self.commands, point };
+        if let Some(state) = self.state_of(point) {
             state.after_descriptor_bind(destination, DescriptorBind { layout, first_set, descriptors });
         }
+    }
+
+    fn is_for_descriptor_buffers(&self, layout: vk::PipelineLayout) -> bool {
+        // Most devices have none, and are spared the lookup.
+        self.context.device.dispatch.cmd_bind_descriptor_buffers.is_some()
+            && self.context.layouts.pipeline_layout(layout).is_some_and(|found| found.layout.uses_descriptor_buffers())
     }
 
     /// `None` for a bind point that takes no Metal function.

@@ -41,6 +41,8 @@ const READ_WRITE_FORMATS: [Format; 18] = [
 pub struct Capabilities {
     pub enabled: EnabledFeatures,
     pub limits: vk::PhysicalDeviceLimits,
+    /// All zero if the device has no sets that are updated after binding.
+    pub update_after_bind_limits: vk::PhysicalDeviceDescriptorIndexingProperties<'static>,
     /// Those of [`READ_WRITE_FORMATS`] that a shader may not read unless it names the format, which AIR never does.
     pub unreadable_formats: Vec<Format>,
     subgroups: Subgroups,
@@ -53,8 +55,10 @@ pub struct Capabilities {
 impl Capabilities {
     pub(super) fn new(physical: &PhysicalDevice, enabled: EnabledFeatures, settings: &Settings) -> Self {
         let has_mesh_shaders = enabled.translator.contains(Feature::MeshShader);
+        let has_indexing = physical.minor_version >= 2 || physical.has_extension(vk::EXT_DESCRIPTOR_INDEXING_NAME);
         Self {
             enabled,
+            update_after_bind_limits: if has_indexing { physical.properties() } else { Default::default() },
             limits: physical.core_properties.limits,
             subgroups: Subgroups::query(physical, &enabled),
             unreadable_formats: find_unreadable_formats(physical),

@@ -1,4 +1,4 @@
-//! The dispatch table of the process's only device, for as long as that device has seen no AIR.
+//! The dispatch table of the process's only device, for as long as that device's binds are not tracked.
 //!
 //! In that usual case a hooked bind needs no lookup and no tracking: it is one load and a jump.
 
@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Null when the fast path is off. Relaxed order is enough, since the application orders a device's creation before
-/// its commands, and a module's before its use.
+/// its commands, and a pipeline's before its use.
 static DISPATCH: AtomicPtr<DeviceDispatch> = AtomicPtr::new(ptr::null_mut());
 static DEVICE_COUNT: Mutex<usize> = Mutex::new(0);
 

@@ -7,6 +7,10 @@ mod capabilities;
 pub mod fast_path;
 mod features;
 mod physical;
+mod requests;
+mod tracking;
+
+pub use tracking::Tracking;
 
 use crate::instance::Instance;
 use crate::report::Reporter;
@@ -20,6 +24,7 @@ use ash::vk;
 use bumpalo::Bump;
 use capabilities::Capabilities;
 use physical::PhysicalDevice;
+use requests::Requests;
 use std::ffi::CStr;
 use std::mem::transmute;
 use std::sync::Arc;
@@ -34,6 +39,8 @@ pub struct Device {
     pub engine_convention: Option<Convention>,
     pub reporter: Arc<Reporter>,
     pub capabilities: Capabilities,
+    pub requests: Requests,
+    pub tracking: Tracking,
     has_seen_air: AtomicBool,
     _fast_path: fast_path::Registration,
 }
@@ -58,6 +65,7 @@ impl Device {
         let create = unsafe { transmute::<vk::PFN_vkVoidFunction, Option<vk::PFN_vkCreateDevice>>(create) };
         let create = create.ok_or(FAILED)?;
 
+        let requests = Requests::read(info);
         let arena = Bump::new();
         let physical = PhysicalDevice::query(instance, physical_device)?;
         let (info, enabled) = features::enable(&physical, info, &arena, &instance.reporter);
@@ -75,6 +83,8 @@ impl Device {
             engine_convention: instance.engine_convention,
             reporter: instance.reporter.clone(),
             capabilities: Capabilities::new(&physical, enabled, &instance.settings),
+            requests,
+            tracking: Tracking::default(),
             has_seen_air: AtomicBool::new(false),
             _fast_path: fast_path::Registration::new(dispatch.clone()),
             dispatch,
@@ -85,7 +95,13 @@ impl Device {
         self.dispatch.handle
     }
 
-    /// Until this is so, there is nothing to look up or to track, and SPIR-V applications pay for neither.
+    /// The allocator for a shader module or a render pass. A pipeline library may keep either past its destruction,
+    /// when the application's allocator must no longer be called. So a device with libraries does without that.
+    pub fn allocator_for_retained<'a>(&self, application: Allocator<'a>) -> Allocator<'a> {
+        if self.requests.pipeline_libraries { None } else { application }
+    }
+
+    /// Until this is so, there is nothing to look up, and SPIR-V applications do not pay for it.
     #[inline]
     pub fn has_seen_air(&self) -> bool {
         self.has_seen_air.load(Relaxed)
@@ -93,7 +109,6 @@ impl Device {
 
     /// To be called whenever the application hands over Metal code.
     pub fn mark_air_seen(&self) {
-        fast_path::disable();
         let is_first = !self.has_seen_air.swap(true, Relaxed);
         if is_first {
             self.reporter.send_deferred_warnings();

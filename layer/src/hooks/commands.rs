@@ -1,7 +1,7 @@
 //! The hooks of command buffers.
 //!
-//! Binds are the hottest commands that the layer sees. Each goes down first and unchanged, and is tracked only on a
-//! device that has seen AIR.
+//! Binds are the hottest commands that the layer sees. Each goes down first and unchanged, and is tracked only once
+//! the device has a function that needs it.
 
 use super::state::{DeviceState, with_device, with_device_void};
 use crate::commands::Recorder;
@@ -16,8 +16,7 @@ pub unsafe extern "system" fn begin_command_buffer(
     info: *const vk::CommandBufferBeginInfo,
 ) -> vk::Result {
     with_device(commands, |state| {
-        // The last recording may have been reset before its end.
-        state.recordings.discard(state.device(), *commands);
+        state.recordings.begin(state.device(), *commands);
         // SAFETY: the application's call goes down unchanged.
         unsafe { (state.device().dispatch.begin_command_buffer)(*commands, info) }.result()
     })
@@ -27,13 +26,13 @@ pub unsafe extern "system" fn end_command_buffer(commands: Valid<vk::CommandBuff
     with_device(commands, |state| {
         // SAFETY: the application's call goes down unchanged.
         let result = unsafe { (state.device().dispatch.end_command_buffer)(*commands) };
-        state.recordings.discard(state.device(), *commands);
-        result.result()
+        let tracked = state.recordings.end(state.device(), *commands);
+        result.result().and(tracked)
     })
 }
 
 /// Defines the hook of the dispatch table's command `$name`, whose arguments after the command buffer are given.
-/// It calls down, and then runs `$track` if the device has seen AIR.
+/// It calls down, and then runs `$track` if the device tracks binds.
 macro_rules! bind_hook {
     (fn $name:ident($($argument:ident: $type:ty),* $(,)?) => $track:expr) => {
         pub unsafe extern "system" fn $name(commands: Valid<vk::CommandBuffer>, $($argument: $type),*) {
@@ -42,7 +41,6 @@ macro_rules! bind_hook {
             }
 
             /// It has the hook's own signature, so that the hook is a jump either way, with no registers to save.
-            #[cold]
             #[inline(never)]
             unsafe extern "system" fn slow_path(commands: Valid<vk::CommandBuffer>, $($argument: $type),*) {
                 with_device_void(commands, |state| {
@@ -50,7 +48,7 @@ macro_rules! bind_hook {
                         // SAFETY: the application's call goes down unchanged.
                         unsafe { command(*commands, $($argument),*) };
                     }
-                    track_if_air_seen(state, commands, $track);
+                    track_if_needed(state, commands, $track);
                 });
             }
 
@@ -68,12 +66,12 @@ macro_rules! bind_hook {
 }
 
 #[inline]
-fn track_if_air_seen(
+fn track_if_needed(
     state: &DeviceState,
     commands: Valid<vk::CommandBuffer>,
     track: impl FnOnce(&DeviceState, &mut Recorder),
 ) {
-    if state.device().has_seen_air() {
+    if state.device().tracking.is_on() {
         state.recordings.with_recorder(&state.context, commands, |recorder| track(state, recorder));
     }
 }
@@ -174,4 +172,60 @@ bind_hook! {
         let Some(info) = (unsafe { Valid::from_ptr(info) }) else { return };
         recorder.push_with_template(&state.templates, info);
     }
+}
+
+bind_hook! {
+    fn cmd_bind_descriptor_buffers(count: u32, infos: *const vk::DescriptorBufferBindingInfoEXT) => |_, recorder| {
+        // SAFETY: the application passes `count` valid structures.
+        recorder.bind_descriptor_buffers(unsafe { Valid::array(infos, count) });
+    }
+}
+
+bind_hook! {
+    fn cmd_execute_commands(count: u32, buffers: *const vk::CommandBuffer) => |_, recorder| recorder.execute_commands()
+}
+
+bind_hook! {
+    fn cmd_set_descriptor_buffer_offsets(
+        point: Point,
+        layout: vk::PipelineLayout,
+        first_set: u32,
+        set_count: u32,
+        buffer_indices: *const u32,
+        offsets: *const vk::DeviceSize,
+    ) => |_, recorder| recorder.use_descriptor_buffers(point)
+}
+
+bind_hook! {
+    fn cmd_set_descriptor_buffer_offsets2(info: *const vk::SetDescriptorBufferOffsetsInfoEXT) => |_, recorder| {
+        // SAFETY: the application passes a valid structure.
+        let Some(info) = (unsafe { info.as_ref() }) else { return };
+        recorder.use_descriptor_buffers2(info.stage_flags);
+    }
+}
+
+bind_hook! {
+    fn cmd_bind_embedded_samplers(point: Point, layout: vk::PipelineLayout, set: u32) => |_, recorder| {
+        recorder.use_descriptor_buffers(point);
+    }
+}
+
+bind_hook! {
+    fn cmd_bind_embedded_samplers2(info: *const vk::BindDescriptorBufferEmbeddedSamplersInfoEXT) => |_, recorder| {
+        // SAFETY: the application passes a valid structure.
+        let Some(info) = (unsafe { info.as_ref() }) else { return };
+        recorder.use_descriptor_buffers2(info.stage_flags);
+    }
+}
+
+bind_hook! {
+    fn cmd_bind_sampler_heap(info: *const c_void) => |_, recorder| recorder.use_heaps()
+}
+
+bind_hook! {
+    fn cmd_bind_resource_heap(info: *const c_void) => |_, recorder| recorder.use_heaps()
+}
+
+bind_hook! {
+    fn cmd_push_data(info: *const c_void) => |_, recorder| recorder.use_heaps()
 }

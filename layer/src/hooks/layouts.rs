@@ -36,6 +36,7 @@ pub unsafe extern "system" fn create_pipeline_layout(
     layout: &mut MaybeUninit<vk::PipelineLayout>,
 ) -> vk::Result {
     with_device(device, |state| {
+        state.device().tracking.note_pipeline_layout(info.set_layout_count);
         layout.write(state.context.layouts.create_pipeline_layout(state.device(), info)?);
         Ok(())
     })

@@ -134,6 +134,8 @@ fn device_hook(name: &[u8]) -> vk::PFN_vkVoidFunction {
         b"vkGetPipelineKeyKHR" => pipelines::get_pipeline_key,
         b"vkCreatePipelineBinariesKHR" => pipelines::create_pipeline_binaries,
         b"vkDestroyPipeline" => pipelines::destroy_pipeline,
+        b"vkCreateRenderPass" => pipelines::create_render_pass,
+        b"vkCreateRenderPass2" | b"vkCreateRenderPass2KHR" => pipelines::create_render_pass2,
         b"vkDestroyRenderPass" => pipelines::destroy_render_pass,
 
         b"vkCreateShadersEXT" => shader_objects::create_shaders,
@@ -153,5 +155,14 @@ fn device_hook(name: &[u8]) -> vk::PFN_vkVoidFunction {
             commands::cmd_push_descriptor_set_with_template,
         b"vkCmdPushDescriptorSetWithTemplate2" | b"vkCmdPushDescriptorSetWithTemplate2KHR" =>
             commands::cmd_push_descriptor_set_with_template2,
+        b"vkCmdBindDescriptorBuffersEXT" => commands::cmd_bind_descriptor_buffers,
+        b"vkCmdSetDescriptorBufferOffsetsEXT" => commands::cmd_set_descriptor_buffer_offsets,
+        b"vkCmdSetDescriptorBufferOffsets2EXT" => commands::cmd_set_descriptor_buffer_offsets2,
+        b"vkCmdBindDescriptorBufferEmbeddedSamplersEXT" => commands::cmd_bind_embedded_samplers,
+        b"vkCmdBindDescriptorBufferEmbeddedSamplers2EXT" => commands::cmd_bind_embedded_samplers2,
+        b"vkCmdBindSamplerHeapEXT" => commands::cmd_bind_sampler_heap,
+        b"vkCmdBindResourceHeapEXT" => commands::cmd_bind_resource_heap,
+        b"vkCmdPushDataEXT" => commands::cmd_push_data,
+        b"vkCmdExecuteCommands" => commands::cmd_execute_commands,
     }
 }

@@ -14,6 +14,7 @@ pub unsafe extern "system" fn create_shader_module(
     module: &mut MaybeUninit<vk::ShaderModule>,
 ) -> vk::Result {
     with_device(device, |state| {
+        let allocator = state.device().allocator_for_retained(allocator);
         if !is_metal_code(info.code()) {
             warn_of_unknown_code(state.device(), info.code());
             let create = state.device().dispatch.create_shader_module;
@@ -33,7 +34,8 @@ pub unsafe extern "system" fn destroy_shader_module(
     allocator: Allocator,
 ) {
     with_device_void(device, |state| {
-        // SAFETY: these are the application's arguments.
+        let allocator = state.device().allocator_for_retained(allocator);
+        // SAFETY: these are the application's arguments, with the allocator that the module was created with.
         unsafe { state.context.modules.destroy(state.device(), module, allocator) };
     });
 }

@@ -8,6 +8,7 @@ use crate::vulkan::declarations::{
 };
 use crate::vulkan::{Allocator, Valid, ffi};
 use ash::vk;
+use std::mem::MaybeUninit;
 
 /// # Safety
 /// `infos` points to `count` valid create-infos, and `pipelines` has room for as many handles.
@@ -115,6 +116,30 @@ pub unsafe extern "system" fn destroy_pipeline(
     });
 }
 
+pub unsafe extern "system" fn create_render_pass(
+    device: Valid<vk::Device>,
+    info: &Valid<vk::RenderPassCreateInfo>,
+    allocator: Allocator,
+    pass: &mut MaybeUninit<vk::RenderPass>,
+) -> vk::Result {
+    with_device(device, |state| {
+        pass.write(state.pipelines.render_passes.create(state.device(), info, allocator)?);
+        Ok(())
+    })
+}
+
+pub unsafe extern "system" fn create_render_pass2(
+    device: Valid<vk::Device>,
+    info: &Valid<vk::RenderPassCreateInfo2>,
+    allocator: Allocator,
+    pass: &mut MaybeUninit<vk::RenderPass>,
+) -> vk::Result {
+    with_device(device, |state| {
+        pass.write(state.pipelines.render_passes.create2(state.device(), info, allocator)?);
+        Ok(())
+    })
+}
+
 pub unsafe extern "system" fn destroy_render_pass(
     device: Valid<vk::Device>,
     pass: vk::RenderPass,
@@ -122,7 +147,7 @@ pub unsafe extern "system" fn destroy_render_pass(
 ) {
     with_device_void(device, |state| {
         // SAFETY: these are the application's arguments.
-        unsafe { state.pipelines.render_passes.destroy(&state.device().dispatch, pass, allocator) };
+        unsafe { state.pipelines.render_passes.destroy(state.device(), pass, allocator) };
     });
 }
 

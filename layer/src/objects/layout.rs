@@ -43,6 +43,12 @@ pub struct SetLayout {
     pub bindings: Vec<LayoutBinding>,
 }
 
+impl SetLayout {
+    pub fn is_updated_after_bind(&self) -> bool {
+        self.flags.contains(vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL)
+    }
+}
+
 /// What a pipeline layout or a shader object declares.
 pub struct Layout {
     pub flags: vk::PipelineLayoutCreateFlags,
@@ -89,6 +95,19 @@ impl Layout {
             None => vk::DescriptorSetLayout::null(),
         };
         self.sets.iter().map(handle_of).collect()
+    }
+
+    /// Whether the layouts are surely compatible for their first `set_count` sets. Set layouts that are equal but
+    /// distinct objects are taken to differ.
+    pub fn is_compatible(&self, other: &Self, set_count: u32) -> bool {
+        let range_fields = |range: &vk::PushConstantRange| (range.stage_flags, range.offset, range.size);
+        let is_same_set = |index| match (self.set(index), other.set(index)) {
+            (Some(own), Some(others)) => std::ptr::eq(own, others),
+            _ => false,
+        };
+        self.flags == other.flags
+            && self.push_constants.iter().map(range_fields).eq(other.push_constants.iter().map(range_fields))
+            && (0..set_count).all(is_same_set)
     }
 
     pub fn has_independent_sets(&self) -> bool {

@@ -3,7 +3,7 @@
 //! Metal declares such a sampler in the shader, and Vulkan needs it bound. A list of samplers goes in, and a filled
 //! [`SamplerSet`] comes out. An [`ExtendedLayout`] then appends that set to a layout of the application's.
 
-use super::layout::Layout;
+use super::layout::{Layout, SetLayout};
 use super::sampler::SamplerDescription;
 use crate::device::Device;
 use crate::vulkan::{Owned, Valid};
@@ -27,6 +27,10 @@ pub struct SamplerSet {
     handle: vk::DescriptorSet,
     _pool: Owned<vk::DescriptorPool>,
     layout: Owned<vk::DescriptorSetLayout>,
+    /// For the indices between the application's sets and this one.
+    empty_layout: Owned<vk::DescriptorSetLayout>,
+    /// The stage of each sampler.
+    stages: Vec<vk::ShaderStageFlags>,
 }
 
 impl SamplerSet {
@@ -44,6 +48,8 @@ impl SamplerSet {
         let layout_info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&layout_bindings);
         // SAFETY: the create-info borrows its bindings, and their numbers differ.
         let layout = unsafe { Owned::create(&device.dispatch, &layout_info) }?;
+        // SAFETY: a set layout may have no bindings.
+        let empty_layout = unsafe { Owned::create(&device.dispatch, &vk::DescriptorSetLayoutCreateInfo::default()) }?;
 
         let sizes = [vk::DescriptorPoolSize { ty: DescriptorType::SAMPLER, descriptor_count: bindings.len() as u32 }];
         let pool_info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
@@ -55,7 +61,8 @@ impl SamplerSet {
         let mut handle = vk::DescriptorSet::null();
         // SAFETY: the pool was made for this one set, and no other thread has it.
         unsafe { (device.dispatch.allocate_descriptor_sets)(device.handle(), &info, &mut handle) }.result()?;
-        Ok(Self { handle, _pool: pool, layout })
+        let stages = bindings.iter().map(|binding| binding.stage).collect();
+        Ok(Self { handle, _pool: pool, layout, empty_layout, stages })
     }
 
     fn write(&mut self, device: &Device, binding: u32, sampler: &Owned<vk::Sampler>) {
@@ -78,7 +85,18 @@ pub struct SamplerSets {
 }
 
 impl SamplerSets {
-    pub fn get_or_create(&self, device: &Device, bindings: &[SamplerBinding]) -> VkResult<Arc<SamplerSet>> {
+    /// The set of `bindings`, at an index after the application's `set_count` sets. It starts the tracking of binds.
+    pub fn supply(&self, device: &Device, bindings: &[SamplerBinding], set_count: u32) -> VkResult<SuppliedSamplers> {
+        let set = self.get_or_create(device, bindings)?;
+        device.tracking.start();
+        // Where there is room, keep clear of the sets that could not be bound again.
+        let unseen_count = device.tracking.unseen_set_count();
+        let has_room = unseen_count < device.capabilities.limits.max_bound_descriptor_sets;
+        let set_index = if has_room { set_count.max(unseen_count) } else { set_count };
+        Ok(SuppliedSamplers { set, set_index, application_set_count: set_count })
+    }
+
+    fn get_or_create(&self, device: &Device, bindings: &[SamplerBinding]) -> VkResult<Arc<SamplerSet>> {
         get_or_create(&self.sets, bindings.to_vec(), || {
             let mut set = SamplerSet::allocate(device, bindings)?;
             for (number, binding) in (0..).zip(bindings) {
@@ -112,8 +130,10 @@ fn get_or_create<K: Hash + Eq, T>(
 /// A sampler set, and the index at which some translated code expects it.
 #[derive(Clone)]
 pub struct SuppliedSamplers {
-    pub set: Arc<SamplerSet>,
+    set: Arc<SamplerSet>,
     pub set_index: u32,
+    /// The number of sets in the layout of the whole pipeline.
+    application_set_count: u32,
 }
 
 impl PartialEq for SuppliedSamplers {
@@ -127,10 +147,55 @@ impl SuppliedSamplers {
     pub fn set_layouts_after(&self, base: &Layout) -> Vec<vk::DescriptorSetLayout> {
         let mut layouts = base.set_handles();
         // A library's layout may be shorter than that of the whole pipeline.
-        layouts.resize(self.set_index as usize, vk::DescriptorSetLayout::null());
+        layouts.resize(self.application_set_count as usize, vk::DescriptorSetLayout::null());
+        layouts.resize(self.set_index as usize, self.set.empty_layout.handle());
         layouts.push(self.set.layout.handle());
         layouts
     }
+
+    /// The name of a limit of the device that `base` and these samplers together would pass, if there is one.
+    pub fn find_exceeded_limit(&self, device: &Device, base: &Layout) -> Option<&'static str> {
+        let is_exceeded = |limit: u32, sets: &[&SetLayout], stages: vk::ShaderStageFlags| {
+            let supplied = self.set.stages.iter().filter(|stage| stage.intersects(stages)).count() as u64;
+            let declared: u64 = sets.iter().map(|set| count_samplers(set, stages)).sum();
+            supplied + declared > limit.into()
+        };
+        let is_exceeded_in_a_stage =
+            |limit, sets: &[&SetLayout]| self.set.stages.iter().any(|&stage| is_exceeded(limit, sets, stage));
+
+        // The first two limits leave out the sets that are updated after binding, and the other two count all.
+        let all_sets: Vec<_> = (0..base.set_count()).filter_map(|index| base.set(index)).collect();
+        let plain_sets: Vec<_> = all_sets.iter().copied().filter(|set| !set.is_updated_after_bind()).collect();
+        let plain = &device.capabilities.limits;
+        let updated = &device.capabilities.update_after_bind_limits;
+        let any_stage = vk::ShaderStageFlags::ALL;
+        if is_exceeded_in_a_stage(plain.max_per_stage_descriptor_samplers, &plain_sets) {
+            Some("maxPerStageDescriptorSamplers")
+        } else if is_exceeded(plain.max_descriptor_set_samplers, &plain_sets, any_stage) {
+            Some("maxDescriptorSetSamplers")
+        } else if plain_sets.len() == all_sets.len() {
+            None
+        } else if is_exceeded_in_a_stage(updated.max_per_stage_descriptor_update_after_bind_samplers, &all_sets) {
+            Some("maxPerStageDescriptorUpdateAfterBindSamplers")
+        } else if is_exceeded(updated.max_descriptor_set_update_after_bind_samplers, &all_sets, any_stage) {
+            Some("maxDescriptorSetUpdateAfterBindSamplers")
+        } else {
+            None
+        }
+    }
+}
+
+/// The samplers of `set` that any of `stages` can reach.
+fn count_samplers(set: &SetLayout, stages: vk::ShaderStageFlags) -> u64 {
+    let mut count = 0;
+    for binding in &set.bindings {
+        let has_sampler =
+            matches!(binding.descriptor_type, DescriptorType::SAMPLER | DescriptorType::COMBINED_IMAGE_SAMPLER);
+        if has_sampler && binding.stages.intersects(stages) {
+            count += u64::from(binding.descriptor_count);
+        }
+    }
+    count
 }
 
 /// A layout of the application's with a sampler set appended: all that it takes to bind that set.
@@ -158,9 +223,13 @@ impl ExtendedLayout {
         self.object.handle()
     }
 
+    pub fn sampler_set_index(&self) -> u32 {
+        self.samplers.set_index
+    }
+
     /// Records a bind of the sampler set.
     pub fn bind_samplers(&self, device: &Device, commands: Valid<vk::CommandBuffer>, point: vk::PipelineBindPoint) {
-        let SuppliedSamplers { set, set_index } = &self.samplers;
+        let SuppliedSamplers { set, set_index, .. } = &self.samplers;
         let bind_sets = device.dispatch.cmd_bind_descriptor_sets;
         // SAFETY: this layout has the set's layout at that index, and the set has no dynamic offsets.
         unsafe { bind_sets(*commands, point, self.handle(), *set_index, 1, &set.handle, 0, ptr::null()) };

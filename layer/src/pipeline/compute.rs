@@ -1,7 +1,7 @@
 //! Compute pipelines. With one stage and no libraries, they take the shortest path from AIR to the driver.
 
 use super::batch::Batch;
-use super::create_info::create_one;
+use super::create_info::{create_one, has_binaries};
 use super::rewriter::Rewriter;
 use super::table::Pipelines;
 use crate::context::Context;
@@ -20,8 +20,9 @@ pub fn create(context: &Context, pipelines: &Pipelines, batch: Batch<CreateInfo>
     for info in batch.infos {
         warn_of_unknown_inline_code(context, info.stage());
     }
-    let has_air = batch.infos.iter().any(|info| AirSource::of_stage(context, info.stage()).is_some());
-    if !has_air {
+    let has_air =
+        |info: &Valid<CreateInfo>| AirSource::of_stage(context, info.stage()).is_some() && !has_binaries(info);
+    if !batch.infos.iter().any(has_air) {
         return batch.pass_down(device);
     }
     let arguments = batch.arguments;
@@ -41,6 +42,9 @@ pub(super) fn rewrite<'a>(
     translator: &mut Translator,
     info: &Valid<CreateInfo<'a>>,
 ) -> Result<Valid<CreateInfo<'a>>, Failure> {
+    if has_binaries(info) {
+        return Ok(*info);
+    }
     let context = translator.context;
     let Some(air) = AirStage::of_pipeline_stage(context, info.stage())? else { return Ok(*info) };
     let pipeline_layout = context.layouts.pipeline_layout(info.layout);

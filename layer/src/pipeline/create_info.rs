@@ -4,6 +4,7 @@
 
 use crate::device::Device;
 use crate::vulkan::chain::UnknownStructure;
+use crate::vulkan::declarations::PipelineBinaryInfo;
 use crate::vulkan::dispatch::require;
 use crate::vulkan::{Allocator, Valid};
 use ash::RawPtr;
@@ -119,6 +120,11 @@ pub fn create_flags<I: PipelineInfo>(info: &Valid<I>) -> Flags {
 
 pub fn is_library<I: PipelineInfo>(info: &Valid<I>) -> bool {
     create_flags(info).contains(Flags::LIBRARY_KHR)
+}
+
+/// Whether the pipeline is made from binaries. Vulkan then ignores the modules and identifiers of its stages.
+pub fn has_binaries<I: PipelineInfo>(info: &Valid<I>) -> bool {
+    info.find::<PipelineBinaryInfo>().is_some_and(|binaries| binaries.binary_count > 0)
 }
 
 /// A copy of `info` without the `unwanted` flags, in either place that has flags. Its chain may point into `arena`.

@@ -6,6 +6,7 @@
 use super::fixed_state;
 use super::graphics_copy;
 use super::graphics_info::GraphicsInfo;
+use super::render_pass::RenderPasses;
 use super::table::Pipelines;
 use super::unsupported;
 use crate::context::Context;
@@ -13,7 +14,7 @@ use crate::failure::Failure;
 use crate::objects::layout::PipelineLayout;
 use crate::translation::{AirStage, FixedState, LinkInput};
 use crate::vulkan::deep_copy::FrozenArena;
-use crate::vulkan::{Retained, Retention, Valid};
+use crate::vulkan::{Retention, Valid};
 use ash::vk::{self, GraphicsPipelineCreateInfo as CreateInfo};
 use bumpalo::Bump;
 use std::mem;
@@ -97,14 +98,12 @@ pub struct DeferredLibrary {
 }
 
 impl DeferredLibrary {
-    pub fn new(
-        context: &Context,
-        render_passes: &Retained<vk::RenderPass>,
-        original: Description,
-    ) -> Result<Self, Failure> {
+    pub fn new(context: &Context, render_passes: &RenderPasses, original: Description) -> Result<Self, Failure> {
         let Description { create_info, mut air_stages, layout, libraries, fixed_state } = original;
         let arena = Bump::new();
-        let copy = graphics_copy::deep_copy(GraphicsInfo::new(&create_info), &air_stages, &arena);
+        let mut info = GraphicsInfo::new(&create_info);
+        info.subpass = render_passes.attachments(create_info.render_pass, create_info.subpass);
+        let copy = graphics_copy::deep_copy(&context.device, info, &air_stages, &arena);
         let copy = copy.map_err(|structure| match air_stages.first() {
             Some(air) => air.refuse(structure),
             None => structure.into(),

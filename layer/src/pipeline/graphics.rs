@@ -5,7 +5,7 @@
 //! and the create-info goes down with them in the placeholders' stead.
 
 use super::batch::Batch;
-use super::create_info::{CreateArguments, create_one, is_library};
+use super::create_info::{CreateArguments, create_one, has_binaries, is_library};
 use super::description::{DeferredLibrary, Description, Library};
 use super::fixed_state;
 use super::graphics_info::{GraphicsInfo, SHADER_PARTS};
@@ -24,6 +24,8 @@ use ash::vk::{
 };
 use bumpalo::Bump;
 use std::ffi::c_void;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Does the work of `vkCreateGraphicsPipelines`.
 pub fn create(context: &Context, pipelines: &Pipelines, batch: Batch<CreateInfo>) -> VkResult<()> {
@@ -63,13 +65,28 @@ fn create_batch(context: &Context, pipelines: &Pipelines, batch: Batch<CreateInf
 pub(super) fn involves_air(context: &Context, pipelines: &Pipelines, create_info: &Valid<CreateInfo>) -> bool {
     let info = GraphicsInfo::new(create_info);
     let mut stages = info.stages.iter().chain(info.group_stages());
-    stages.any(|stage| AirSource::of_stage(context, stage).is_some())
-        || info.libraries.iter().any(|&library| pipelines.deferred_libraries.get(library).is_some())
+    let has_air = stages.any(|stage| AirSource::of_stage(context, stage).is_some()) && !has_binaries(create_info);
+    has_air || info.libraries.iter().any(|&library| pipelines.deferred_libraries.get(library).is_some())
 }
 
 /// A library that costs nothing to build, so that a deferred library has a real handle.
+/// Its attributes spell a serial number, since a driver may give equal pipelines one handle.
 fn create_placeholder_library(device: &Device, arguments: CreateArguments) -> VkResult<vk::Pipeline> {
-    let vertex_input = vk::PipelineVertexInputStateCreateInfo::default();
+    static NEXT_SERIAL: AtomicU32 = AtomicU32::new(0);
+    let mut attributes = Vec::new();
+    for (location, byte) in (0..).zip(NEXT_SERIAL.fetch_add(1, Relaxed).to_le_bytes()) {
+        let offset = u32::from(byte) * size_of::<f32>() as u32;
+        attributes.push(vk::VertexInputAttributeDescription {
+            location,
+            binding: 0,
+            format: vk::Format::R32_SFLOAT,
+            offset,
+        });
+    }
+    let bindings = [vk::VertexInputBindingDescription::default()];
+    let vertex_input = vk::PipelineVertexInputStateCreateInfo::default()
+        .vertex_binding_descriptions(&bindings)
+        .vertex_attribute_descriptions(&attributes);
     let triangles = vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
     let mut parts = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(Parts::VERTEX_INPUT_INTERFACE);
     let info = CreateInfo::default()
@@ -209,7 +226,7 @@ impl<'a> Assembler<'_, 'a, '_> {
         let info = self.assemble(description, description.layout.as_deref())?;
         let handle = create_one(device, CreateArguments::new(self.cache, None), &info)?;
         // SAFETY: the library has just been created with no allocator, and the application never sees it.
-        let library = unsafe { Owned::from_raw(&device.dispatch, handle, None) };
+        let library = unsafe { Owned::from_raw(&device.dispatch, handle) };
         self.rewriter.resources.libraries.push(library);
         Ok(handle)
     }

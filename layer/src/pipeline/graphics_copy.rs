@@ -5,6 +5,7 @@
 
 use super::create_info::{NO_BASE_INDEX, without_flags};
 use super::graphics_info::GraphicsInfo;
+use crate::device::Device;
 use crate::translation::AirStage;
 use crate::vulkan::Valid;
 use crate::vulkan::chain::UnknownStructure;
@@ -18,11 +19,12 @@ type CreateInfo<'a> = vk::GraphicsPipelineCreateInfo<'a>;
 
 /// A copy of `info` and of all that it points to. It is valid for as long as the arena and the objects that it names.
 pub fn deep_copy<'a>(
+    device: &Device,
     info: GraphicsInfo<'a>,
     air_stages: &[AirStage],
     arena: &Bump,
 ) -> Result<CreateInfo<'a>, UnknownStructure> {
-    let copier = Copier { arena };
+    let copier = Copier { arena, dynamic_states: info.dynamic_states() };
     let mut copy = info.without_ignored();
     copy.p_next = copy_chain(copier, info)?;
 
@@ -33,7 +35,7 @@ pub fn deep_copy<'a>(
         *stage = if is_air { copy_air_stage(copier, original)? } else { copy_spirv_stage(copier, original)? };
     }
     // SAFETY: the state pointers are still as `without_ignored` left them.
-    unsafe { copy_states(copier, &mut copy, info) }?;
+    unsafe { copy_states(device, copier, &mut copy, info) }?;
 
     copy.base_pipeline_handle = vk::Pipeline::null();
     copy.base_pipeline_index = NO_BASE_INDEX;
@@ -92,7 +94,12 @@ fn copy_spirv_stage<'a>(
 ///
 /// # Safety
 /// Each state pointer of `copy` is null, or is the valid one of `original`.
-unsafe fn copy_states(copier: Copier, copy: &mut CreateInfo, original: GraphicsInfo) -> Result<(), UnknownStructure> {
+unsafe fn copy_states(
+    device: &Device,
+    copier: Copier,
+    copy: &mut CreateInfo,
+    original: GraphicsInfo,
+) -> Result<(), UnknownStructure> {
     /// Copies one state structure, and gives the copy if there is one.
     macro_rules! state {
         ($member:ident) => {
@@ -123,10 +130,18 @@ unsafe fn copy_states(copier: Copier, copy: &mut CreateInfo, original: GraphicsI
         array!(viewport.p_scissors, viewport.scissor_count);
     }
     if let Some(multisample) = state!(p_multisample_state) {
+        if original.is_dynamic(DynamicState::SAMPLE_MASK_EXT) {
+            multisample.p_sample_mask = ptr::null();
+        }
         let word_count = multisample.rasterization_samples.as_raw().div_ceil(vk::SampleMask::BITS);
         array!(multisample.p_sample_mask, word_count);
     }
     if let Some(blend) = state!(p_color_blend_state) {
+        if ignores_blend_attachments(device, original) {
+            // Valid usage may still ask for an array.
+            blend.attachment_count = blend.attachment_count.min(device.capabilities.limits.max_color_attachments);
+            blend.p_attachments = copier.arena.alloc_slice_fill_default(blend.attachment_count as usize).as_ptr();
+        }
         array!(blend.p_attachments, blend.attachment_count);
     }
     if let Some(dynamic) = state!(p_dynamic_state) {
@@ -137,4 +152,12 @@ unsafe fn copy_states(copier: Copier, copy: &mut CreateInfo, original: GraphicsI
     state!(p_rasterization_state);
     state!(p_depth_stencil_state);
     Ok(())
+}
+
+/// Whether dynamic state stands for all that `pAttachments` would say.
+fn ignores_blend_attachments(device: &Device, info: GraphicsInfo) -> bool {
+    info.is_dynamic(DynamicState::COLOR_BLEND_ENABLE_EXT)
+        && info.is_dynamic(DynamicState::COLOR_BLEND_EQUATION_EXT)
+        && info.is_dynamic(DynamicState::COLOR_WRITE_MASK_EXT)
+        && (info.is_dynamic(DynamicState::COLOR_BLEND_ADVANCED_EXT) || !device.requests.coherent_advanced_blending)
 }

@@ -4,6 +4,7 @@
 //! dangle. A create-info goes in, and a [`GraphicsInfo`] comes out, through which only the valid ones can be reached.
 
 use super::create_info::is_library;
+use super::render_pass::Attachments;
 use crate::vulkan::Valid;
 use ash::vk::{self, DynamicState, GraphicsPipelineLibraryFlagsEXT as Parts, Handle, ShaderStageFlags as Stages};
 use std::ptr;
@@ -22,6 +23,8 @@ pub struct GraphicsInfo<'a> {
     pub parts: Parts,
     pub stages: &'a [Stage<'a>],
     pub libraries: &'a [vk::Pipeline],
+    /// What the subpass draws to, if the caller has looked that up. Otherwise it is taken to have everything.
+    pub subpass: Option<Attachments>,
 }
 
 impl<'a> GraphicsInfo<'a> {
@@ -40,7 +43,7 @@ impl<'a> GraphicsInfo<'a> {
             // SAFETY: `pStages` counts, since a part with shaders is being built.
             stages = unsafe { Valid::array(create_info.p_stages, create_info.stage_count) };
         }
-        Self { create_info, parts, stages, libraries }
+        Self { create_info, parts, stages, libraries, subpass: None }
     }
 
     /// The stages of the shader groups of `VK_NV_device_generated_commands`.
@@ -52,8 +55,15 @@ impl<'a> GraphicsInfo<'a> {
         groups.iter().flat_map(|group| group.stages())
     }
 
+    pub fn dynamic_states(self) -> &'a [DynamicState] {
+        match self.create_info.dynamic_state() {
+            Some(dynamic) => dynamic.dynamic_states(),
+            None => &[],
+        }
+    }
+
     pub fn is_dynamic(self, state: DynamicState) -> bool {
-        self.create_info.dynamic_state().is_some_and(|dynamic| dynamic.dynamic_states().contains(&state))
+        self.dynamic_states().contains(&state)
     }
 
     /// Whether this create-info has the colour blend state, and that does not ask for rasterization order.
@@ -73,9 +83,11 @@ impl<'a> GraphicsInfo<'a> {
         let has_output = self.parts.contains(Parts::FRAGMENT_OUTPUT_INTERFACE) && rasterizes;
 
         let has_vertex_input = has_input && !self.is_dynamic(DynamicState::VERTEX_INPUT_EXT);
-        // Without the output part, the attachments are not known yet.
-        let has_depth_stencil = has_fragment_shader && (!has_output || self.may_have_depth_or_stencil());
-        let has_color_blend = has_output && self.may_have_color();
+        // Without a render pass or the output part, the attachments are not known yet.
+        let knows_attachments = has_output || self.has_render_pass();
+        let attachments = self.attachments();
+        let has_depth_stencil = has_fragment_shader && (!knows_attachments || attachments.has_depth_or_stencil);
+        let has_color_blend = has_output && attachments.has_color;
 
         let info = **self.create_info;
         CreateInfo {
@@ -116,22 +128,18 @@ impl<'a> GraphicsInfo<'a> {
         state.rasterizer_discard_enable != vk::FALSE && !self.is_dynamic(DynamicState::RASTERIZER_DISCARD_ENABLE)
     }
 
-    /// The layer does not look into render passes, so it takes one to have every kind of attachment.
-    fn may_have_depth_or_stencil(self) -> bool {
+    fn attachments(self) -> Attachments {
         if self.has_render_pass() {
-            return true;
+            return self.subpass.unwrap_or(Attachments { has_color: true, has_depth_or_stencil: true });
         }
-        let Some(formats) = self.create_info.find::<vk::PipelineRenderingCreateInfo>() else { return false };
-        formats.depth_attachment_format != vk::Format::UNDEFINED
-            || formats.stencil_attachment_format != vk::Format::UNDEFINED
-    }
-
-    fn may_have_color(self) -> bool {
-        if self.has_render_pass() {
-            return true;
+        let Some(formats) = self.create_info.find::<vk::PipelineRenderingCreateInfo>() else {
+            return Attachments::default();
+        };
+        Attachments {
+            has_color: formats.color_attachment_count > 0,
+            has_depth_or_stencil: formats.depth_attachment_format != vk::Format::UNDEFINED
+                || formats.stencil_attachment_format != vk::Format::UNDEFINED,
         }
-        let Some(formats) = self.create_info.find::<vk::PipelineRenderingCreateInfo>() else { return false };
-        formats.color_attachment_count > 0
     }
 }
 

@@ -13,6 +13,7 @@ mod fixed_state;
 pub mod graphics;
 mod graphics_copy;
 mod graphics_info;
+mod render_pass;
 mod rewriter;
 mod table;
 pub mod unsupported;

@@ -9,7 +9,6 @@ use crate::failure::Failure;
 use crate::objects::layout::PipelineLayout;
 use crate::translation::{LinkedStage, Program, SubgroupRequirement};
 use crate::vulkan::{Owned, Valid};
-use ash::prelude::VkResult;
 use ash::vk::{self, PipelineShaderStageCreateFlags as StageFlags};
 use bumpalo::Bump;
 use smallvec::SmallVec;
@@ -58,7 +57,7 @@ impl<'a> Rewriter<'a> {
         &mut self,
         original: Option<&PipelineLayout>,
         program: &Program,
-    ) -> VkResult<vk::PipelineLayout> {
+    ) -> Result<vk::PipelineLayout, Failure> {
         let Some(original) = original else { return Ok(vk::PipelineLayout::null()) };
         let Some(extended) = program.extend_layout(self.device, &original.layout)? else {
             return Ok(original.handle());

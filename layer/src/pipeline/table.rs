@@ -3,10 +3,11 @@
 //! Most pipelines have no entry here, even those from Metal code: once made, they are the driver's alone.
 
 use super::description::DeferredLibrary;
+use super::render_pass::RenderPasses;
 use crate::device::Device;
 use crate::objects::sampler_set::ExtendedLayout;
 use crate::translation::FixedState;
-use crate::vulkan::{Allocator, HandleMap, Owned, Retained};
+use crate::vulkan::{Allocator, HandleMap, Owned};
 use ash::RawPtr;
 use ash::vk;
 use std::sync::Arc;
@@ -27,8 +28,7 @@ pub struct Pipelines {
     pub(super) deferred_libraries: HandleMap<vk::Pipeline, DeferredLibrary>,
     /// For each library, with Metal code or without.
     pub(super) library_states: HandleMap<vk::Pipeline, FixedState>,
-    /// The render passes that deferred libraries name.
-    pub render_passes: Retained<vk::RenderPass>,
+    pub render_passes: RenderPasses,
 }
 
 impl Pipelines {

@@ -3,7 +3,7 @@
 //! They are hooked only to refuse AIR, so that no driver sees it or a placeholder module. SPIR-V goes down as it is.
 
 use super::batch::Batch;
-use super::create_info::{PipelineInfo, create_one};
+use super::create_info::{PipelineInfo, create_one, has_binaries};
 use crate::context::Context;
 use crate::failure::{self, Failure};
 use crate::translation::AirSource;
@@ -43,12 +43,13 @@ impl SpirvOnly for vk::ExecutionGraphPipelineCreateInfoAMDX<'_> {
 
 /// Creates the pipelines of a batch that have no AIR, and refuses the others.
 pub fn create<I: SpirvOnly>(context: &Context, batch: Batch<I>) -> VkResult<()> {
-    if batch.infos.iter().all(|info| I::check(info, context).is_ok()) {
+    let check = |info: &Valid<I>| if has_binaries(info) { Ok(()) } else { I::check(info, context) };
+    if batch.infos.iter().all(|info| check(info).is_ok()) {
         return batch.pass_down(&context.device);
     }
     let arguments = batch.arguments;
     batch.create_each(context, |info, _| {
-        I::check(info, context)?;
+        check(info)?;
         Ok(create_one(&context.device, arguments, info)?)
     })
 }

@@ -1,4 +1,4 @@
-//! Which shader object the application has bound to each graphics stage.
+//! Which shader object is bound to each graphics stage.
 //!
 //! A command buffer tracks this, and it is the key under which a combination's link is remembered.
 
@@ -16,7 +16,7 @@ const GRAPHICS_STAGES: [Stages; 7] = [
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct BoundShaders {
-    /// The application's handle, or null, for each of [`GRAPHICS_STAGES`].
+    /// A handle, or null, for each of [`GRAPHICS_STAGES`].
     handles: [vk::ShaderEXT; GRAPHICS_STAGES.len()],
 }
 
@@ -29,6 +29,12 @@ impl BoundShaders {
 
     pub(super) fn contains(&self, shader: vk::ShaderEXT) -> bool {
         !shader.is_null() && self.handles.contains(&shader)
+    }
+
+    /// The stages whose shader here is not that in `other`, each with the shader here, which may be null.
+    pub(super) fn changes_from(&self, other: &Self) -> impl Iterator<Item = (Stages, vk::ShaderEXT)> {
+        let changed = (0..GRAPHICS_STAGES.len()).filter(|&index| self.handles[index] != other.handles[index]);
+        changed.map(|index| (GRAPHICS_STAGES[index], self.handles[index]))
     }
 
     /// The stages that have a shader, in the order in which they run.

@@ -109,6 +109,11 @@ fn create_group(
     // Shader objects have no rasterization-order flags.
     program.send_warnings(device, || false);
 
+    // Graphics shaders are linked when they are bound.
+    if infos.iter().any(|info| info.stage != vk::ShaderStageFlags::COMPUTE) {
+        device.tracking.start();
+    }
+
     let arena = Bump::new();
     let mut rewritten = Vec::new();
     let mut records = Vec::new();

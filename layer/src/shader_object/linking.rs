@@ -16,12 +16,12 @@ use crate::vulkan::{Owned, Valid};
 use ash::vk::{self, ShaderStageFlags as Stages};
 use bumpalo::Bump;
 use log::Level;
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// A bound shader, with its record looked up.
 struct BoundShader {
     stage: Stages,
-    handle: vk::ShaderEXT,
     record: Option<Arc<ShaderObject>>,
 }
 
@@ -34,66 +34,101 @@ impl BoundShader {
         self.air().is_some()
     }
 
+    fn extended_layout(&self) -> Option<Arc<ExtendedLayout>> {
+        self.record.as_ref()?.extended_layout.clone()
+    }
+
     fn samplers(&self) -> Option<&SuppliedSamplers> {
         self.record.as_ref()?.samplers.as_ref()
     }
-
-    /// The shader to draw with under `link`.
-    fn handle_in(&self, link: &Link) -> vk::ShaderEXT {
-        match link.variants.iter().find(|variant| variant.stage == self.stage) {
-            Some(variant) => variant.shader.handle(),
-            None => self.handle,
-        }
-    }
 }
 
-/// Binds the code that fits the combination `bound`, just after the application has bound its `changed` stages.
-/// Returns the layout of the sampler set that the code needs, if it needs one.
-pub fn bind_linked(
-    context: &Context,
-    table: &ShaderObjects,
-    commands: Valid<vk::CommandBuffer>,
-    bound: BoundShaders,
-    changed: Stages,
-) -> Option<Arc<ExtendedLayout>> {
-    let mut shaders = Vec::new();
-    let mut stages = Stages::empty();
-    for (stage, handle) in bound.iter() {
-        shaders.push(BoundShader { stage, handle, record: table.shaders.get(handle) });
-        stages |= stage;
-    }
-    let can_draw = stages.intersects(Stages::VERTEX | Stages::MESH_EXT);
-    if !can_draw || !shaders.iter().any(BoundShader::is_air) {
-        return None;
+/// The graphics shaders of a command buffer.
+#[derive(Default)]
+pub struct GraphicsShaders {
+    /// What the application has bound.
+    asked: BoundShaders,
+    /// What the driver has: variants for some, and no fragment shader after a link that failed.
+    below: BoundShaders,
+    has_met_air: bool,
+}
+
+/// What to draw with in place of a combination of the application's.
+struct Choice {
+    shaders: BoundShaders,
+    /// The layout of the sampler set that the shaders need, if they need one.
+    extended_layout: Option<Arc<ExtendedLayout>>,
+}
+
+impl GraphicsShaders {
+    /// Notes a bind that has gone down.
+    pub fn set(&mut self, stage: Stages, shader: vk::ShaderEXT) {
+        self.asked.set(stage, shader);
+        self.below.set(stage, shader);
     }
 
-    let device = &context.device;
-    let bind_shaders = device.dispatch.cmd_bind_shaders?;
-    // SAFETY: each shader below is null, the one that the application bound to this stage, or a variant of that.
-    let bind = |stage, shader| unsafe { bind_shaders(*commands, 1, &stage, &shader) };
-    let air_shaders = shaders.iter().filter(|shader| shader.is_air());
+    /// Notes that a graphics pipeline has replaced every shader.
+    #[inline]
+    pub fn unbind_all(&mut self) {
+        self.asked = BoundShaders::default();
+        self.below = BoundShaders::default();
+    }
 
-    let slot = table.link_slot(bound);
-    match slot.get_or_try_init(|| link(context, &shaders)) {
-        Ok(link) => {
-            for shader in air_shaders {
-                bind(shader.stage, shader.handle_in(link));
-            }
-            link.extended_layout.clone()
+    /// Whether a Metal function has ever been among the shaders.
+    pub fn has_met_air(&self) -> bool {
+        self.has_met_air
+    }
+
+    /// Binds the code that fits the combination, just after the application has bound its `changed` stages.
+    /// Returns the layout of the sampler set that the code needs, if it needs one.
+    pub fn bind_linked(
+        &mut self,
+        context: &Context,
+        table: &ShaderObjects,
+        commands: Valid<vk::CommandBuffer>,
+        changed: Stages,
+    ) -> Option<Arc<ExtendedLayout>> {
+        let bind_shaders = context.device.dispatch.cmd_bind_shaders?;
+        let choice = self.choose(context, table, changed);
+        for (stage, shader) in choice.shaders.changes_from(&self.below) {
+            // SAFETY: the shader is null, the one that the application bound to this stage, or a variant of that.
+            unsafe { bind_shaders(*commands, 1, &stage, &shader) };
         }
-        Err(failure) => {
-            // The variants of an earlier combination may still be bound.
-            for shader in air_shaders {
-                bind(shader.stage, shader.handle);
-            }
-            // A bind has no result code. With no fragment shader, a draw is at least harmless.
-            bind(Stages::FRAGMENT, vk::ShaderEXT::null());
-            // An application that binds stage by stage passes through pairs that it never draws with.
-            let level = if changed.contains(stages) { Level::Error } else { Level::Warn };
-            report_failure(device, level, failure);
+        self.below = choice.shaders;
+        choice.extended_layout
+    }
 
-            let mut still_bound = shaders.iter().filter(|shader| shader.stage != Stages::FRAGMENT);
-            still_bound.find_map(|shader| shader.record.as_ref()?.extended_layout.clone())
+    fn choose(&mut self, context: &Context, table: &ShaderObjects, changed: Stages) -> Choice {
+        let mut bound = SmallVec::<[_; 2]>::new();
+        let mut stages = Stages::empty();
+        for (stage, handle) in self.asked.iter() {
+            bound.push(BoundShader { stage, record: table.shaders.get(handle) });
+            stages |= stage;
+        }
+        let has_air = bound.iter().any(BoundShader::is_air);
+        self.has_met_air |= has_air;
+
+        let mut shaders = self.asked;
+        // The first stage may still be to come, or may have been bound before tracking started.
+        if !has_air || !stages.intersects(Stages::VERTEX | Stages::MESH_EXT) {
+            return Choice { shaders, extended_layout: bound.iter().find_map(BoundShader::extended_layout) };
+        }
+        match table.link_slot(self.asked).get_or_try_init(|| link(context, &bound)) {
+            Ok(link) => {
+                for variant in &link.variants {
+                    shaders.set(variant.stage, variant.shader.handle());
+                }
+                Choice { shaders, extended_layout: link.extended_layout.clone() }
+            }
+            Err(failure) => {
+                // An application that binds stage by stage passes through pairs that it never draws with.
+                let level = if changed.contains(stages) { Level::Error } else { Level::Warn };
+                report_failure(&context.device, level, failure);
+                // A bind has no result code. With no fragment shader, a draw is at least harmless.
+                shaders.set(Stages::FRAGMENT, vk::ShaderEXT::null());
+                bound.retain(|shader| shader.stage != Stages::FRAGMENT);
+                Choice { shaders, extended_layout: bound.iter().find_map(BoundShader::extended_layout) }
+            }
         }
     }
 }
@@ -151,6 +186,6 @@ fn create_variant(device: &Device, record: &ShaderObject, program: &Program) -> 
     let info = shader::rewrite(device, &air.create_info, &record.layout, program, &arena)?;
     let handles = shader::create_below(device, &[info], None)?;
     // SAFETY: the shader has just been created with no allocator, and the application never sees it.
-    let shader = unsafe { Owned::from_raw(&device.dispatch, handles[0], None) };
+    let shader = unsafe { Owned::from_raw(&device.dispatch, handles[0]) };
     Ok(Some(Variant { stage, shader }))
 }

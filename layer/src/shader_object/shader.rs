@@ -60,7 +60,7 @@ pub struct AirShader {
 impl AirShader {
     fn new(original: &Valid<CreateInfo>, linked: &LinkedStage) -> Result<Self, Failure> {
         let arena = Bump::new();
-        let chain = Copier { arena: &arena }.chain(original.edit_chain(&arena));
+        let chain = Copier { arena: &arena, dynamic_states: &[] }.chain(original.edit_chain(&arena));
         let copy = CreateInfo {
             p_next: chain.map_err(|structure| linked.air.refuse(structure))?,
             flags: original.flags & !Flags::LINK_STAGE,

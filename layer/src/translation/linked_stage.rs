@@ -26,18 +26,20 @@ pub struct LinkedStage<'a> {
     pub air: &'a AirStage,
     pub translation: Arc<Translation>,
     moved_samplers: Vec<MovedSampler>,
+    /// The index of the layer's set. It is known only once all stages have their samplers.
+    pub(super) sampler_set_index: u32,
 }
 
-/// A `constexpr` sampler that the layer supplies, and its place in the layer's set.
+/// A `constexpr` sampler that the layer supplies, and its binding in the layer's set.
 struct MovedSampler {
     argument: Argument,
-    set: u32,
     binding: u32,
 }
 
 /// The sampler set of a program, as its stages add to it.
 pub(super) struct SamplerSetBuilder {
-    pub set_index: u32,
+    /// The number of the application's sets.
+    pub set_count: u32,
     pub bindings: Vec<SamplerBinding>,
 }
 
@@ -54,7 +56,7 @@ pub enum SubgroupRequirement {
 
 impl<'a> LinkedStage<'a> {
     pub(super) fn new(air: &'a AirStage, translation: Arc<Translation>) -> Self {
-        Self { air, translation, moved_samplers: Vec::new() }
+        Self { air, translation, moved_samplers: Vec::new(), sampler_set_index: 0 }
     }
 
     pub fn reflection(&self) -> &Reflection {
@@ -79,12 +81,12 @@ impl<'a> LinkedStage<'a> {
             if !layout.for_stage(stage).is_some_and(|layout| used.must_be_supplied(layout)) {
                 continue;
             }
-            if let Some(obstacle) = find_obstacle_to_set(device, layout, samplers.set_index) {
+            if let Some(obstacle) = find_obstacle_to_set(device, layout, samplers.set_count) {
                 return Err(self.cannot_supply(used.argument, obstacle));
             }
             let binding = samplers.bindings.len() as u32;
             samplers.bindings.push(SamplerBinding { stage, sampler: SamplerDescription::new(device, state) });
-            self.moved_samplers.push(MovedSampler { argument: used.argument, set: samplers.set_index, binding });
+            self.moved_samplers.push(MovedSampler { argument: used.argument, binding });
         }
         Ok(())
     }
@@ -151,7 +153,7 @@ impl<'a> LinkedStage<'a> {
         }
         Cow::Owned(shader.with_moved_arguments(|argument| {
             let sampler = self.moved_samplers.iter().find(|sampler| sampler.argument == argument)?;
-            Some((sampler.set, sampler.binding))
+            Some((self.sampler_set_index, sampler.binding))
         }))
     }
 
@@ -191,11 +193,11 @@ impl<'a> LinkedStage<'a> {
     }
 }
 
-/// Says why no set can be added to `layout` at `set_index`, if that is so.
-fn find_obstacle_to_set(device: &Device, layout: &Layout, set_index: u32) -> Option<&'static str> {
+/// Says why no set can be added to `layout` after `set_count` sets, if that is so.
+fn find_obstacle_to_set(device: &Device, layout: &Layout, set_count: u32) -> Option<&'static str> {
     if layout.uses_descriptor_buffers() {
         Some("beside descriptor buffers")
-    } else if set_index >= device.capabilities.limits.max_bound_descriptor_sets {
+    } else if set_count >= device.capabilities.limits.max_bound_descriptor_sets {
         Some("when the layout has all the sets that the device allows")
     } else {
         None

@@ -12,7 +12,6 @@ use crate::failure::Failure;
 use crate::objects::layout::Layout;
 use crate::objects::sampler_set::{ExtendedLayout, SuppliedSamplers};
 use airlift::{Interpolation, Options, Producer};
-use ash::prelude::VkResult;
 use ash::vk::ShaderStageFlags as Stages;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -31,7 +30,7 @@ pub struct LinkInput<'a> {
 pub struct LinkOptions {
     /// The stages that are SPIR-V.
     pub spirv_stages: Stages,
-    /// The number of sets in the whole layout. Supplied samplers go in the next.
+    /// The number of sets in the whole layout. Supplied samplers go in a later one.
     pub set_count: u32,
     pub fixed_state: FixedState,
 }
@@ -53,7 +52,7 @@ impl<'a> Program<'a> {
         inputs.sort_by_key(|input| (input.air.stage == Stages::FRAGMENT, input.air.stage));
 
         let mut program = Self { stages: SmallVec::new(), samplers: None };
-        let mut samplers = SamplerSetBuilder { set_index: options.set_count, bindings: Vec::new() };
+        let mut samplers = SamplerSetBuilder { set_count: options.set_count, bindings: Vec::new() };
         let fragment = inputs.last().copied().filter(|input| input.air.stage == Stages::FRAGMENT);
         for &mut input in inputs {
             let LinkInput { air, layout } = input;
@@ -68,8 +67,11 @@ impl<'a> Program<'a> {
             program.stages.push(stage);
         }
         if !samplers.bindings.is_empty() {
-            let set = context.sampler_sets.get_or_create(&context.device, &samplers.bindings)?;
-            program.samplers = Some(SuppliedSamplers { set, set_index: samplers.set_index });
+            let supplied = context.sampler_sets.supply(&context.device, &samplers.bindings, samplers.set_count)?;
+            for stage in &mut program.stages {
+                stage.sampler_set_index = supplied.set_index;
+            }
+            program.samplers = Some(supplied);
         }
         Ok(program)
     }
@@ -135,9 +137,12 @@ impl<'a> Program<'a> {
     }
 
     /// `base` with the program's sampler set appended. `None` if the program needs no such set.
-    pub fn extend_layout(&self, device: &Device, base: &Arc<Layout>) -> VkResult<Option<Arc<ExtendedLayout>>> {
+    pub fn extend_layout(&self, device: &Device, base: &Arc<Layout>) -> Result<Option<Arc<ExtendedLayout>>, Failure> {
         let Some(samplers) = &self.samplers else { return Ok(None) };
-        ExtendedLayout::create(device, base, samplers).map(Some)
+        if let Some(limit) = samplers.find_exceeded_limit(device, base) {
+            self.forbid_supplied_samplers(&format!("without passing the device's {limit}"))?;
+        }
+        Ok(Some(ExtendedLayout::create(device, base, samplers)?))
     }
 
     /// Refuses the program if it needs supplied samplers, which `obstacle` rules out.

@@ -8,6 +8,37 @@ use std::ffi::{c_char, c_void};
 /// `VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT`
 pub const SHADER_CREATE_DESCRIPTOR_HEAP: vk::ShaderCreateFlagsEXT = vk::ShaderCreateFlagsEXT::from_raw(0x400);
 
+/// `VK_DESCRIPTOR_TYPE_TENSOR_ARM`
+pub const TENSOR: vk::DescriptorType = vk::DescriptorType::from_raw(1_000_460_000);
+/// `VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_TENSOR_ARM`
+pub const WRITE_TENSOR: vk::StructureType = vk::StructureType::from_raw(1_000_460_003);
+/// `VK_DESCRIPTOR_TYPE_PARTITIONED_ACCELERATION_STRUCTURE_NV`
+pub const PARTITIONED_ACCELERATION_STRUCTURE: vk::DescriptorType = vk::DescriptorType::from_raw(1_000_570_000);
+/// `VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_PARTITIONED_ACCELERATION_STRUCTURE_NV`
+pub const WRITE_PARTITIONED_ACCELERATION_STRUCTURE: vk::StructureType = vk::StructureType::from_raw(1_000_570_002);
+
+/// `VkWriteDescriptorSetAccelerationStructureKHR`, and its likes for other acceleration structures and for tensors.
+#[repr(C)]
+pub struct ChainedDescriptors {
+    pub s_type: vk::StructureType,
+    pub p_next: *const c_void,
+    pub count: u32,
+    pub p_descriptors: *const u64,
+}
+
+/// `VkPipelineBinaryInfoKHR`
+#[repr(C)]
+pub struct PipelineBinaryInfo {
+    header: vk::BaseInStructure<'static>,
+    pub binary_count: u32,
+    p_pipeline_binaries: *const u64,
+}
+
+// SAFETY: this is the structure's tag, and it starts with the common header.
+unsafe impl vk::TaggedStructure for PipelineBinaryInfo {
+    const STRUCTURE_TYPE: vk::StructureType = vk::StructureType::from_raw(1_000_483_002);
+}
+
 /// `VkPipelineCreateInfoKHR`, whose `pNext` is a whole pipeline create-info of any kind.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -92,3 +123,7 @@ pub type CreateDataGraphPipelines = unsafe extern "system" fn(
     *const vk::AllocationCallbacks<'_>,
     *mut vk::Pipeline,
 ) -> vk::Result;
+
+/// `PFN_vkCmdBindSamplerHeapEXT`, `PFN_vkCmdBindResourceHeapEXT` and `PFN_vkCmdPushDataEXT`, whose one structure the
+/// layer only passes on.
+pub type HeapCommand = unsafe extern "system" fn(vk::CommandBuffer, *const c_void);

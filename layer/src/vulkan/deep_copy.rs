@@ -5,7 +5,7 @@
 
 use super::chain::{self, Chain, Editor, Node, UnknownStructure};
 use super::ffi;
-use ash::vk::{self, TaggedStructure};
+use ash::vk::{self, DynamicState, TaggedStructure};
 use bumpalo::Bump;
 use std::ffi::{c_char, c_void};
 use std::ptr;
@@ -27,6 +27,8 @@ impl From<Bump> for FrozenArena {
 #[derive(Clone, Copy)]
 pub struct Copier<'a> {
     pub arena: &'a Bump,
+    /// Those of the pipeline that is copied. The arrays that they stand for are ignored, and may dangle.
+    pub dynamic_states: &'a [DynamicState],
 }
 
 impl<'a> Copier<'a> {
@@ -40,6 +42,18 @@ impl<'a> Copier<'a> {
         let copy = self.arena.alloc_slice_copy(original);
         *first = if copy.is_empty() { ptr::null() } else { copy.as_ptr() };
         copy
+    }
+
+    /// [`Self::array`] for one that Vulkan ignores if `state` is dynamic. It then becomes null.
+    ///
+    /// # Safety
+    /// `first` is ignored, is null, or points to `count` elements.
+    unsafe fn static_array<T: Copy>(self, state: DynamicState, first: &mut *const T, count: u32) {
+        if self.dynamic_states.contains(&state) {
+            *first = ptr::null();
+        }
+        // SAFETY: the caller vouches for an array that is not ignored.
+        unsafe { self.array(first, count) };
     }
 
     /// # Safety
@@ -71,6 +85,13 @@ impl<'a> Copier<'a> {
 
     /// Copies a whole chain, with the edits made so far, and gives its `pNext`. The editor must use the same arena.
     pub fn chain(self, mut chain: Editor) -> Result<*const c_void, UnknownStructure> {
+        // These two have nothing but their array, which may not be null.
+        if self.dynamic_states.contains(&DynamicState::COLOR_WRITE_ENABLE_EXT) {
+            chain.remove::<vk::PipelineColorWriteCreateInfoEXT>()?;
+        }
+        if self.dynamic_states.contains(&DynamicState::VIEWPORT_SWIZZLE_NV) {
+            chain.remove::<vk::PipelineViewportSwizzleStateCreateInfoNV>()?;
+        }
         for node in chain.edit_all()? {
             // SAFETY: the node is the editor's shallow copy of a valid structure.
             unsafe { self.members(node) }?;
@@ -128,14 +149,39 @@ impl<'a> Copier<'a> {
             PipelineColorWriteCreateInfoEXT(state) => [
                 self.array(&mut state.p_color_write_enables, state.attachment_count),
             ],
-            // The locations are ignored unless they are enabled.
-            PipelineSampleLocationsStateCreateInfoEXT(state) => [
-                self.array(
-                    &mut state.sample_locations_info.p_sample_locations,
-                    state.sample_locations_info.sample_locations_count * state.sample_locations_enable,
+            PipelineViewportSwizzleStateCreateInfoNV(state) => [
+                self.array(&mut state.p_viewport_swizzles, state.viewport_count),
+            ],
+            PipelineViewportWScalingStateCreateInfoNV(state) => [
+                self.static_array(
+                    DynamicState::VIEWPORT_W_SCALING_NV, &mut state.p_viewport_w_scalings, state.viewport_count,
                 ),
             ],
+            PipelineViewportExclusiveScissorStateCreateInfoNV(state) => [
+                self.static_array(
+                    DynamicState::EXCLUSIVE_SCISSOR_NV, &mut state.p_exclusive_scissors, state.exclusive_scissor_count,
+                ),
+            ],
+            PipelineDiscardRectangleStateCreateInfoEXT(state) => [
+                self.static_array(
+                    DynamicState::DISCARD_RECTANGLE_EXT, &mut state.p_discard_rectangles, state.discard_rectangle_count,
+                ),
+            ],
+            PipelineSampleLocationsStateCreateInfoEXT(state) => [self.sample_locations(state)],
         }
         Ok(())
+    }
+
+    /// # Safety
+    /// `state` is a shallow copy of a valid structure.
+    unsafe fn sample_locations(self, state: &mut vk::PipelineSampleLocationsStateCreateInfoEXT) {
+        let may_be_enabled = state.sample_locations_enable != vk::FALSE
+            || self.dynamic_states.contains(&DynamicState::SAMPLE_LOCATIONS_ENABLE_EXT);
+        let info = &mut state.sample_locations_info;
+        if !may_be_enabled || self.dynamic_states.contains(&DynamicState::SAMPLE_LOCATIONS_EXT) {
+            *info = vk::SampleLocationsInfoEXT::default();
+        }
+        // SAFETY: the locations count, or have just been left out.
+        unsafe { self.array(&mut info.p_sample_locations, info.sample_locations_count) };
     }
 }

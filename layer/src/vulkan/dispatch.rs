@@ -79,6 +79,7 @@ dispatch_table! {
         create_compute_pipelines: vk::PFN_vkCreateComputePipelines = c"vkCreateComputePipelines",
         create_graphics_pipelines: vk::PFN_vkCreateGraphicsPipelines = c"vkCreateGraphicsPipelines",
         destroy_pipeline: vk::PFN_vkDestroyPipeline = c"vkDestroyPipeline",
+        create_render_pass: vk::PFN_vkCreateRenderPass = c"vkCreateRenderPass",
         destroy_render_pass: vk::PFN_vkDestroyRenderPass = c"vkDestroyRenderPass",
 
         create_descriptor_set_layout: vk::PFN_vkCreateDescriptorSetLayout = c"vkCreateDescriptorSetLayout",
@@ -97,8 +98,11 @@ dispatch_table! {
         end_command_buffer: vk::PFN_vkEndCommandBuffer = c"vkEndCommandBuffer",
         cmd_bind_pipeline: vk::PFN_vkCmdBindPipeline = c"vkCmdBindPipeline",
         cmd_bind_descriptor_sets: vk::PFN_vkCmdBindDescriptorSets = c"vkCmdBindDescriptorSets",
+        cmd_execute_commands: vk::PFN_vkCmdExecuteCommands = c"vkCmdExecuteCommands",
     }
     optional {
+        create_render_pass2: vk::PFN_vkCreateRenderPass2 = c"vkCreateRenderPass2KHR" | c"vkCreateRenderPass2",
+
         cmd_bind_descriptor_sets2: vk::PFN_vkCmdBindDescriptorSets2KHR =
             c"vkCmdBindDescriptorSets2KHR" | c"vkCmdBindDescriptorSets2",
         cmd_push_descriptor_set: vk::PFN_vkCmdPushDescriptorSetKHR =
@@ -113,6 +117,19 @@ dispatch_table! {
             c"vkCreateDescriptorUpdateTemplateKHR" | c"vkCreateDescriptorUpdateTemplate",
         destroy_descriptor_update_template: vk::PFN_vkDestroyDescriptorUpdateTemplate =
             c"vkDestroyDescriptorUpdateTemplateKHR" | c"vkDestroyDescriptorUpdateTemplate",
+
+        cmd_bind_descriptor_buffers: vk::PFN_vkCmdBindDescriptorBuffersEXT = c"vkCmdBindDescriptorBuffersEXT",
+        cmd_set_descriptor_buffer_offsets: vk::PFN_vkCmdSetDescriptorBufferOffsetsEXT =
+            c"vkCmdSetDescriptorBufferOffsetsEXT",
+        cmd_set_descriptor_buffer_offsets2: vk::PFN_vkCmdSetDescriptorBufferOffsets2EXT =
+            c"vkCmdSetDescriptorBufferOffsets2EXT",
+        cmd_bind_embedded_samplers: vk::PFN_vkCmdBindDescriptorBufferEmbeddedSamplersEXT =
+            c"vkCmdBindDescriptorBufferEmbeddedSamplersEXT",
+        cmd_bind_embedded_samplers2: vk::PFN_vkCmdBindDescriptorBufferEmbeddedSamplers2EXT =
+            c"vkCmdBindDescriptorBufferEmbeddedSamplers2EXT",
+        cmd_bind_sampler_heap: declarations::HeapCommand = c"vkCmdBindSamplerHeapEXT",
+        cmd_bind_resource_heap: declarations::HeapCommand = c"vkCmdBindResourceHeapEXT",
+        cmd_push_data: declarations::HeapCommand = c"vkCmdPushDataEXT",
 
         create_shaders: vk::PFN_vkCreateShadersEXT = c"vkCreateShadersEXT",
         destroy_shader: vk::PFN_vkDestroyShaderEXT = c"vkDestroyShaderEXT",

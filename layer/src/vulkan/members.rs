@@ -54,6 +54,13 @@ arrays! {
     BindDescriptorSetsInfoKHR::dynamic_offsets -> [u32] = ffi::array(p_dynamic_offsets, dynamic_offset_count);
     PushDescriptorSetInfoKHR::descriptor_writes -> [Valid<vk::WriteDescriptorSet<'a>>] =
         Valid::array(p_descriptor_writes, descriptor_write_count);
+
+    RenderPassCreateInfo::subpasses -> [Valid<vk::SubpassDescription<'a>>] = Valid::array(p_subpasses, subpass_count);
+    RenderPassCreateInfo2::subpasses -> [Valid<vk::SubpassDescription2<'a>>] = Valid::array(p_subpasses, subpass_count);
+    SubpassDescription::color_attachments -> [vk::AttachmentReference] =
+        ffi::array(p_color_attachments, color_attachment_count);
+    SubpassDescription2::color_attachments -> [vk::AttachmentReference2<'a>] =
+        ffi::array(p_color_attachments, color_attachment_count);
 }
 
 /// Arrays whose size is given in bytes.
@@ -112,6 +119,8 @@ optional! {
     PipelineShaderStageCreateInfo::specialization_info -> vk::SpecializationInfo<'a> = p_specialization_info;
     ShaderCreateInfoEXT::specialization_info -> vk::SpecializationInfo<'a> = p_specialization_info;
     GraphicsPipelineCreateInfo::dynamic_state -> vk::PipelineDynamicStateCreateInfo<'a> = p_dynamic_state;
+    SubpassDescription::depth_stencil_attachment -> vk::AttachmentReference = p_depth_stencil_attachment;
+    SubpassDescription2::depth_stencil_attachment -> vk::AttachmentReference2<'a> = p_depth_stencil_attachment;
 }
 
 impl<'a> Valid<vk::ComputePipelineCreateInfo<'a>> {

@@ -3,8 +3,6 @@
 //! They are the objects that the layer creates below itself, and those that it takes over from the application.
 
 use super::dispatch::DeviceDispatch;
-use super::ffi::Allocator;
-use ash::RawPtr;
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 use std::ptr;
@@ -74,7 +72,6 @@ create_infos! {
 pub struct Owned<H: Object> {
     dispatch: Arc<DeviceDispatch>,
     handle: H,
-    allocator: Option<vk::AllocationCallbacks<'static>>,
 }
 
 impl<H: Object> Owned<H> {
@@ -85,24 +82,15 @@ impl<H: Object> Owned<H> {
     pub unsafe fn create(dispatch: &Arc<DeviceDispatch>, info: &impl CreateInfo<Object = H>) -> VkResult<Self> {
         // SAFETY: the caller vouches for the create-info.
         let handle = unsafe { info.create(dispatch) }?;
-        Ok(Self { dispatch: dispatch.clone(), handle, allocator: None })
+        Ok(Self { dispatch: dispatch.clone(), handle })
     }
 
     /// Takes over an object that exists.
     ///
     /// # Safety
-    /// `handle` was created with `allocator`, which stays usable, and nothing else will destroy it.
-    pub unsafe fn from_raw(dispatch: &Arc<DeviceDispatch>, handle: H, allocator: Allocator) -> Self {
-        let allocator = allocator.map(|callbacks| vk::AllocationCallbacks {
-            p_user_data: callbacks.p_user_data,
-            pfn_allocation: callbacks.pfn_allocation,
-            pfn_reallocation: callbacks.pfn_reallocation,
-            pfn_free: callbacks.pfn_free,
-            pfn_internal_allocation: callbacks.pfn_internal_allocation,
-            pfn_internal_free: callbacks.pfn_internal_free,
-            ..Default::default()
-        });
-        Self { dispatch: dispatch.clone(), handle, allocator }
+    /// `handle` was created with no allocator, and nothing else will destroy it.
+    pub unsafe fn from_raw(dispatch: &Arc<DeviceDispatch>, handle: H) -> Self {
+        Self { dispatch: dispatch.clone(), handle }
     }
 
     pub fn handle(&self) -> H {
@@ -114,7 +102,7 @@ impl<H: Object> Drop for Owned<H> {
     fn drop(&mut self) {
         if let Some(destroy) = H::destroy_command(&self.dispatch) {
             // SAFETY: nothing else destroys the object, and its device is alive.
-            unsafe { destroy(self.dispatch.handle, self.handle, self.allocator.as_ref().as_raw_ptr()) };
+            unsafe { destroy(self.dispatch.handle, self.handle, ptr::null()) };
         }
     }
 }

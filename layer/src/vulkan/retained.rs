@@ -6,6 +6,7 @@
 use super::dispatch::DeviceDispatch;
 use super::ffi::Allocator;
 use super::owned::{Object, Owned};
+use ash::RawPtr;
 use dashmap::DashMap;
 use once_cell::sync::OnceCell;
 use std::hash::Hash;
@@ -38,14 +39,16 @@ impl<H: Object + Hash + Eq> Retained<H> {
     /// Destroys the object now, or with its last retention.
     ///
     /// # Safety
-    /// The arguments are those of the application's call to destroy it.
+    /// The arguments are those of the application's call to destroy it. An object that has been retained has no
+    /// allocator, since that may be gone by the time of the last retention.
     pub unsafe fn destroy(&self, dispatch: &Arc<DeviceDispatch>, handle: H, allocator: Allocator) {
-        let owner = self.owners.remove(&handle).and_then(|(_, owner)| owner.upgrade());
-        // SAFETY: the application has just given the object up.
-        let object = unsafe { Owned::from_raw(dispatch, handle, allocator) };
-        match owner {
-            Some(owner) => drop(owner.set(object)),
-            None => drop(object),
+        if let Some(owner) = self.owners.remove(&handle).and_then(|(_, owner)| owner.upgrade()) {
+            // SAFETY: the application has just given the object up.
+            let object = unsafe { Owned::from_raw(dispatch, handle) };
+            drop(owner.set(object));
+        } else if let Some(destroy) = H::destroy_command(dispatch) {
+            // SAFETY: the application's call goes down unchanged.
+            unsafe { destroy(dispatch.handle, handle, allocator.as_raw_ptr()) };
         }
     }
 }

@@ -4,6 +4,7 @@
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each is a Vulkan call, which validation checks")]
 
 mod batches;
+mod binds;
 mod cache;
 mod devices;
 mod kernels;
@@ -16,6 +17,7 @@ mod other_routes;
 mod passthrough;
 mod reflection;
 mod refusals;
+mod resources;
 mod routes;
 mod samplers;
 mod settings;

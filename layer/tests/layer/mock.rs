@@ -3,6 +3,7 @@
 use airlift_test_support::{Stage, layer_library, vk};
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_void};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::transmute_copy;
 use std::ptr::{from_ref, null, null_mut};
 use std::sync::LazyLock;
@@ -175,9 +176,10 @@ unsafe extern "system" fn look_up(_: usize, name: *const c_char) -> *const () {
         "vkGetPhysicalDeviceFeatures2" => get_features2 as _,
         "vkCreateShaderModule" => create_module as _,
         "vkCreateComputePipelines" => create_pipelines as _,
+        "vkCreateGraphicsPipelines" => create_merged_pipeline as _,
         "vkGetPipelineKeyKHR" => get_pipeline_key as _,
         "vkCreatePipelineBinariesKHR" => create_binaries as _,
-        "vkCreateDescriptorSetLayout" | "vkCreatePipelineLayout" => create_device as _,
+        "vkCreateDescriptorSetLayout" | "vkCreatePipelineLayout" => create_object as _,
         "vkCmdBindPipeline" => bind_pipeline as _,
         "vkSubmitDebugUtilsMessageEXT" => submit_message as _,
         "vkCreateShadersEXT" => null(),
@@ -195,6 +197,10 @@ extern "system" fn create_instance(_: usize, _: usize, handle: &mut u64) -> vk::
     *object = from_ref(object) as u64;
     *handle = *object;
     succeed()
+}
+
+extern "system" fn create_object(_: usize, info: usize, allocator: usize, handle: &mut u64) -> vk::Result {
+    create_instance(info, allocator, handle)
 }
 
 extern "system" fn create_device(
@@ -217,6 +223,8 @@ extern "system" fn get_properties(_: usize, properties: &mut vk::PhysicalDeviceP
     let limits = &mut properties.limits;
     (limits.max_compute_work_group_size, limits.max_compute_work_group_invocations) = ([1024; 3], 1024);
     (limits.max_compute_shared_memory_size, limits.max_bound_descriptor_sets) = (32768, 4);
+    limits.max_per_stage_descriptor_samplers = 16;
+    limits.max_descriptor_set_samplers = 96;
 }
 
 unsafe extern "system" fn get_properties2(_: usize, properties: &mut vk::PhysicalDeviceProperties2) {
@@ -275,6 +283,26 @@ unsafe extern "system" fn create_pipelines(
         (sizes.map(|it| it.required_subgroup_size).collect(), !info.stage.p_specialization_info.is_null());
     let code = MODULES.with_borrow(|modules| modules[info.stage.module.as_raw() as usize - 1].clone());
     SEEN.with_borrow_mut(|seen| seen.push(Seen { code, flags: info.stage.flags, required_sizes, has_constants }));
+    succeed()
+}
+
+/// Gives one handle to all pipelines with the same vertex attributes, as Vulkan allows for equal objects.
+unsafe extern "system" fn create_merged_pipeline(
+    _: usize,
+    _: u64,
+    _: u32,
+    info: &vk::GraphicsPipelineCreateInfo,
+    _: usize,
+    handle: &mut u64,
+) -> vk::Result {
+    let mut hasher = DefaultHasher::new();
+    if let Some(input) = unsafe { info.p_vertex_input_state.as_ref() } {
+        for index in 0..input.vertex_attribute_description_count as usize {
+            let attribute = unsafe { *input.p_vertex_attribute_descriptions.add(index) };
+            (attribute.location, attribute.format, attribute.offset).hash(&mut hasher);
+        }
+    }
+    *handle = hasher.finish();
     succeed()
 }
 

@@ -1,9 +1,10 @@
 //! The routes that lavapipe does not have, over the mock driver.
 
 use crate::mock::{BinaryInfo, Gpu, Mock};
-use crate::shaders::{COMPUTE, SAMPLE, STORE, STORE_SPIRV, UNKNOWN};
+use crate::shaders::{COMPUTE, SAMPLE, STORE, STORE_SPIRV, TINTED, UNKNOWN};
 use airlift::contract::{FIRST_CONSTEXPR_SAMPLER_BINDING, FIRST_TEXTURE_BINDING};
 use airlift_test_support::{Stage, vk};
+use std::collections::HashSet;
 use std::ptr::{from_ref, null};
 use vk::Handle;
 
@@ -94,6 +95,42 @@ fn a_pipeline_has_no_binary_while_the_layer_supplies_its_sampler() {
         assert_eq!(create_binaries(&mock, &BinaryInfo { pipeline, ..Default::default() }), expected);
         assert_eq!(binaries_from(&mock, &info), expected);
         assert_eq!(mock.take_messages().contains("constexpr samplers"), count == 2);
+    }
+}
+
+#[test]
+fn code_beside_pipeline_binaries_is_ignored() {
+    let mock = Mock::new(Gpu::default());
+    let binaries = [1u64];
+    for (count, expected) in [(1, vk::Result::SUCCESS), (0, vk::Result::ERROR_INVALID_SHADER_NV)] {
+        // The words of `VkPipelineBinaryInfoKHR`.
+        let chained = [1_000_483_002, 0, count, binaries.as_ptr() as u64];
+        let p_next = chained.as_ptr().cast();
+        let kernel = vk::ComputePipelineCreateInfo { p_next, ..mock.kernel(&UNKNOWN, c"unknown") };
+        assert_eq!(mock.create(&kernel), expected);
+
+        let stages = [kernel.stage.stage(vk::ShaderStageFlags::VERTEX)];
+        let graphics = vk::GraphicsPipelineCreateInfo { p_next, ..Default::default() }.stages(&stages);
+        assert_eq!(mock.create_with(c"vkCreateGraphicsPipelines", &graphics).0, expected);
+        let rays = vk::RayTracingPipelineCreateInfoNV { p_next, ..Default::default() }.stages(&stages);
+        assert_eq!(mock.create_with(c"vkCreateRayTracingPipelinesNV", &rays).0, expected);
+        assert_eq!(mock.take_messages().is_empty(), count == 1);
+    }
+}
+
+#[test]
+fn a_driver_that_merges_equal_pipelines_keeps_libraries_apart() {
+    let mock = Mock::new(Gpu::default());
+    let stages = [mock.kernel(&TINTED, c"tinted").stage.stage(vk::ShaderStageFlags::FRAGMENT)];
+    let mut parts =
+        vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(vk::GraphicsPipelineLibraryFlagsEXT::FRAGMENT_SHADER);
+    let info = vk::GraphicsPipelineCreateInfo::default().flags(vk::PipelineCreateFlags::LIBRARY_KHR);
+    let info = info.stages(&stages).push_next(&mut parts);
+    let mut handles = HashSet::new();
+    for _ in 0..300 {
+        let (code, handle) = mock.create_with(c"vkCreateGraphicsPipelines", &info);
+        assert_eq!(code, vk::Result::SUCCESS);
+        assert!(handles.insert(handle));
     }
 }
 

@@ -1,6 +1,7 @@
 //! SPIR-V applications do not notice the layer.
 
 use crate::mock::{self, Mock};
+use crate::resources::reruns_alone;
 use crate::shaders::{STORE_SPIRV, Store, assert_works};
 use airlift_test_support::{Function, Gpu, Grid, layer_folder, tools, vk};
 use std::collections::BTreeSet;
@@ -73,10 +74,8 @@ fn vkcube_and_vulkaninfo_run_and_validation_says_nothing_new() {
 #[test]
 fn binds_reach_the_driver_of_their_own_device() {
     // Alone in a process, the first device's binds take the shortcut, which the second has to close.
-    if std::env::var_os("AIRLIFT_TEST_ALONE").is_none() {
-        let mut alone = Command::new(std::env::current_exe().unwrap());
-        alone.arg("binds_reach_the_driver").env("AIRLIFT_TEST_ALONE", "1");
-        return assert!(tools::run(&mut alone).contains("1 passed"));
+    if reruns_alone() {
+        return;
     }
     let mock = Mock::new(mock::Gpu::default());
     let bind = mock.command::<vk::PFN_vkCmdBindPipeline>(c"vkCmdBindPipeline").unwrap();

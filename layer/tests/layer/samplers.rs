@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 const POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 
 /// Uses set 1, which is where the layer puts the sampler of [`SAMPLE`].
-static NEIGHBOUR: LazyLock<Vec<u8>> = LazyLock::new(|| {
+pub static NEIGHBOUR: LazyLock<Vec<u8>> = LazyLock::new(|| {
     tools::glsl(
         "comp",
         "#version 450
@@ -20,7 +20,7 @@ static NEIGHBOUR: LazyLock<Vec<u8>> = LazyLock::new(|| {
     )
 });
 
-fn layout<'g>(
+pub fn layout<'g>(
     gpu: &'g Gpu,
     sets: &[vk::DescriptorSetLayout],
     push: &[vk::PushConstantRange],
@@ -53,6 +53,46 @@ fn a_layout_with_no_set_to_spare_is_told_what_to_bind() {
         gpu.compute_pipeline(gpu.stage(COMPUTE, &kernel).unwrap().info(), *full),
         &["constexpr", "binding 176"],
     );
+}
+
+#[test]
+fn a_layout_with_no_sampler_to_spare_is_told_the_limit() {
+    use vk::DescriptorSetLayoutCreateFlags as Flags;
+    let gpu = Gpu::new();
+    let (image, result) = (red_and_green(&gpu), gpu.buffer(&[[0f32; 4]]));
+    let kernel = Function::new(&SAMPLE, "sample").buffer(0, &result).texture(0, &image);
+    let bindings = gpu.bindings(&[(COMPUTE, &kernel)]);
+    let create = |flags, stage, count| {
+        let slot = vk::DescriptorSetLayoutBinding::default().descriptor_type(vk::DescriptorType::SAMPLER);
+        let slots = [slot.descriptor_count(count).stage_flags(stage)];
+        let info = vk::DescriptorSetLayoutCreateInfo::default().flags(flags).bindings(&slots);
+        let set = unsafe { gpu.create_descriptor_set_layout(&info, None) };
+        let set = gpu.own(set, ash::Device::destroy_descriptor_set_layout);
+        let crowded = layout(&gpu, &[*bindings.set_layouts[0], *set], &[]);
+        gpu.compute_pipeline(gpu.stage(COMPUTE, &kernel).unwrap().info(), *crowded)
+    };
+
+    let mut updated = vk::PhysicalDeviceDescriptorIndexingProperties::default();
+    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut updated);
+    unsafe { gpu.instance.get_physical_device_properties2(gpu.physical, &mut properties) };
+    let plain = properties.properties.limits;
+    create(Flags::empty(), COMPUTE, plain.max_per_stage_descriptor_samplers - 1).unwrap();
+    for (flags, name, per_stage, in_all) in [
+        (Flags::empty(), "Samplers", plain.max_per_stage_descriptor_samplers, plain.max_descriptor_set_samplers),
+        (
+            Flags::UPDATE_AFTER_BIND_POOL,
+            "UpdateAfterBindSamplers",
+            updated.max_per_stage_descriptor_update_after_bind_samplers,
+            updated.max_descriptor_set_update_after_bind_samplers,
+        ),
+    ] {
+        assert_refused(create(flags, COMPUTE, per_stage), &[&format!("maxPerStageDescriptor{name}"), "binding 176"]);
+        if in_all > per_stage {
+            skip(&format!("one stage cannot reach maxDescriptorSet{name}"));
+            continue;
+        }
+        assert_refused(create(flags, vk::ShaderStageFlags::VERTEX, in_all), &[&format!("maxDescriptorSet{name}")]);
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

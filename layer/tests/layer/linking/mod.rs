@@ -2,6 +2,7 @@
 
 mod dynamic_state;
 mod libraries;
+mod library_inputs;
 mod shader_objects;
 
 use crate::refusals::assert_refused;

@@ -1,8 +1,10 @@
 //! `VK_EXT_shader_object`.
 
 use super::{NUMBERED, TINT};
-use crate::shaders::{GREEN, RED, TINTED, UPPER_HALF_SPIRV, assert_upper, red_and_green, show, target, upper_half};
-use airlift_test_support::{Bindings, Config, Function, Gpu, Image, OwnLayout, ash, tools, vk};
+use crate::shaders::{
+    GREEN, RED, TINTED, UPPER_HALF_SPIRV, assert_upper, red_and_green, sampling, show, target, upper_half,
+};
+use airlift_test_support::{Air, Bindings, Config, Function, Gpu, Image, OwnLayout, ash, tools, vk};
 use std::ffi::CStr;
 use vk::ShaderStageFlags as Stages;
 
@@ -22,7 +24,10 @@ fn with_scene(test: impl FnOnce(&mut Scene)) {
     if gpu.skips_without(vk::EXT_SHADER_OBJECT_NAME) {
         return;
     }
-    let bindings = |image: &Image| gpu.bindings(&[(Stages::FRAGMENT, &Function::new(&[], "").texture(0, image))]);
+    let bindings = |image: &Image| {
+        let textured = Function::new(&[], "").texture(0, image);
+        gpu.bindings(&BOTH.map(|stage| (stage, &textured)))
+    };
     test(&mut Scene::new(gpu, bindings));
 }
 
@@ -160,4 +165,20 @@ fn a_convention_holds_linked_or_not() {
     assert_upper(scene.draw(&[(&BOTH, &linked)]), TINT);
     let apart = [scene.one(Stages::VERTEX, &vertex, c"main"), scene.one(Stages::FRAGMENT, &TINTED, c"tinted")];
     assert_upper(scene.draw(&[(&BOTH, &apart)]), TINT);
+}
+
+#[test]
+fn a_spirv_fragment_shader_returns_after_a_link_that_failed() {
+    with_scene(|scene| {
+        let code = "#version 450\nlayout(location = 0) out vec4 color; void main() { color = vec4(0, 1, 0, 1); }";
+        let fragment = scene.one(Stages::FRAGMENT, &tools::glsl("frag", code), c"main");
+        // It needs a supplied sampler, which the fragment shader's layout lacks.
+        let unfit = sampling(Air::vertex("unfit").position_out()).body("ret <4 x float> %sample").assemble();
+        let unfit = scene.one(Stages::VERTEX, &unfit, c"unfit");
+        for (code, name) in [(&upper_half(NUMBERED), c"upper"), (&*UPPER_HALF_SPIRV, c"main")] {
+            let vertex = scene.one(Stages::VERTEX, code, name);
+            assert_upper(scene.draw(&[(&BOTH, &[unfit, fragment]), (&BOTH[..1], &[vertex])]), GREEN);
+            assert!(scene.gpu.instance.take_refusals().concat().contains("do not link"));
+        }
+    });
 }
