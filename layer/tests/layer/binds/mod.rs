@@ -11,7 +11,7 @@ use airlift_test_support::{Gpu, Owned, ash, vk};
 const POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 
 /// A command buffer that is being recorded, and is never submitted.
-fn begin_recording(gpu: &Gpu) -> (Owned<'_, vk::CommandPool>, vk::CommandBuffer) {
+pub fn begin_recording(gpu: &Gpu) -> (Owned<'_, vk::CommandPool>, vk::CommandBuffer) {
     let pool =
         gpu.own(unsafe { gpu.create_command_pool(&Default::default(), None) }, ash::Device::destroy_command_pool);
     let info = vk::CommandBufferAllocateInfo::default().command_pool(*pool).command_buffer_count(1);

@@ -2,7 +2,7 @@
 
 use super::NUMBERED;
 use crate::shaders::{UPPER_HALF_SPIRV, show, target, upper_half};
-use airlift_test_support::{Config, Draw, Function, Gpu, Instance, Owned, Stage, vk};
+use airlift_test_support::{Config, Draw, Function, Gpu, Instance, Owned, Stage, ash, vk};
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::AtomicUsize;
@@ -69,8 +69,10 @@ fn an_allocator_is_not_called_once_its_objects_are_destroyed() {
     let vertex = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::VERTEX);
     let fragment = gpu.stage(vk::ShaderStageFlags::FRAGMENT, &draw.functions[1].1).unwrap();
     let stages = [vertex.module(module).name(c"main"), fragment.info()];
-    let library =
-        draw.with_state(&gpu, |info| library(&gpu, info.stages(&stages).layout(*bindings.layout).render_pass(pass)));
+    let library = draw.with_state(&gpu, |mut info| {
+        info.p_color_blend_state = ptr::null();
+        library(&gpu, info.stages(&stages).layout(*bindings.layout).render_pass(pass))
+    });
     unsafe { gpu.destroy_shader_module(module, Some(&allocator)) };
     unsafe { gpu.destroy_render_pass(pass, Some(&allocator)) };
 
@@ -147,6 +149,29 @@ fn pointers_that_vulkan_ignores_may_dangle() {
             &gpu,
             vk::GraphicsPipelineCreateInfo { p_depth_stencil_state: ptr::dangling(), ..info.color_blend_state(&blend) },
         )
+    });
+    assert_links(&gpu, *library, *bindings.layout);
+}
+
+#[test]
+fn the_blend_state_of_a_subpass_with_no_colour_may_dangle() {
+    let gpu = Gpu::new();
+    if gpu.skips_without(vk::EXT_GRAPHICS_PIPELINE_LIBRARY_NAME) {
+        return;
+    }
+    let target = target(&gpu);
+    let code = upper_half(NUMBERED);
+    let vertex = Function::new(&code, "upper");
+    let draw = Draw::new(vertex.clone(), Function::new(&[], ""), &target);
+    let bindings = gpu.bindings(&draw.stages());
+    let subpasses = [vk::SubpassDescription2::default()];
+    let pass = unsafe { gpu.create_render_pass2(&vk::RenderPassCreateInfo2::default().subpasses(&subpasses), None) };
+    let pass = gpu.own(pass, ash::Device::destroy_render_pass);
+    let vertex = gpu.stage(vk::ShaderStageFlags::VERTEX, &vertex).unwrap();
+    let stages = [vertex.info()];
+    let library = draw.with_state(&gpu, |mut info| {
+        info.p_color_blend_state = ptr::dangling();
+        library(&gpu, info.stages(&stages).layout(*bindings.layout).render_pass(*pass))
     });
     assert_links(&gpu, *library, *bindings.layout);
 }

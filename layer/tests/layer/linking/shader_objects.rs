@@ -1,6 +1,7 @@
 //! `VK_EXT_shader_object`.
 
 use super::{NUMBERED, TINT};
+use crate::binds::begin_recording;
 use crate::shaders::{
     GREEN, RED, TINTED, UPPER_HALF_SPIRV, assert_upper, red_and_green, sampling, show, target, upper_half,
 };
@@ -179,6 +180,20 @@ fn a_spirv_fragment_shader_returns_after_a_link_that_failed() {
             let vertex = scene.one(Stages::VERTEX, code, name);
             assert_upper(scene.draw(&[(&BOTH, &[unfit, fragment]), (&BOTH[..1], &[vertex])]), GREEN);
             assert!(scene.gpu.instance.take_refusals().concat().contains("do not link"));
+        }
+    });
+}
+
+#[test]
+fn a_recording_that_is_older_than_the_first_metal_shader_gets_a_warning() {
+    with_scene(|scene| {
+        let gpu = scene.gpu;
+        for is_older in [true, false] {
+            let (_pool, commands) = begin_recording(gpu);
+            let fragment = scene.one(Stages::FRAGMENT, &show(NUMBERED[0]), c"show");
+            unsafe { scene.objects.cmd_bind_shaders(commands, &[Stages::FRAGMENT], &[fragment]) };
+            unsafe { gpu.end_command_buffer(commands) }.unwrap();
+            assert_eq!(gpu.instance.take_warnings().concat().contains("were not linked with it"), is_older);
         }
     });
 }
