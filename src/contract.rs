@@ -54,6 +54,8 @@ pub const NIL_TEXTURE: u32 = 0x10300;
 /// Plus n: the bits in a component of the integer texture `[[texture(n)]]`, to which writes saturate. They are 8, 16 or
 /// 32, or 10 for RGB10A2.
 pub const COMPONENT_BITS: u32 = 0x10400;
+/// Plus n: the same for the integer output `[[color(n)]]`.
+pub const COLOR_COMPONENT_BITS: u32 = 0x10480;
 /// The value of a [`SAME_AS`] constant for a nil buffer, and of a [`NIL_TEXTURE`] constant.
 pub const NIL: u32 = u32::MAX;
 /// Plus an argument's default binding: its [`Place`](crate::layout::Place), as `set << 24 | element << 16 | binding`.

@@ -44,6 +44,7 @@ pub fn reflect(
         varyings: used(&interface.varyings, emitted).collect(),
         interpolations: used(&interface.interpolations, emitted).collect(),
         uses_sample_count: interface.uses_sample_count,
+        integer_colors: interface.integer_colors.clone(),
         threadgroup_arguments: threadgroup_arguments(program),
         static_threadgroup_memory: lowered.static_threadgroup_memory,
         max_threads_per_threadgroup: lowered.workgroup.map(|workgroup| workgroup.max_threads(target).min(max_threads)),

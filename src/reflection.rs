@@ -39,6 +39,10 @@ pub struct Reflection {
     /// Whether it depends on the constant [`SAMPLE_COUNT`](crate::contract::SAMPLE_COUNT). JSON leaves out `false`.
     #[serde(skip_serializing_if = "is_default")]
     pub uses_sample_count: bool,
+    /// The `[[color(n)]]` outputs that are integers, and saturate to the constants from
+    /// [`COLOR_COMPONENT_BITS`](crate::contract::COLOR_COMPONENT_BITS). JSON leaves them out.
+    #[serde(skip)]
+    pub integer_colors: Vec<u32>,
     /// The `[[threadgroup(n)]]` arguments that it uses.
     pub threadgroup_arguments: Vec<u32>,
     /// The bytes of threadgroup memory that it declares itself.

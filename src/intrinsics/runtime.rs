@@ -22,14 +22,13 @@ struct Function {
     takes_mode: bool,
 }
 
-const FUNCTIONS: [Function; 7] = [
+const FUNCTIONS: [Function; 6] = [
     Function { stem: "fract", takes_mode: true },
     Function { stem: "ilogb", takes_mode: true },
     Function { stem: "ldexp", takes_mode: true },
     Function { stem: "frexp", takes_mode: false },
     Function { stem: "extract_bits", takes_mode: false },
     Function { stem: "insert_bits", takes_mode: false },
-    Function { stem: "reverse_bits", takes_mode: false },
 ];
 
 /// `name` lacks the [`PREFIX`].

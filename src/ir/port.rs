@@ -1,6 +1,6 @@
 //! Ports: the inputs and outputs of a stage.
 
-use super::{Body, Builder, Op, Type, Value};
+use super::{Body, Builder, Op, Signedness, Type, Value};
 use std::ops::Index;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +22,13 @@ pub enum NumericType {
 }
 
 impl NumericType {
+    pub fn signedness(self) -> Signedness {
+        match self {
+            NumericType::Float | NumericType::Signed => Signedness::Signed,
+            NumericType::Unsigned | NumericType::Bool => Signedness::Unsigned,
+        }
+    }
+
     pub fn ty(self) -> Type {
         match self {
             NumericType::Float => Type::F32,

@@ -53,7 +53,7 @@ impl Place {
         match self {
             Self::Descriptor { set, binding, element } => {
                 let fits = set < PUSH_CONSTANT_SET && element <= MAX_ELEMENT && binding <= MAX_BINDING;
-                fits.then(|| set << SET_SHIFT | element << ELEMENT_SHIFT | binding)
+                fits.then_some(set << SET_SHIFT | element << ELEMENT_SHIFT | binding)
             }
             Self::PushConstants { offset } => {
                 (offset <= MAX_BINDING).then_some(PUSH_CONSTANT_SET << SET_SHIFT | offset)

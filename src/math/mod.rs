@@ -16,8 +16,10 @@ pub mod integer;
 pub mod packed_floats;
 pub mod packing;
 pub mod reduction;
+mod saturation;
 mod shorthand;
 
 pub use conversion::{Number, convert, float_to_integer, round_to, round_to_bfloat, widen};
 pub use float::approximate;
 pub use float::division::{divide, remainder};
+pub use saturation::saturate_to_bits;

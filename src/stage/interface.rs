@@ -22,6 +22,8 @@ pub struct Interface {
     /// The port of the sample's number, if the function runs for each sample.
     pub sample_id: Option<PortId>,
     pub uses_sample_count: bool,
+    /// The colour outputs that are integers.
+    pub integer_colors: Vec<u32>,
     pub early_fragment_tests: bool,
     /// Whether an argument is in a raster order group, so that fragments of one pixel must take turns.
     pub interlocked: bool,

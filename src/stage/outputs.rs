@@ -1,14 +1,15 @@
 //! What vertex and fragment functions return.
 
 use super::locations::Locations;
-use super::{DepthChange, Wrapper, mistyped, unknown_slot};
+use super::{DepthChange, Wrapper, mistyped, stated, unknown_slot};
 use crate::Stage;
 use crate::air::Slot;
 use crate::bitcode::Type as LlvmType;
-use crate::contract::COLOR_COUNT;
+use crate::contract::{COLOR_COMPONENT_BITS, COLOR_COUNT};
 use crate::error::{Cause, Result};
-use crate::ir::{Builtin, IoBinding, Port, Type, Unary, Value, Values};
+use crate::ir::{Builtin, IoBinding, NumericType, Port, Type, Unary, Value, Values};
 use crate::math::float::common::saturate;
+use crate::math::saturate_to_bits;
 
 pub const MAX_CLIP_DISTANCES: u32 = 8;
 
@@ -65,6 +66,12 @@ impl Wrapper<'_, '_> {
             if port.binding == IoBinding::Builtin(Builtin::FragDepth) {
                 components[0] = saturate(&mut self.importer.b, components[0]);
             }
+            if let IoBinding::Location { location, .. } = port.binding
+                && self.stage == Stage::Fragment
+                && port.numeric_type != NumericType::Float
+            {
+                self.saturate_color(location, port.numeric_type, &mut components)?;
+            }
             has_point_size |= port.binding == IoBinding::Builtin(Builtin::PointSize);
             self.write_port(port, &components);
         }
@@ -85,6 +92,19 @@ impl Wrapper<'_, '_> {
             return Some(ResultPart { ty: member.ty, first_scalar: member.first_scalar as usize });
         }
         (index == 0).then_some(ResultPart { ty: result, first_scalar: 0 })
+    }
+
+    /// Vulkan leaves undefined an integer that the attachment's format cannot hold.
+    fn saturate_color(&mut self, index: u32, numeric: NumericType, components: &mut [Value]) -> Result<()> {
+        self.interface.integer_colors.push(index);
+        let constants = &self.importer.options.constants;
+        let Some(widths) = stated::component_bits(constants, COLOR_COMPONENT_BITS + index)? else {
+            return Ok(());
+        };
+        for (component, bits) in components.iter_mut().zip(widths) {
+            *component = saturate_to_bits(&mut self.importer.b, *component, bits.into(), numeric.signedness());
+        }
+        Ok(())
     }
 
     fn write_clip_distances(&mut self, distances: &[Value]) -> Result<()> {

@@ -32,7 +32,8 @@ fn is_nil(constants: &Constants, id: u32) -> Result<bool> {
     }
 }
 
-fn component_bits(constants: &Constants, id: u32) -> Result<Option<[u8; 4]>> {
+/// The bits in each component of an integer format, if the constant `id` gives them.
+pub fn component_bits(constants: &Constants, id: u32) -> Result<Option<[u8; 4]>> {
     match constants.reserved(id)? {
         None => Ok(None),
         Some(bits @ (8 | 16 | 32)) => Ok(Some([bits as u8; 4])),

@@ -105,8 +105,7 @@ fn the_runtime_library_need_not_be_linked() {
              declare float @___metal_ldexp_float_int32(float, i32, i32)
              declare i32 @___metal_extract_bits_int32(i32, i32, i32)
              declare i32 @___metal_extract_bits_uint32(i32, i32, i32)
-             declare i32 @___metal_insert_bits_uint32_uint32(i32, i32, i32, i32)
-             declare i32 @___metal_reverse_bits_int32(i32)",
+             declare i32 @___metal_insert_bits_uint32_uint32(i32, i32, i32, i32)",
         )
         .body(
             "%exponent = alloca i32
@@ -125,8 +124,7 @@ fn the_runtime_library_need_not_be_linked() {
              %r6 = call i32 @___metal_ilogb_float(float %x, i32 3)
              %r7 = call i32 @___metal_extract_bits_int32(i32 %bits, i32 28, i32 4)
              %r8 = call i32 @___metal_extract_bits_uint32(i32 %bits, i32 28, i32 4)
-             %r9 = call i32 @___metal_insert_bits_uint32_uint32(i32 %bits, i32 5, i32 4, i32 4)
-             %r10 = call i32 @___metal_reverse_bits_int32(i32 %bits)",
+             %r9 = call i32 @___metal_insert_bits_uint32_uint32(i32 %bits, i32 5, i32 4, i32 4)",
         );
     let store = |at| {
         let ty = if at < 5 { "float" } else { "i32" };
@@ -134,13 +132,13 @@ fn the_runtime_library_need_not_be_linked() {
             "%to{at} = getelementptr i32, ptr addrspace(1) %data, i32 {at}\nstore {ty} %r{at}, ptr addrspace(1) %to{at}\n"
         )
     };
-    let air = air.body(&(0..11).map(store).collect::<String>()).body("ret void");
+    let air = air.body(&(0..10).map(store).collect::<String>()).body("ret void");
     let x = (-5.25f32).to_bits();
-    let mut data = [0; 11];
+    let mut data = [0; 10];
     data[..2].copy_from_slice(&[x, f32::INFINITY.to_bits()]);
     let results = run(&gpu, &air, &data, groups(1, 1));
     assert_eq!(results[..5], [0.75, 0.0, 0.75, -5.25 / 8.0, -21.0].map(f32::to_bits));
-    assert_eq!(results[5..], [3, 2, (-4i32).cast_unsigned(), 12, x | 0x50, x.reverse_bits()]);
+    assert_eq!(results[5..], [3, 2, (-4i32).cast_unsigned(), 12, x | 0x50]);
 }
 
 #[test]

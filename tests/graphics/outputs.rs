@@ -2,6 +2,7 @@
 
 use crate::canvas::{N, assert_picture, number, numbered, shade, shape, target};
 use crate::shaders::{colour, cover, finish, fragment, returning, returning_colour};
+use airlift::contract::COLOR_COMPONENT_BITS;
 use airlift_test_support::vk::{self, Format};
 use airlift_test_support::{Draw, Gpu, ImageShape};
 
@@ -21,6 +22,21 @@ fn several_targets_of_different_types_in_any_order() {
     assert_eq!(targets[2].read::<u32>(), [65534; N * N]);
     let centres: Vec<_> = (0..N * N).map(|at| [at % N, at / N].map(|it| it as f32 + 0.5)).collect();
     assert_eq!(targets[3].read::<[f32; 2]>(), centres);
+}
+
+#[test]
+fn integers_saturate_to_the_format_of_their_target() {
+    let gpu = Gpu::new();
+    let outputs = fragment().color_out(1, "int").color_out(2, "uint").color_out(3, "uint");
+    let shader = finish(outputs, &returning(&[ONES, "i32 -300", "i32 70000", "i32 70000"]));
+    // The last target is wide enough, so only the constant can narrow what it gets.
+    let shader = shader.constant(COLOR_COMPONENT_BITS + 3, 8u32);
+    let formats = [shape().format, Format::R8_SINT, Format::R16_UINT, Format::R32_UINT];
+    let targets = formats.map(|format| gpu.image(ImageShape { format, ..shape() }));
+    gpu.draw(&Draw { targets: targets.iter().collect(), ..Draw::new(cover(), shader, &targets[0]) });
+    assert_eq!(targets[1].read::<i8>(), [i8::MIN; N * N]);
+    assert_eq!(targets[2].read::<u16>(), [u16::MAX; N * N]);
+    assert_eq!(targets[3].read::<u32>(), [255; N * N]);
 }
 
 #[test]

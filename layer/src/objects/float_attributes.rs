@@ -34,8 +34,8 @@ impl FloatAttributes {
                 continue;
             }
             let (scaled, constant) = match IntegerFormat::of(format) {
-                Some(IntegerFormat::Signed) => ("SSCALED", SIGNED_ATTRIBUTES),
-                Some(IntegerFormat::Unsigned) => ("USCALED", UNSIGNED_ATTRIBUTES),
+                Some(format) if format.is_signed => ("SSCALED", SIGNED_ATTRIBUTES),
+                Some(_) => ("USCALED", UNSIGNED_ATTRIBUTES),
                 None => continue,
             };
             self.locations.fetch_and(!bit, Relaxed);

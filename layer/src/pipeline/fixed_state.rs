@@ -40,6 +40,7 @@ pub fn remember_libraries(
 /// The state of `info` and of the libraries that it links.
 pub fn read(table: &Pipelines, info: GraphicsInfo) -> FixedState {
     let mut state = read_own(info);
+    state.color_bits = info.color_bits(&table.render_passes);
     for library in info.libraries.iter().filter_map(|&library| table.library_states.get(library)) {
         state = state.merge(*library);
     }
@@ -77,8 +78,8 @@ fn read_own(info: GraphicsInfo) -> FixedState {
 fn note_attribute(state: &mut FixedState, attribute: &vk::VertexInputAttributeDescription) {
     let bit = 1u32.unbounded_shl(attribute.location);
     match IntegerFormat::of(attribute.format) {
-        Some(IntegerFormat::Signed) => state.signed_attributes |= bit,
-        Some(IntegerFormat::Unsigned) => state.unsigned_attributes |= bit,
+        Some(format) if format.is_signed => state.signed_attributes |= bit,
+        Some(_) => state.unsigned_attributes |= bit,
         None => {}
     }
 }

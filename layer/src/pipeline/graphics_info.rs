@@ -4,8 +4,9 @@
 //! dangle. A create-info goes in, and a [`GraphicsInfo`] comes out, through which only the valid ones can be reached.
 
 use super::create_info::is_library;
-use super::render_pass::Attachments;
-use crate::vulkan::Valid;
+use super::render_pass::{Attachments, RenderPasses, color_bits};
+use crate::translation::ColorBits;
+use crate::vulkan::{Valid, ffi};
 use ash::vk::{self, DynamicState, GraphicsPipelineLibraryFlagsEXT as Parts, Handle, ShaderStageFlags as Stages};
 use std::ptr;
 
@@ -110,6 +111,25 @@ impl<'a> GraphicsInfo<'a> {
         self.parts.contains(Parts::FRAGMENT_OUTPUT_INTERFACE) && !self.has_render_pass()
     }
 
+    /// The bits to which each integer output saturates, as far as this create-info says.
+    pub fn color_bits(self, render_passes: &RenderPasses) -> ColorBits {
+        let has_output = self.parts.contains(Parts::FRAGMENT_OUTPUT_INTERFACE) && !self.discards_primitives();
+        let is_remapped = self.create_info.find::<vk::RenderingAttachmentLocationInfoKHR>().is_some();
+        if !has_output || is_remapped {
+            return ColorBits::default();
+        }
+        if self.has_render_pass() {
+            let subpass = render_passes.attachments(self.create_info.render_pass, self.create_info.subpass);
+            return subpass.unwrap_or_default().color_bits;
+        }
+        let Some(rendering) = self.create_info.find::<vk::PipelineRenderingCreateInfo>() else {
+            return ColorBits::default();
+        };
+        // SAFETY: the formats count, since the output part is being built without a render pass.
+        let formats = unsafe { ffi::array(rendering.p_color_attachment_formats, rendering.color_attachment_count) };
+        color_bits(formats.iter().copied())
+    }
+
     fn has_stage(self, wanted: Stages) -> bool {
         self.stages.iter().any(|stage| stage.stage == wanted)
     }
@@ -130,7 +150,11 @@ impl<'a> GraphicsInfo<'a> {
 
     fn attachments(self) -> Attachments {
         if self.has_render_pass() {
-            return self.subpass.unwrap_or(Attachments { has_color: true, has_depth_or_stencil: true });
+            return self.subpass.unwrap_or(Attachments {
+                has_color: true,
+                has_depth_or_stencil: true,
+                ..Attachments::default()
+            });
         }
         let Some(formats) = self.create_info.find::<vk::PipelineRenderingCreateInfo>() else {
             return Attachments::default();
@@ -139,6 +163,7 @@ impl<'a> GraphicsInfo<'a> {
             has_color: formats.color_attachment_count > 0,
             has_depth_or_stencil: formats.depth_attachment_format != vk::Format::UNDEFINED
                 || formats.stencil_attachment_format != vk::Format::UNDEFINED,
+            ..Attachments::default()
         }
     }
 }

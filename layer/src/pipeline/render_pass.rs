@@ -1,11 +1,13 @@
-//! Render passes, as far as pipeline libraries need them.
+//! Render passes, as far as translation and pipeline libraries need them.
 //!
 //! A deferred library is built later, so its render pass is kept alive. Its create-info is copied, so the layer must
-//! know which attachments its subpass has: the state for the others is ignored, and may dangle. A device without
-//! pipeline libraries records nothing here.
+//! know which attachments its subpass has: the state for the others is ignored, and may dangle. Integer outputs
+//! saturate to the formats of the attachments. A render pass that is needed for neither is not recorded.
 
 use crate::device::Device;
+use crate::translation::ColorBits;
 use crate::vulkan::dispatch::require;
+use crate::vulkan::formats::IntegerFormat;
 use crate::vulkan::{Allocator, HandleMap, Retained, Retention, Valid};
 use ash::RawPtr;
 use ash::prelude::VkResult;
@@ -16,6 +18,21 @@ use ash::vk;
 pub struct Attachments {
     pub has_color: bool,
     pub has_depth_or_stencil: bool,
+    pub color_bits: ColorBits,
+}
+
+/// `formats` are those of the colour attachments, in order.
+pub fn color_bits(formats: impl Iterator<Item = vk::Format>) -> ColorBits {
+    let mut all = ColorBits::default();
+    for (bits, format) in all.iter_mut().zip(formats) {
+        *bits = narrow_integer_bits(format).unwrap_or(0);
+    }
+    all
+}
+
+fn narrow_integer_bits(format: vk::Format) -> Option<u8> {
+    let bits = IntegerFormat::of(format)?.bits;
+    (u32::from(bits) < u32::BITS).then_some(bits)
 }
 
 #[derive(Default)]
@@ -39,12 +56,16 @@ macro_rules! create_method {
             // SAFETY: the create-info is the application's, unchanged.
             unsafe { create(device.handle(), info.as_ptr(), allocator.as_raw_ptr(), &mut pass) }.result()?;
 
-            if device.requests.pipeline_libraries {
+            let attachments = info.attachments();
+            let saturates = attachments.iter().any(|it| narrow_integer_bits(it.format).is_some());
+            if saturates || device.requests.pipeline_libraries {
+                let format = |index: u32| attachments.get(index as usize).map_or(vk::Format::UNDEFINED, |it| it.format);
                 let subpasses = info.subpasses().iter().map(|subpass| Attachments {
                     has_color: subpass.color_attachments().iter().any(|it| it.attachment != vk::ATTACHMENT_UNUSED),
                     has_depth_or_stencil: subpass
                         .depth_stencil_attachment()
                         .is_some_and(|it| it.attachment != vk::ATTACHMENT_UNUSED),
+                    color_bits: color_bits(subpass.color_attachments().iter().map(|it| format(it.attachment))),
                 });
                 self.subpasses.insert(pass, subpasses.collect::<Vec<_>>());
             }
@@ -57,7 +78,7 @@ impl RenderPasses {
     create_method!(create(RenderPassCreateInfo) = create_render_pass as PFN_vkCreateRenderPass);
     create_method!(create2(RenderPassCreateInfo2) = create_render_pass2 as PFN_vkCreateRenderPass2);
 
-    /// `None` for a null handle.
+    /// `None` for a null handle, and for a pass that is not recorded.
     pub(super) fn attachments(&self, pass: vk::RenderPass, subpass: u32) -> Option<Attachments> {
         self.subpasses.get(pass)?.get(subpass as usize).copied()
     }

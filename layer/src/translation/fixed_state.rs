@@ -3,9 +3,10 @@
 //! Few functions depend on it. So each is first translated without it, and keeps one entry in the cache for all
 //! pipelines, unless its reflection shows that it needs some of the state as reserved constants.
 
-use airlift::contract::{SAMPLE_COUNT, SIGNED_ATTRIBUTES, UNSIGNED_ATTRIBUTES};
+use airlift::contract::{COLOR_COMPONENT_BITS, COLOR_COUNT, SAMPLE_COUNT, SIGNED_ATTRIBUTES, UNSIGNED_ATTRIBUTES};
 use airlift::{Cause, Constants, Descriptor, Reflection};
 use smallvec::SmallVec;
+use std::array;
 
 /// The samples in a pixel. Of what two parts of a pipeline say, the greater holds.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,6 +18,9 @@ pub enum SampleCount {
     Dynamic,
 }
 
+/// For each colour attachment, the bits to which integers saturate. They are 0 if there is no need.
+pub type ColorBits = [u8; COLOR_COUNT as usize];
+
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct FixedState {
     pub samples: SampleCount,
@@ -26,6 +30,7 @@ pub struct FixedState {
     pub signed_attributes: u32,
     /// The same for `UINT`.
     pub unsigned_attributes: u32,
+    pub color_bits: ColorBits,
 }
 
 /// Reserved constants, each as its id and its value.
@@ -39,6 +44,7 @@ impl FixedState {
             has_vertex_input: self.has_vertex_input || other.has_vertex_input,
             signed_attributes: self.signed_attributes | other.signed_attributes,
             unsigned_attributes: self.unsigned_attributes | other.unsigned_attributes,
+            color_bits: array::from_fn(|index| self.color_bits[index].max(other.color_bits[index])),
         }
     }
 
@@ -57,6 +63,14 @@ impl FixedState {
         {
             if locations & floats != 0 {
                 needed.push((id, locations & floats));
+            }
+        }
+
+        for &index in &reflection.integer_colors {
+            let id = COLOR_COMPONENT_BITS + index;
+            let bits = self.color_bits[index as usize];
+            if bits != 0 && given.get(id).is_none() {
+                needed.push((id, bits.into()));
             }
         }
         Ok(needed)
@@ -79,7 +93,9 @@ impl FixedState {
         match self.samples {
             _ if !fetches && !reflection.uses_sample_count => Ok(None),
             // Framebuffer fetch is from single samples unless more are stated.
-            SampleCount::Unstated | SampleCount::Fixed(1) if !reflection.uses_sample_count => Ok(None),
+            SampleCount::Unstated | SampleCount::Dynamic | SampleCount::Fixed(1) if !reflection.uses_sample_count => {
+                Ok(None)
+            }
             SampleCount::Fixed(count) => Ok(Some(count)),
             SampleCount::Unstated | SampleCount::Dynamic => {
                 let problem = "is missing, and the function depends on the number of samples, which is dynamic state; \

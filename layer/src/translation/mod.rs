@@ -15,7 +15,7 @@ mod source;
 mod translator;
 
 pub use air_stage::{AirStage, StageInfo};
-pub use fixed_state::{FixedState, SampleCount};
+pub use fixed_state::{ColorBits, FixedState, SampleCount};
 pub use linked_stage::{LinkedStage, SubgroupRequirement};
 pub use program::{LinkInput, LinkOptions, Program};
 pub use source::{AirSource, warn_of_unknown_inline_code};

@@ -57,6 +57,8 @@ arrays! {
 
     RenderPassCreateInfo::subpasses -> [Valid<vk::SubpassDescription<'a>>] = Valid::array(p_subpasses, subpass_count);
     RenderPassCreateInfo2::subpasses -> [Valid<vk::SubpassDescription2<'a>>] = Valid::array(p_subpasses, subpass_count);
+    RenderPassCreateInfo::attachments -> [vk::AttachmentDescription] = ffi::array(p_attachments, attachment_count);
+    RenderPassCreateInfo2::attachments -> [vk::AttachmentDescription2<'a>] = ffi::array(p_attachments, attachment_count);
     SubpassDescription::color_attachments -> [vk::AttachmentReference] =
         ffi::array(p_color_attachments, color_attachment_count);
     SubpassDescription2::color_attachments -> [vk::AttachmentReference2<'a>] =

@@ -7,6 +7,7 @@ use super::Warnings;
 use crate::contract::COMPONENT_BITS;
 use crate::error::Result;
 use crate::ir::{Binary, Body, Builder, Cast, NumericType, ObjectKind, Op, Type, Value};
+use crate::math::saturate_to_bits;
 
 const COMPONENTS: usize = 4;
 
@@ -25,7 +26,7 @@ pub fn saturate(b: &mut Builder, write: Value, warnings: &mut Warnings) -> Resul
     if let Some(widths) = b.stated(object, element).component_bits {
         for (position, bits) in (first..).zip(widths) {
             let component = b[write].args[position];
-            b.insts[write.index()].args[position] = clamp(b, component, bits.into(), is_signed);
+            b.insts[write.index()].args[position] = saturate_to_bits(b, component, bits.into(), ty.texel.signedness());
         }
     } else if !b[write].args[first..].iter().all(|&component| fits_a_byte(b, component, is_signed)) {
         let id = COMPONENT_BITS + index + b.as_constant(element).unwrap_or(0) as u32;
@@ -36,19 +37,6 @@ pub fn saturate(b: &mut Builder, write: Value, warnings: &mut Warnings) -> Resul
         ));
     }
     Ok(())
-}
-
-/// The integer of `bits` bits that is nearest to `x`.
-fn clamp(b: &mut Builder, x: Value, bits: u32, is_signed: bool) -> Value {
-    let spare_bits = u32::BITS - bits;
-    if spare_bits == 0 {
-        return x;
-    }
-    if !is_signed {
-        return b.umin(x, u32::MAX >> spare_bits);
-    }
-    let raised = b.smax(x, i32::MIN >> spare_bits);
-    b.smin(raised, i32::MAX >> spare_bits)
 }
 
 /// Whether the operation that gives `x` shows that it fits 8 bits.
