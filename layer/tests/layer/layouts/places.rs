@@ -62,7 +62,8 @@ fn metals_byte_layout_holds_in_every_kind_of_place() {
         let third = Place::Descriptor { set: 1, binding: 3, element: 2 };
         cases.push((third, base.clone().buffers((1, 3), kind, &[&decoy, &decoy, &buffer, &decoy])));
     }
-    cases.push((Place::descriptor(0, 5), base.clone().inline_block((0, 5), &data)));
+    // In a set of its own, because Mesa 26's lavapipe writes the block over a descriptor that comes before it.
+    cases.push((Place::descriptor(1, 5), base.clone().inline_block((1, 5), &data)));
     for offset in [0, 16, 17, 22] {
         let range_start = offset / 4 * 4;
         let mut pushed = [&vec![0xEE; offset % 4], &data[..]].concat();
