@@ -6,6 +6,9 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 library=$("$root/scripts/fetch-libraries.py" mlx)
 unset VK_ADD_LAYER_PATH VK_LAYER_PATH VK_INSTANCE_LAYERS XDG_DATA_HOME
+# Optimising twice would take minutes, and tests nothing of installing. A folder of its own keeps the real build whole.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}/install-test
+export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off
 cd "$work"
 
 # expect STATUS TEXT COMMAND...
@@ -48,7 +51,7 @@ rm -r home
 # compiling the dependencies again.
 git clone --quiet "file://$root" clone
 mkdir clone/target
-cp -a "${CARGO_TARGET_DIR:-$root/target}/release" clone/target || true
+cp -a "$CARGO_TARGET_DIR/release" clone/target || true
 CARGO_TARGET_DIR=$work/clone/target clone/scripts/install.sh --prefix "some prefix" >/dev/null
 rm -rf clone
 mv "some prefix" "moved prefix"
