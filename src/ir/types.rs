@@ -1,5 +1,7 @@
 //! The types of values.
 
+use crate::{Feature, Features};
+
 /// Integers have no sign; operations do. A `bfloat` is an `F32` whose low half is zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Type {
@@ -74,6 +76,18 @@ impl Type {
     pub fn signed(self, bits: u64) -> i64 {
         let spare = u64::BITS - self.bits().max(1);
         (bits << spare).cast_signed() >> spare
+    }
+}
+
+impl Features {
+    /// Whether `ty` is an integer that a device with these features cannot compute with.
+    pub(crate) fn lacks_integer(self, ty: Type) -> bool {
+        match ty {
+            Type::I8 => !self.contains(Feature::Int8),
+            Type::I16 => !self.contains(Feature::Int16),
+            Type::I64 => !self.contains(Feature::Int64),
+            _ => false,
+        }
     }
 }
 

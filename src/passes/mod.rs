@@ -12,6 +12,7 @@ mod copy_push_constants;
 mod emulate_simd;
 mod forward_variables;
 mod insert_simd_barriers;
+mod legalize_integers;
 mod lower_simd;
 mod lower_textures;
 mod lower_threads;
@@ -124,6 +125,10 @@ pub fn run(
     // The form that SPIR-V takes.
     if copy_push_constants::is_needed(runner.body()) {
         runner.try_run(Pass::CopyPushConstants, copy_push_constants::run)?;
+    }
+    if legalize_integers::is_needed(target) {
+        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
+        runner.try_run(Pass::LegalizeIntegers, |b| legalize_integers::run(b, target))?;
     }
     runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
     runner.try_run(Pass::RepairSsa, repair_ssa::run)?;

@@ -45,6 +45,8 @@ pub enum Pass {
     RepairSsa,
     /// Asks the driver to unroll short loops over private arrays.
     RequestUnrolling,
+    /// Computes in 32-bit words the integers whose types the device lacks. It runs on such a device.
+    LegalizeIntegers,
 }
 
 impl Pass {
@@ -65,6 +67,7 @@ impl Pass {
         Pass::LowerSimd,
         Pass::EmulateSimd,
         Pass::CopyPushConstants,
+        Pass::LegalizeIntegers,
         Pass::RepairSsa,
         Pass::RequestUnrolling,
     ];
@@ -84,6 +87,7 @@ impl Pass {
             | Pass::RepairSsa => Phase::PointersResolved,
             Pass::LowerThreads | Pass::InsertSimdBarriers | Pass::ConvergeBarriers => Phase::ThreadsLowered,
             Pass::LowerSimd | Pass::EmulateSimd | Pass::CopyPushConstants => Phase::SimdLowered,
+            Pass::LegalizeIntegers => Phase::SimdLowered,
             Pass::RequestUnrolling => Phase::Dominated,
         }
     }
@@ -106,6 +110,7 @@ impl Pass {
             Pass::LowerSimd => "lower_simd",
             Pass::EmulateSimd => "emulate_simd",
             Pass::CopyPushConstants => "copy_push_constants",
+            Pass::LegalizeIntegers => "legalize_integers",
             Pass::RepairSsa => "repair_ssa",
             Pass::RequestUnrolling => "request_unrolling",
         }

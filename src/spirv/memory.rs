@@ -59,7 +59,9 @@ impl Emitter<'_> {
         if mem::take(&mut self.in_eager_branch) {
             address = self.pad_branch(address);
         }
-        Ok(self.w.compute(Opcode::ConvertUToPtr, pointer_type, &[address]))
+        let is_two_words = self.target.features.lacks_integer(Type::I64);
+        let opcode = if is_two_words { Opcode::Bitcast } else { Opcode::ConvertUToPtr };
+        Ok(self.w.compute(opcode, pointer_type, &[address]))
     }
 
     /// `address` again, after eight instructions that the driver keeps. The branch is then long enough for the driver
@@ -67,8 +69,13 @@ impl Emitter<'_> {
     fn pad_branch(&mut self, mut address: Id) -> Id {
         // `x ^ (x >> 32)` undoes itself, so an even number of rounds changes nothing.
         const ROUNDS: usize = 4;
-        let ty = self.w.scalar_type(Type::I64);
-        let half_width = self.w.u32(Type::I32.bits());
+        let (ty, half_width) = if self.target.features.lacks_integer(Type::I64) {
+            let words = self.two_of(Type::I32);
+            let half_word = self.w.u32(Type::I16.bits());
+            (words, self.w.constant_composite(words, &[half_word; 2]))
+        } else {
+            (self.w.scalar_type(Type::I64), self.w.u32(Type::I32.bits()))
+        };
         for _ in 0..ROUNDS {
             let high = self.w.compute(Opcode::ShiftRightLogical, ty, &[address, half_width]);
             address = self.w.compute(Opcode::BitwiseXor, ty, &[address, high]);

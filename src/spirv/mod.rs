@@ -14,6 +14,7 @@ mod descriptors;
 mod entry;
 mod images;
 mod memory;
+mod missing_integers;
 mod objects;
 mod ports;
 mod subgroups;
@@ -202,6 +203,7 @@ impl<'a> Emitter<'a> {
             Op::Unary(op) => Some(self.emit_unary(op, inst)?),
             Op::Binary(op) => Some(self.emit_binary(op, inst)?),
             Op::Compare(op) => Some(self.emit_compare(op, inst)?),
+            Op::Cast(_) | Op::Join if self.has_missing_integer(value) => Some(self.emit_with_missing_integer(value)?),
             Op::Cast(op) => Some(self.emit_cast(op, inst)?),
             Op::Select => Some(self.emit_select(inst)?),
             Op::Fma => Some(self.emit_fma(inst)?),

@@ -12,6 +12,7 @@ mod forms;
 mod kernel;
 mod lockstep;
 mod matrices;
+mod missing_integers;
 mod pointers;
 mod real_kernels;
 mod simd_types;

@@ -52,11 +52,10 @@ fn large_points_are_enabled_where_the_device_has_them() {
 
 #[test]
 fn a_device_that_lacks_what_a_kernel_needs_never_sees_it() {
-    let body =
-        "%a = load i64, ptr addrspace(1) %data\n %b = mul i64 %a, %a\n store i64 %b, ptr addrspace(1) %data\n ret void";
+    let body = "%a = load double, ptr addrspace(1) %data\n %b = fmul double %a, %a\n store double %b, ptr addrspace(1) %data\n ret void";
     let square = Air::kernel("square").buffer(0, "data").body(body).assemble();
     let (bare, old) = (Gpu { has_features: false, ..Gpu::default() }, Gpu { minor: 0, ..Gpu::default() });
-    for (gpu, lack) in [(bare, "shaderInt64"), (old, "Vulkan 1.1")] {
+    for (gpu, lack) in [(bare, "shaderFloat64"), (old, "Vulkan 1.1")] {
         let mock = Mock::new(gpu);
         assert_eq!(mock.create(&mock.kernel(&square, c"square")), vk::Result::ERROR_INVALID_SHADER_NV);
         assert_eq!(mock.take_seen(), []);

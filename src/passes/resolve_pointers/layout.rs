@@ -27,9 +27,9 @@ pub struct Layout {
 impl Layout {
     /// The layout of memory at device addresses, and of a buffer whose offsets count in bytes.
     pub fn device_memory(features: Features) -> Self {
-        let min_element = if !features.contains(Feature::Storage16) {
+        let min_element = if !features.contains(Feature::Storage16) || features.lacks_integer(Type::I16) {
             WORD
-        } else if !features.contains(Feature::Storage8) {
+        } else if !features.contains(Feature::Storage8) || features.lacks_integer(Type::I8) {
             Type::I16.bytes()
         } else {
             Type::I8.bytes()
@@ -58,7 +58,7 @@ impl Layout {
             // An offset is the index of a texture or a sampler.
             _ if kind.is_handle() => Self { unit_log2: 0, ..array_of(1) },
             // An atomic operation cannot be split or widened, so it decides.
-            _ => array_of(usage.widest_atomic.unwrap_or(usage.preferred_element)),
+            _ => array_of(usage.widest_atomic.unwrap_or(usage.plain_element(features))),
         }
     }
 }
@@ -100,6 +100,12 @@ impl Usage {
             }
             _ => {}
         }
+    }
+
+    /// The size of the elements where no atomic operation decides it. A word stands in for a type that the device lacks.
+    fn plain_element(self, features: Features) -> u32 {
+        let preferred = Type::int(self.preferred_element * u8::BITS);
+        if features.lacks_integer(preferred) { WORD } else { self.preferred_element }
     }
 
     fn require_unit_to_divide(&mut self, bytes: u64) {
