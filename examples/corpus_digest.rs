@@ -47,6 +47,7 @@ fn unusual_options() -> Options {
     options.target.leaky_loops = true;
     options.target.eager_branches = true;
     options.target.fused_multiply_add = false;
+    options.target.exact_division = true;
     options.multisampled = true;
     options.constants.set_u32(contract::THREADGROUP_SIZE, 48);
     options.constants.set_u32(contract::EXACT_GRID, 1);

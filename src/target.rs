@@ -75,6 +75,24 @@ features! {
     RobustBuffers = "robustBufferAccess2",
     NullDescriptor = "nullDescriptor",
     Maintenance8 = "maintenance8",
+    RoundToEven32 = "shaderRoundingModeRTEFloat32",
+    RoundToEven64 = "shaderRoundingModeRTEFloat64",
+    PreserveDenormals64 = "shaderDenormPreserveFloat64",
+    FloatControls2 = "shaderFloatControls2",
+    Fma16 = "shaderFmaFloat16",
+    Fma32 = "shaderFmaFloat32",
+    Fma64 = "shaderFmaFloat64",
+}
+
+impl Feature {
+    /// What a device offers to fuse a multiplication and an addition of floats that have `bits` bits.
+    pub(crate) fn fma(bits: u32) -> Self {
+        match bits {
+            16 => Self::Fma16,
+            32 => Self::Fma32,
+            _ => Self::Fma64,
+        }
+    }
 }
 
 impl fmt::Display for Feature {
@@ -166,8 +184,11 @@ pub struct Target {
     /// Whether the driver takes seconds over a large function, as lavapipe does. It is then never asked to unroll.
     #[serde(default)]
     pub slow_compiler: bool,
-    /// Whether the driver computes `Fma` with one rounding. If not, precise `fma` goes through `double`.
+    /// Whether the driver computes `Fma` with one rounding. If not, precise `fma` and division take more steps.
     pub fused_multiply_add: bool,
+    /// Whether the driver rounds quotients correctly, as lavapipe does. Precise division then needs no correction.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub exact_division: bool,
     /// Whether layer and viewport outputs are on through `VK_EXT_shader_viewport_index_layer`, whose capability is then
     /// used in every version of SPIR-V.
     #[serde(default)]
@@ -202,6 +223,17 @@ fn usual_uniform_buffer_range() -> u32 {
     64 << 10
 }
 
+/// Float features that the default target does without, so that its output loads on more devices.
+const FLOAT_EXTRAS: [Feature; 7] = [
+    Feature::RoundToEven32,
+    Feature::RoundToEven64,
+    Feature::PreserveDenormals64,
+    Feature::FloatControls2,
+    Feature::Fma16,
+    Feature::Fma32,
+    Feature::Fma64,
+];
+
 impl Default for Target {
     fn default() -> Self {
         // Without these the output is as right, and it loads on more devices.
@@ -211,13 +243,14 @@ impl Default for Target {
         let is_usual = |feature: &Feature| !rare.contains(feature) && !beyond_core.contains(feature);
         Self {
             vulkan_minor: 3,
-            features: Feature::ALL.iter().copied().filter(is_usual).collect(),
+            features: Feature::ALL.iter().copied().filter(is_usual).filter(|f| !FLOAT_EXTRAS.contains(f)).collect(),
             subgroup_size: 32,
             lockstep_subgroups: false,
             leaky_loops: false,
             eager_branches: false,
             slow_compiler: false,
             fused_multiply_add: true,
+            exact_division: false,
             viewport_layer_extension: false,
             simd_width: 32,
             max_workgroup_size: [1024, 1024, 64],

@@ -135,6 +135,10 @@ pub fn compare(op: Compare, ty: Type, x: u64, y: u64) -> Option<bool> {
     in_format!(ty, F => order::<F>(op, read(x), read(y)))
 }
 
+pub fn is_nan(ty: Type, x: u64) -> bool {
+    compare(Compare::FNe, ty, x, x) == Some(true)
+}
+
 fn order<F: Float>(op: Compare, x: F, y: F) -> Option<bool> {
     match op {
         Compare::FEq => Some(x == y),

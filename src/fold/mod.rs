@@ -13,7 +13,7 @@ pub mod integer;
 #[cfg(test)]
 pub mod tests;
 
-pub use float::{float_bits, from_integer, remainder};
+pub use float::{float_bits, from_integer, is_nan, remainder};
 
 use crate::ir::{Binary, Builder, Cast, Compare, Op, Signedness, Type, Unary, Value};
 use crate::math::approximate;

@@ -81,6 +81,8 @@ impl<'m> Importer<'m> {
     pub fn new(module: &'m Module, options: &'m Options, context: Context<'m>) -> Self {
         let mut b = Builder::with_capacity(INITIAL_INSTRUCTION_CAPACITY);
         b.fuses = context.target.fused_multiply_add;
+        b.fuses_on_request = context.target.features.contains(crate::Feature::Fma32);
+        b.divides_exactly = context.target.exact_division;
         Self {
             module,
             options,

@@ -22,6 +22,10 @@ pub struct Builder {
     pub fast: bool,
     /// Whether the target computes [`Op::Fma`] with one rounding, as folding does.
     pub fuses: bool,
+    /// Whether it does so at least for `F32` without fast-math flags, if perhaps slowly.
+    pub fuses_on_request: bool,
+    /// Whether the target rounds its quotients correctly.
+    pub divides_exactly: bool,
 }
 
 impl Deref for Builder {

@@ -241,7 +241,7 @@ pub enum Binary {
     FMul,
     /// Vulkan allows 2.5 units in the last place of error.
     FDiv,
-    // If one operand is NaN, these give the other.
+    // If one operand is NaN, these give the other, unless they have fast-math flags.
     FMin,
     FMax,
 }

@@ -34,7 +34,7 @@ impl Type {
         }
     }
 
-    pub fn bits(self) -> u32 {
+    pub const fn bits(self) -> u32 {
         match self {
             Type::Void | Type::Tuple => 0,
             Type::Bool => 1,

@@ -48,7 +48,10 @@ pub fn convert(b: &mut Builder, x: Value, from: Number, to: Number) -> Value {
         (Scalar::Int(1), _) => bool_to_float(b, x, from.signedness, to.scalar),
         (Scalar::Int(_), _) => integer_to_float(b, x, from, to.scalar),
         (_, Scalar::Int(_)) => b.exactly(|b| float_to_integer(b, x, to)),
-        (Scalar::Double, Scalar::Half | Scalar::BFloat) => b.exactly(|b| double_to_16_bits(b, x, to.scalar)),
+        (Scalar::Double, Scalar::Half | Scalar::BFloat) => b.exactly(|b| {
+            let single = narrow_for_16_bits(b, x);
+            round_to(b, single, to.scalar)
+        }),
         (_, Scalar::BFloat) => {
             let single = b.cast(Cast::Float, x, Type::F32);
             round_to_bfloat(b, single)
@@ -108,16 +111,18 @@ fn integer_to_float(b: &mut Builder, x: Value, from: Number, to: Scalar) -> Valu
     let back = b.cast(truncation(from.signedness), in_range, b.ty(x));
     let exact = integer::abs(b, x, from.signedness);
     let rounded = integer::abs(b, back, from.signedness);
-    round_again(b, nearest, Magnitudes { exact, rounded }, to)
+    let single = break_tie(b, nearest, Magnitudes { exact, rounded });
+    round_to_bfloat(b, single)
 }
 
-/// Drivers round a `double` to `half` twice, or turn a huge one into NaN.
-fn double_to_16_bits(b: &mut Builder, x: Value, to: Scalar) -> Value {
+/// A `float` that rounds to 16 bits as the `double` `x` does. Drivers round a `double` to `half` twice, or turn a huge
+/// one into NaN.
+pub fn narrow_for_16_bits(b: &mut Builder, x: Value) -> Value {
     let nearest = b.cast(Cast::Float, x, Type::F32);
     let back = b.cast(Cast::Float, nearest, Type::F64);
     let exact = b.magnitude_bits(x);
     let rounded = b.magnitude_bits(back);
-    round_again(b, nearest, Magnitudes { exact, rounded }, to)
+    break_tie(b, nearest, Magnitudes { exact, rounded })
 }
 
 /// Two unsigned integers that order as the magnitudes of a number and of its nearest `float` do.
@@ -126,9 +131,9 @@ struct Magnitudes {
     rounded: Value,
 }
 
-/// Rounds the `float` `nearest`, which is itself rounded, to 16 bits as if from the exact number. Only a tie can go
-/// the wrong way, so what may be one is first nudged toward the exact number.
-fn round_again(b: &mut Builder, nearest: Value, magnitudes: Magnitudes, to: Scalar) -> Value {
+/// Makes the `float` `nearest`, which is itself rounded, round to 16 bits as the exact number does. Only a tie can go
+/// the wrong way, so what may be one is nudged toward the exact number.
+fn break_tie(b: &mut Builder, nearest: Value, magnitudes: Magnitudes) -> Value {
     /// These bits are zero in every tie between two `half`s or two `bfloat`s.
     const BELOW_ANY_TIE: u32 = 0xfff;
     let bits = b.float_to_bits(nearest);
@@ -139,8 +144,7 @@ fn round_again(b: &mut Builder, nearest: Value, magnitudes: Magnitudes, to: Scal
     let step = b.resize_unsigned(fell_short, Type::I32);
     let step = b.replace_if(step, overshot, -1);
     let step = b.select(may_be_tie, step, 0);
-    let nudged = b.bits_to_float(bits + step);
-    round_to(b, nudged, to)
+    b.bits_to_float(bits + step)
 }
 
 /// The cast from a float that is in range to an integer.

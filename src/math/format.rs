@@ -3,7 +3,7 @@
 use crate::ir::{Scalar, Type};
 
 /// The bits of the significand that a float of type `ty` stores.
-pub fn fraction_bits(ty: Type) -> u32 {
+pub const fn fraction_bits(ty: Type) -> u32 {
     match ty {
         Type::F16 => 10,
         Type::F32 => 23,
@@ -12,12 +12,12 @@ pub fn fraction_bits(ty: Type) -> u32 {
 }
 
 /// The digits of the significand, with the leading one that is not stored.
-pub fn precision(ty: Type) -> u32 {
+pub const fn precision(ty: Type) -> u32 {
     fraction_bits(ty) + 1
 }
 
 /// The largest exponent of a float of type `ty`, which is also its bias.
-pub fn max_exponent(ty: Type) -> i32 {
+pub const fn max_exponent(ty: Type) -> i32 {
     let exponent_bits = ty.bits() - precision(ty);
     (1 << (exponent_bits - 1)) - 1
 }

@@ -12,6 +12,7 @@ pub mod float;
 mod format;
 mod formula;
 pub mod geometry;
+pub mod half;
 pub mod integer;
 pub mod packed_floats;
 pub mod packing;
@@ -19,7 +20,7 @@ pub mod reduction;
 mod saturation;
 mod shorthand;
 
-pub use conversion::{Number, convert, float_to_integer, round_to, round_to_bfloat, widen};
+pub use conversion::{Number, convert, float_to_integer, narrow_for_16_bits, round_to, round_to_bfloat, widen};
 pub use float::approximate;
 pub use float::division::{divide, remainder};
 pub use saturation::saturate_to_bits;

@@ -12,6 +12,7 @@ mod copy_push_constants;
 mod emulate_simd;
 mod forward_variables;
 mod insert_simd_barriers;
+mod legalize_halves;
 mod legalize_integers;
 mod lower_simd;
 mod lower_textures;
@@ -125,6 +126,9 @@ pub fn run(
     // The form that SPIR-V takes.
     if copy_push_constants::is_needed(runner.body()) {
         runner.try_run(Pass::CopyPushConstants, copy_push_constants::run)?;
+    }
+    if legalize_halves::is_needed(runner.body(), target.features) {
+        runner.try_run(Pass::LegalizeHalves, legalize_halves::run)?;
     }
     if legalize_integers::is_needed(target) {
         runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;

@@ -41,6 +41,8 @@ pub enum Pass {
     EmulateSimd,
     /// Copies to private memory the push constants that are read at variable indices. It runs where a buffer is there.
     CopyPushConstants,
+    /// Holds halves in floats, and rounds after each operation. It runs on devices without `shaderFloat16`.
+    LegalizeHalves,
     /// Makes each definition dominate its uses.
     RepairSsa,
     /// Asks the driver to unroll short loops over private arrays.
@@ -67,6 +69,7 @@ impl Pass {
         Pass::LowerSimd,
         Pass::EmulateSimd,
         Pass::CopyPushConstants,
+        Pass::LegalizeHalves,
         Pass::LegalizeIntegers,
         Pass::RepairSsa,
         Pass::RequestUnrolling,
@@ -84,6 +87,7 @@ impl Pass {
             | Pass::ShareArrays
             | Pass::NarrowIntegers
             | Pass::ReleaseHelpers
+            | Pass::LegalizeHalves
             | Pass::RepairSsa => Phase::PointersResolved,
             Pass::LowerThreads | Pass::InsertSimdBarriers | Pass::ConvergeBarriers => Phase::ThreadsLowered,
             Pass::LowerSimd | Pass::EmulateSimd | Pass::CopyPushConstants => Phase::SimdLowered,
@@ -110,6 +114,7 @@ impl Pass {
             Pass::LowerSimd => "lower_simd",
             Pass::EmulateSimd => "emulate_simd",
             Pass::CopyPushConstants => "copy_push_constants",
+            Pass::LegalizeHalves => "legalize_halves",
             Pass::LegalizeIntegers => "legalize_integers",
             Pass::RepairSsa => "repair_ssa",
             Pass::RequestUnrolling => "request_unrolling",

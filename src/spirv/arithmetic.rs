@@ -2,9 +2,11 @@
 
 use super::Emitter;
 use super::writer::{Id, Ids, TypeId};
+use crate::Feature;
 use crate::error::Result;
+use crate::fold;
 use crate::ir::{Binary, Cast, Compare, Inst, Type, Unary};
-use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op as Opcode};
+use rspirv::spirv::{Capability, Decoration, FPFastMathMode, GlslStd450Op as Glsl, Op as Opcode};
 
 /// The one instruction that computes an operation.
 enum Form {
@@ -138,6 +140,9 @@ impl Emitter<'_> {
         if op == Binary::SRem {
             return self.emit_signed_remainder(inst);
         }
+        if matches!(op, Binary::FMin | Binary::FMax) && !inst.fast {
+            return self.emit_precise_extreme(op, inst);
+        }
         if op == Binary::Xor && inst.ty == Type::Bool && self.body.as_constant(inst.args[1]) == Some(1) {
             let Operation { ty, args } = self.operation(inst)?;
             return Ok(self.w.compute(Opcode::LogicalNot, ty, &args[..1]));
@@ -145,6 +150,27 @@ impl Emitter<'_> {
         let result = self.emit_form(binary_form(op, inst.ty), inst)?;
         self.forbid_contraction(result, inst);
         Ok(result)
+    }
+
+    /// `NMin` and `NMax` may assume that no operand is NaN, unless float controls 2 say otherwise.
+    fn emit_precise_extreme(&mut self, op: Binary, inst: &Inst) -> Result<Id> {
+        if self.target.features.contains(Feature::FloatControls2) {
+            let result = self.emit_form(binary_form(op, inst.ty), inst)?;
+            self.w.require(Capability::FloatControls2, Feature::FloatControls2);
+            self.w.extension("SPV_KHR_float_controls2");
+            self.w.decorate_with(result, Decoration::FPFastMathMode, FPFastMathMode::NONE.bits());
+            return Ok(result);
+        }
+        let Operation { ty, args } = self.operation(inst)?;
+        let boolean = self.w.scalar_type(Type::Bool);
+        let order = if op == Binary::FMin { Opcode::FOrdLessThan } else { Opcode::FOrdGreaterThan };
+        let mut takes_first = self.w.compute(order, boolean, &args);
+        let second = self.body.as_constant(inst.args[1]);
+        if second.is_none_or(|bits| fold::is_nan(inst.ty, bits)) {
+            let second_is_nan = self.w.compute(Opcode::IsNan, boolean, &args[1..]);
+            takes_first = self.w.compute(Opcode::LogicalOr, boolean, &[takes_first, second_is_nan]);
+        }
+        Ok(self.w.compute(Opcode::Select, ty, &[takes_first, args[0], args[1]]))
     }
 
     fn emit_mul_high(&mut self, inst: &Inst) -> Result<Id> {
@@ -188,7 +214,14 @@ impl Emitter<'_> {
     }
 
     pub(super) fn emit_fma(&mut self, inst: &Inst) -> Result<Id> {
-        let result = self.emit_form(Extended(Glsl::Fma), inst)?;
+        let feature = Feature::fma(inst.ty.bits());
+        let mut form = Extended(Glsl::Fma);
+        if !inst.fast && self.target.features.contains(feature) {
+            self.w.require(Capability::FMAKHR, feature);
+            self.w.extension("SPV_KHR_fma");
+            form = Core(Opcode::FmaKHR);
+        }
+        let result = self.emit_form(form, inst)?;
         self.forbid_contraction(result, inst);
         Ok(result)
     }

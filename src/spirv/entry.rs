@@ -1,7 +1,7 @@
 //! The entry point and its execution modes. They come last, as they depend on what the code has used.
 
 use super::Emitter;
-use super::writer::{Id, Version};
+use super::writer::Id;
 use crate::contract::THREADGROUP_SIZE;
 use crate::error::{Cause, Result};
 use crate::ir::{Builtin, IoBinding, Type};
@@ -9,43 +9,6 @@ use crate::passes::Workgroup;
 use crate::stage::{DepthChange, Topology};
 use crate::{Feature, Stage};
 use rspirv::spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel, Op as Opcode};
-
-/// One part of Apple's float behaviour, for one type.
-struct FloatMode {
-    ty: Type,
-    feature: Feature,
-    mode: ExecutionMode,
-    capability: Capability,
-}
-
-const fn preserve_specials(ty: Type, feature: Feature) -> FloatMode {
-    let mode = ExecutionMode::SignedZeroInfNanPreserve;
-    FloatMode { ty, feature, mode, capability: Capability::SignedZeroInfNanPreserve }
-}
-
-const FLOAT_MODES: [FloatMode; 6] = [
-    preserve_specials(Type::F16, Feature::PreserveSpecials16),
-    preserve_specials(Type::F32, Feature::PreserveSpecials32),
-    preserve_specials(Type::F64, Feature::PreserveSpecials64),
-    FloatMode {
-        ty: Type::F16,
-        feature: Feature::PreserveDenormals16,
-        mode: ExecutionMode::DenormPreserve,
-        capability: Capability::DenormPreserve,
-    },
-    FloatMode {
-        ty: Type::F32,
-        feature: Feature::FlushDenormals32,
-        mode: ExecutionMode::DenormFlushToZero,
-        capability: Capability::DenormFlushToZero,
-    },
-    FloatMode {
-        ty: Type::F16,
-        feature: Feature::RoundToEven16,
-        mode: ExecutionMode::RoundingModeRTE,
-        capability: Capability::RoundingModeRTE,
-    },
-];
 
 impl Emitter<'_> {
     /// Returns the id of the entry point's function.
@@ -162,17 +125,6 @@ impl Emitter<'_> {
         match self.program.launch.size[axis] {
             Some(extent) => self.w.u32(extent),
             None => self.w.spec_constant(THREADGROUP_SIZE + axis as u32, 1),
-        }
-    }
-
-    /// Asks for Apple's float behaviour, as far as the device offers it.
-    fn emit_float_modes(&mut self, main: Id) {
-        for FloatMode { ty, feature, mode, capability } in FLOAT_MODES {
-            if self.w.has_declared(ty) && self.target.features.contains(feature) {
-                self.w.require(capability, feature);
-                self.w.extension_before(Version::V1_4, "SPV_KHR_float_controls");
-                self.w.execution_mode(main, mode, &[ty.bits()]);
-            }
         }
     }
 }

@@ -12,6 +12,7 @@ pub mod carrier;
 mod control_flow;
 mod descriptors;
 mod entry;
+mod float_modes;
 mod images;
 mod memory;
 mod missing_integers;

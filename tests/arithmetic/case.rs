@@ -1,6 +1,7 @@
 //! Runs one operation on many operands, both read from a buffer and written into the shader as constants.
 
 use crate::formats::Format;
+use airlift::{Library, Options, Target};
 use airlift_test_support::{Air, Function, Gpu, Grid};
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -107,7 +108,24 @@ impl Case {
 }
 
 /// Runs `cases`, several to a kernel, and hands each to `check` with its outcome.
-pub fn run<T>(gpu: &Gpu, cases: impl IntoIterator<Item = (T, Case)>, mut check: impl FnMut(&T, &Case, Outcome)) {
+pub fn run<T>(gpu: &Gpu, cases: impl IntoIterator<Item = (T, Case)>, check: impl FnMut(&T, &Case, Outcome)) {
+    run_as(gpu, None, cases, check);
+}
+
+fn translate(air: &[u8], target: &Target) -> Vec<u8> {
+    let mut options = Options::default();
+    options.target = target.clone();
+    let shader = Library::open(air).unwrap().function("cases").unwrap().translate(&options).unwrap();
+    bytemuck::cast_slice(&shader.spirv).to_vec()
+}
+
+/// As [`run`], but translated for `target`, if there is one, and not for the device.
+pub fn run_as<T>(
+    gpu: &Gpu,
+    target: Option<&Target>,
+    cases: impl IntoIterator<Item = (T, Case)>,
+    mut check: impl FnMut(&T, &Case, Outcome),
+) {
     let cases: Vec<(T, Case)> = cases.into_iter().collect();
     for batch in cases.chunks(8) {
         let threads = batch.iter().map(|(_, case)| case.tuples.len()).max().unwrap().next_multiple_of(64);
@@ -123,6 +141,10 @@ pub fn run<T>(gpu: &Gpu, cases: impl IntoIterator<Item = (T, Case)>, mut check: 
         let declarations: BTreeSet<&str> = batch.iter().map(|(_, case)| &case.declaration[..]).collect();
         let kernel = Air::kernel("cases").buffer(0, "data").builtin("thread_position_in_grid", "uint", "id");
         let code = declarations.into_iter().fold(kernel, Air::globals).body(&body).body("ret void").assemble();
+        let code = match target {
+            Some(target) => translate(&code, target),
+            None => code.to_vec(),
+        };
         let (data, grid) = (gpu.buffer::<u64>(&words), Grid::groups([threads as u32 / 64, 1, 1], [64, 1, 1]));
         gpu.dispatch(&Function::new(&code, "cases").buffer(0, &data), grid);
         let words = data.read::<u64>();

@@ -7,3 +7,4 @@ mod functions;
 mod instructions;
 mod integers;
 mod library;
+mod poor_devices;

@@ -114,6 +114,7 @@ fn base_target(physical: &PhysicalDevice, enabled: &EnabledFeatures, settings: &
     target.max_uniform_buffer_range = limits.max_uniform_buffer_range;
     let varying_components = limits.max_vertex_output_components.min(limits.max_fragment_input_components);
     target.varying_locations = target.varying_locations.min(varying_components / COMPONENTS_PER_LOCATION);
+    target.fused_multiply_add = is_known_to_fuse(physical);
     set_driver_quirks(&mut target, &physical.core_properties);
     target
 }
@@ -123,7 +124,7 @@ fn set_driver_quirks(target: &mut Target, properties: &vk::PhysicalDevicePropert
     let is_llvmpipe = properties.device_name_as_c_str().is_ok_and(|name| name.to_bytes().starts_with(b"llvmpipe"));
     target.lockstep_subgroups = is_llvmpipe;
     target.slow_compiler = is_llvmpipe;
-    target.fused_multiply_add = !is_llvmpipe;
+    target.exact_division = is_llvmpipe;
     if is_llvmpipe {
         target.max_nesting = LLVMPIPE_MAX_NESTING;
     }
@@ -131,6 +132,21 @@ fn set_driver_quirks(target: &mut Target, properties: &vk::PhysicalDevicePropert
     let mesa_version = vk::api_version_major(properties.driver_version);
     target.leaky_loops = is_llvmpipe && mesa_version < 26;
     target.eager_branches = is_llvmpipe && mesa_version > 22;
+}
+
+/// Vulkan lets any driver round twice in `Fma`, and no query tells which do.
+fn is_known_to_fuse(physical: &PhysicalDevice) -> bool {
+    use vk::DriverId as Driver;
+    if physical.minor_version < 2 && !physical.has_extension(vk::KHR_DRIVER_PROPERTIES_NAME) {
+        return false;
+    }
+    let driver: vk::PhysicalDeviceDriverProperties = physical.properties();
+    match driver.driver_id {
+        Driver::NVIDIA_PROPRIETARY | Driver::MESA_NVK | Driver::INTEL_OPEN_SOURCE_MESA | Driver::MESA_AGXV => true,
+        // Both fusing and shading rates came with Navi 21.
+        Driver::MESA_RADV => physical.has_extension(vk::KHR_FRAGMENT_SHADING_RATE_NAME),
+        _ => false,
+    }
 }
 
 fn find_unreadable_formats(physical: &PhysicalDevice) -> Vec<Format> {

@@ -1,6 +1,6 @@
 //! Signs, ordering and blending: the functions that a few operations compute in any float type.
 
-use crate::ir::{Builder, Cast, Type, Value};
+use crate::ir::{Builder, Value};
 use crate::math::format::sign_bit;
 
 pub fn abs(b: &mut Builder, x: Value) -> Value {
@@ -107,13 +107,5 @@ pub fn mix(b: &mut Builder, x: Value, y: Value, share: Value) -> Value {
 
 /// `x * y + z`, rounded once if the target fuses, and else twice.
 pub fn mul_add(b: &mut Builder, x: Value, y: Value, z: Value) -> Value {
-    b.mul_add(x, y, z)
-}
-
-/// `x * y + z` as a `double`, in which the product of two narrower floats is exact.
-pub fn mul_add_as_double(b: &mut Builder, x: Value, y: Value, z: Value) -> Value {
-    let x = b.cast(Cast::Float, x, Type::F64);
-    let y = b.cast(Cast::Float, y, Type::F64);
-    let z = b.cast(Cast::Float, z, Type::F64);
     b.mul_add(x, y, z)
 }

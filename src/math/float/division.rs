@@ -2,7 +2,8 @@
 //! Vulkan promises neither.
 
 use super::classify::counts_as_zero;
-use super::exponent::{Normalized, normalize, scale};
+use super::exponent::{Normalized, frexp, normalize, scale};
+use super::precision::exact_product;
 use crate::fold;
 use crate::ir::{Builder, Cast, Op, Type, Unary, Value};
 use crate::math::conversion::widen;
@@ -10,29 +11,52 @@ use crate::math::format::{fraction_bits, power_of_two, precision};
 
 /// `x / y`. On a GPU, `6 / 3` may fall short of 2, so without fast-math flags one step of Newton's method follows.
 ///
-/// Its fused residual leaves an error below 0.500001 units, unless the quotient is so small that its correction is
-/// flushed. Drivers that do not fuse run on CPUs, and divide exactly.
+/// Its exact residual leaves an error below 0.500001 units, unless the quotient is so small that its correction is
+/// flushed.
 pub fn divide(b: &mut Builder, x: Value, y: Value) -> Value {
     let ty = b.ty(x);
-    if b.fast || !b.fuses || ty == Type::F64 {
+    if b.fast || b.divides_exactly || ty == Type::F64 {
         return b.fdiv(x, y);
     }
     let x = widen(b, x);
     let y = widen(b, y);
-    let factor = factor_into_safe_range(b, x, y);
-    let x = b.fmul(x, factor);
-    let y = b.fmul(y, factor);
+    let quotient = if b.fuses || b.fuses_on_request {
+        let factor = factor_into_safe_range(b, x, y);
+        let x = b.fmul(x, factor);
+        let y = b.fmul(y, factor);
+        corrected_quotient(b, x, y)
+    } else if ty == Type::F16 {
+        corrected_quotient(b, x, y)
+    } else {
+        // The parts of an unfused product need more room than one factor can make.
+        let [x, x_exponent] = frexp(b, x);
+        let [y, y_exponent] = frexp(b, y);
+        let quotient = corrected_quotient(b, x, y);
+        let exponent = b.sub(x_exponent, y_exponent);
+        scale(b, quotient, exponent)
+    };
+    b.cast(Cast::Float, quotient, ty)
+}
 
+fn corrected_quotient(b: &mut Builder, x: Value, y: Value) -> Value {
     let estimate = b.fdiv(x, y);
-    let negated = b.unary(Unary::FNeg, estimate);
-    let residual = b.emit(Op::Fma, Type::F32, &[negated, y, x]);
+    let residual = residual(b, x, y, estimate);
     let correction = b.fdiv(residual, y);
     // A correction of zero could lose the quotient's sign, and special values make it NaN.
     let size = b.magnitude(correction);
     let is_inexact = b.fgt(size, 0.0);
     let is_finite = b.flt(size, f64::INFINITY);
-    let quotient = b.replace_if(estimate, is_inexact & is_finite, estimate + correction);
-    b.cast(Cast::Float, quotient, ty)
+    b.replace_if(estimate, is_inexact & is_finite, estimate + correction)
+}
+
+/// `x - quotient * y`, with the product not rounded.
+fn residual(b: &mut Builder, x: Value, y: Value, quotient: Value) -> Value {
+    if b.fuses || b.fuses_on_request {
+        let negated = b.unary(Unary::FNeg, quotient);
+        return b.emit(Op::Fma, Type::F32, &[negated, y, x]);
+    }
+    let product = exact_product(b, quotient, y);
+    b.eval(x - product.high - product.low)
 }
 
 /// A power of two to scale both operands by. Without it the residual of a tiny dividend would be flushed, and so would

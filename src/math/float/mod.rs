@@ -16,6 +16,7 @@ pub mod error_function;
 pub mod exponent;
 pub mod exponential;
 pub mod fast;
+pub mod fma;
 pub mod hyperbolic;
 pub mod inverse;
 pub mod logarithm;

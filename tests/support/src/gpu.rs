@@ -100,6 +100,12 @@ impl Gpu {
         }
     }
 
+    pub fn has_doubles(&self) -> bool {
+        // SAFETY: the handle is the instance's own.
+        let features = unsafe { self.instance.get_physical_device_features(self.physical) };
+        features.shader_float64 != vk::FALSE
+    }
+
     /// Pairs a failed call with the one message that the layer must have sent for it.
     #[track_caller]
     pub fn refusal(&self, code: vk::Result) -> Refusal {

@@ -3,6 +3,7 @@
 //! The application cannot know which Vulkan features its Metal functions will use, and features are fixed before any
 //! function is seen. So the layer enables each one that the device supports, and records what is on in the end.
 
+mod float_controls;
 mod table;
 
 use super::physical::PhysicalDevice;

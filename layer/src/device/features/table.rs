@@ -3,8 +3,9 @@
 //! One of the translator's [`Feature`]s goes in, and the structure member, extension or property that stands for it
 //! comes out. Each feature is one row, so the code that enables them has no case for any.
 
+use super::float_controls::{Width, flushes_float_denormals, preserves_denormals, rounds_to_even};
 use airlift::Feature;
-use ash::vk::{self, ShaderFloatControlsIndependence as Independence, SubgroupFeatureFlags, TaggedStructure};
+use ash::vk::{self, SubgroupFeatureFlags, TaggedStructure};
 use std::ffi::CStr;
 use std::mem::offset_of;
 
@@ -122,6 +123,30 @@ const MAINTENANCE8: Source = Source::Chained(ChainedFeature {
     extension: Some(c"VK_KHR_maintenance8"),
 });
 
+/// The member at `index` of a structure that ash does not have yet, and that holds only `VkBool32`s.
+const fn nth_member(structure: i32, index: usize) -> Member {
+    let offset = size_of::<vk::BaseOutStructure>() + index * size_of::<vk::Bool32>();
+    Member { structure: vk::StructureType::from_raw(structure), offset }
+}
+
+/// It is also the fourth member of `VkPhysicalDeviceVulkan14Features`.
+const FLOAT_CONTROLS2: Source = Source::Chained(ChainedFeature {
+    single: Some(member!(PhysicalDeviceShaderFloatControls2FeaturesKHR.shader_float_controls2)),
+    aggregate: Some(nth_member(55, 3)),
+    core_since: Some(4),
+    extension: Some(vk::KHR_SHADER_FLOAT_CONTROLS2_NAME),
+});
+
+/// `VkPhysicalDeviceShaderFmaFeaturesKHR` has a member for each width.
+fn shader_fma(width: Width) -> Source {
+    Source::Chained(ChainedFeature {
+        single: Some(nth_member(1_000_579_000, width as usize)),
+        aggregate: None,
+        core_since: None,
+        extension: Some(c"VK_KHR_shader_fma"),
+    })
+}
+
 // The features that only the layer asks about.
 pub const SAMPLER_ANISOTROPY: Source = core!(sampler_anisotropy);
 pub const LARGE_POINTS: Source = core!(large_points);
@@ -223,17 +248,16 @@ pub fn source(feature: Feature) -> Option<Source> {
         PreserveSpecials64 => {
             Source::FloatControl(|controls| controls.shader_signed_zero_inf_nan_preserve_float64 != 0)
         }
-        // The translator sets these for one width, which a device without independence does not allow.
-        PreserveDenormals16 => Source::FloatControl(|controls| {
-            controls.shader_denorm_preserve_float16 != 0 && controls.denorm_behavior_independence != Independence::NONE
-        }),
-        FlushDenormals32 => Source::FloatControl(|controls| {
-            controls.shader_denorm_flush_to_zero_float32 != 0
-                && controls.denorm_behavior_independence != Independence::NONE
-        }),
-        RoundToEven16 => Source::FloatControl(|controls| {
-            controls.shader_rounding_mode_rte_float16 != 0 && controls.rounding_mode_independence != Independence::NONE
-        }),
+        PreserveDenormals16 => Source::FloatControl(|controls| preserves_denormals(controls, Width::Half)),
+        PreserveDenormals64 => Source::FloatControl(|controls| preserves_denormals(controls, Width::Double)),
+        FlushDenormals32 => Source::FloatControl(flushes_float_denormals),
+        RoundToEven16 => Source::FloatControl(|controls| rounds_to_even(controls, Width::Half)),
+        RoundToEven32 => Source::FloatControl(|controls| rounds_to_even(controls, Width::Float)),
+        RoundToEven64 => Source::FloatControl(|controls| rounds_to_even(controls, Width::Double)),
+        FloatControls2 => FLOAT_CONTROLS2,
+        Fma16 => shader_fma(Width::Half),
+        Fma32 => shader_fma(Width::Float),
+        Fma64 => shader_fma(Width::Double),
         _ => return None,
     };
     Some(source)

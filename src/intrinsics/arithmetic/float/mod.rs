@@ -9,9 +9,9 @@ pub use table::find;
 
 use super::signature::Signature;
 use crate::error::{Cause, Result};
-use crate::ir::{Builder, Scalar, Signedness, Value, Values};
+use crate::ir::{Builder, Op, Scalar, Signedness, Type, Value, Values};
 use crate::math::float::classify::{self, Classes};
-use crate::math::float::{common, exponent, rounding};
+use crate::math::float::{common, exponent, fma, rounding};
 use crate::math::{Number, float_to_integer, round_to, widen};
 use crate::{Feature, Target};
 use smallvec::SmallVec;
@@ -20,6 +20,7 @@ const BOOL: Scalar = Scalar::Int(1);
 const INT: Scalar = Scalar::Int(32);
 
 type UnaryFormula = fn(&mut Builder, Value) -> Value;
+type TernaryFormula = fn(&mut Builder, Value, Value, Value) -> Value;
 type PairFormula = fn(&mut Builder, Value) -> [Value; 2];
 
 /// The kind of signature that a function has, and its formula.
@@ -27,7 +28,7 @@ type PairFormula = fn(&mut Builder, Value) -> [Value; 2];
 enum Shape {
     Unary(UnaryFormula),
     Binary(fn(&mut Builder, Value, Value) -> Value),
-    Ternary(fn(&mut Builder, Value, Value, Value) -> Value),
+    Ternary(TernaryFormula),
     /// The second operand is an `int`.
     WithInteger(fn(&mut Builder, Value, Value) -> Value),
     /// Gives two floats.
@@ -71,12 +72,12 @@ pub fn expand(b: &mut Builder, function: Function, signature: Signature, target:
         Some(scalar) if scalar.ty().is_float() => scalar,
         _ => return Ok(None),
     };
-    let expansion = match function.fast {
+    let mut expansion = match function.fast {
         Some(shape) if scalar != Scalar::Double => Expansion { shape, mode: Mode::Widened, scalar, signature },
         _ => Expansion { shape: function.shape, mode: function.mode, scalar, signature },
     };
-    if matches!(expansion.shape, Shape::Fma) && fma_needs_double(b, scalar) {
-        require_wider_type(scalar, target)?;
+    if matches!(expansion.shape, Shape::Fma) && !b.fast {
+        expansion.shape = Shape::Ternary(precise_fma(b, scalar, target)?);
     }
     Ok(match expansion.mode {
         Mode::Exact => b.exactly(|b| expansion.build(b)),
@@ -84,19 +85,19 @@ pub fn expand(b: &mut Builder, function: Function, signature: Signature, target:
     })
 }
 
-/// Without fast-math flags `fma` rounds once. The device's own does not if it is unfused, or is rounded to `bfloat`.
-fn fma_needs_double(b: &Builder, scalar: Scalar) -> bool {
-    !b.fast && (!b.fuses || scalar == Scalar::BFloat)
-}
-
-fn require_wider_type(scalar: Scalar, target: &Target) -> Result<()> {
-    if scalar == Scalar::Double {
-        return Err(Cause::unsupported("an exact `fma` of doubles on a driver that does not fuse it"));
-    }
-    if !target.features.contains(Feature::Float64) {
-        return Err(Cause::MissingFeature(Feature::Float64));
-    }
-    Ok(())
+/// The cheapest formula that rounds once. The device's own does not if it is unfused, or is rounded to `bfloat`.
+fn precise_fma(b: &Builder, scalar: Scalar, target: &Target) -> Result<TernaryFormula> {
+    let has = |feature| target.features.contains(feature);
+    Ok(match scalar {
+        Scalar::BFloat => |b, x, y, z| fma::of_bfloats(b, [x, y, z]),
+        _ if b.fuses || has(Feature::fma(scalar.bits())) => |b, x, y, z| b.emit(Op::Fma, b.ty(x), &[x, y, z]),
+        Scalar::Half => |b, x, y, z| fma::in_wider_type(b, [x, y, z], Type::F32),
+        Scalar::Float if has(Feature::Float64) && has(Feature::Int64) => {
+            |b, x, y, z| fma::in_wider_type(b, [x, y, z], Type::F64)
+        }
+        Scalar::Float => |b, x, y, z| fma::of_floats(b, [x, y, z]),
+        _ => return Err(Cause::unsupported("an exact `fma` of doubles on a driver that does not fuse it")),
+    })
 }
 
 /// One call, and the form of its function that suits its type.
@@ -144,9 +145,6 @@ impl Expansion<'_> {
             Shape::SignBit => signature.map([scalar], BOOL, |[x]| classify::has_sign_bit(b, x)),
             Shape::Fract => self.map(b, |b, [x]| rounding::fract(b, x, scalar)),
             Shape::NextAfter => signature.map([scalar; 2], scalar, |[x, y]| exponent::next_after(b, x, y, scalar)),
-            Shape::Fma if fma_needs_double(b, scalar) => {
-                self.map(b, |b, [x, y, z]| common::mul_add_as_double(b, x, y, z))
-            }
             Shape::Fma => self.map(b, |b, [x, y, z]| common::mul_add(b, x, y, z)),
         }
     }

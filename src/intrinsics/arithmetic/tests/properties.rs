@@ -222,17 +222,18 @@ fn srgb_bytes_survive_a_round_trip() {
 }
 
 #[test]
-fn division_is_rounded_correctly_on_a_device_that_fuses() {
-    for format in [Format::Half, Format::Float] {
+fn division_is_rounded_correctly_whether_or_not_the_driver_fuses() {
+    for (format, fuses) in [(Format::Half, true), (Format::Half, false), (Format::Float, true), (Format::Float, false)]
+    {
         let mut b = Builder::default();
-        b.fuses = true;
+        b.fuses = fuses;
         let x = input(&mut b, scalar_of(format));
         let y = input(&mut b, scalar_of(format));
         let quotient = divide(&mut b, x, y);
         let mut device = SloppyDevice::new(&b);
         let folded = |x: &[u64]| {
             let mut b = Builder::default();
-            b.fuses = true;
+            b.fuses = fuses;
             let operands = constants(&mut b, scalar_of(format), x).values;
             let quotient = divide(&mut b, operands[0], operands[1]);
             b.as_constant(quotient).unwrap()
