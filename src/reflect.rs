@@ -21,6 +21,7 @@ pub fn reflect(
     let interface = &program.interface;
     let lowered = &program.lowered;
     let target = &program.options.target;
+    let max_threads = max_threads.min(lowered.max_threads.unwrap_or(max_threads));
     if let Some(problem) = used(&interface.unlinked, emitted).next() {
         return Err(Error::mismatch(ErrorKind::UnlinkedVarying, problem));
     }
@@ -47,7 +48,7 @@ pub fn reflect(
         integer_colors: interface.integer_colors.clone(),
         threadgroup_arguments: threadgroup_arguments(program),
         static_threadgroup_memory: lowered.static_threadgroup_memory,
-        max_threads_per_threadgroup: lowered.workgroup.map(|workgroup| workgroup.max_threads(target).min(max_threads)),
+        max_threads_per_threadgroup: program.stage.has_threadgroups().then_some(max_threads),
         push_constant_size: program.places.pushed_bytes().end,
         subgroup_size: lowered.needs_lanes.then_some(target.subgroup_size),
         full_subgroups: lowered.workgroup.is_some_and(Workgroup::is_padded),

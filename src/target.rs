@@ -82,6 +82,8 @@ features! {
     Fma16 = "shaderFmaFloat16",
     Fma32 = "shaderFmaFloat32",
     Fma64 = "shaderFmaFloat64",
+    MaximalReconvergence = "shaderMaximalReconvergence",
+    UniformControlFlow = "shaderSubgroupUniformControlFlow",
 }
 
 impl Feature {
@@ -199,6 +201,9 @@ pub struct Target {
     pub max_workgroup_size: [u32; 3],
     /// `maxComputeWorkGroupInvocations`, or its mesh or task counterpart.
     pub max_workgroup_invocations: u32,
+    /// `maxComputeWorkgroupSubgroups`, which holds only for a stage that requires its subgroup size.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_workgroup_subgroups: Option<u32>,
     /// `maxComputeSharedMemorySize`, or its mesh or task counterpart.
     pub max_workgroup_memory: u32,
     /// How deeply the driver can nest branches and loops. Past its own limit, lavapipe computes wrong results.
@@ -209,6 +214,15 @@ pub struct Target {
     /// The locations that varyings may take. More varyings than that are packed into them.
     #[serde(default = "usual_varying_locations", skip_serializing_if = "is_usual_varying_locations")]
     pub varying_locations: u32,
+}
+
+impl Target {
+    /// Whether the lanes of a subgroup are known to join again after a branch that all of them reached.
+    pub fn reconverges(&self) -> bool {
+        self.lockstep_subgroups
+            || self.features.contains(Feature::MaximalReconvergence)
+            || self.features.contains(Feature::UniformControlFlow)
+    }
 }
 
 fn usual_varying_locations() -> u32 {
@@ -239,7 +253,13 @@ impl Default for Target {
         // Without these the output is as right, and it loads on more devices.
         let rare = [Feature::BufferFloatAtomicAdd, Feature::FlushDenormals32, Feature::PreserveDenormals16];
         // Vulkan 1.3 lacks these, and the output does without them what it can.
-        let beyond_core = [Feature::RobustImages, Feature::RobustBuffers, Feature::Maintenance8];
+        let beyond_core = [
+            Feature::RobustImages,
+            Feature::RobustBuffers,
+            Feature::Maintenance8,
+            Feature::MaximalReconvergence,
+            Feature::UniformControlFlow,
+        ];
         let is_usual = |feature: &Feature| !rare.contains(feature) && !beyond_core.contains(feature);
         Self {
             vulkan_minor: 3,
@@ -255,6 +275,7 @@ impl Default for Target {
             simd_width: 32,
             max_workgroup_size: [1024, 1024, 64],
             max_workgroup_invocations: 1024,
+            max_workgroup_subgroups: None,
             max_workgroup_memory: 48 << 10,
             max_nesting: 1023,
             max_uniform_buffer_range: usual_uniform_buffer_range(),

@@ -92,9 +92,20 @@ pub fn reflect(context: &Context, stage: &Valid<vk::PipelineShaderStageCreateInf
     let has_threadgroups = !air.stage.intersects(Stages::VERTEX | Stages::FRAGMENT);
     let has_size = air.constants.get(contract::THREADGROUP_SIZE).is_some();
     options.specializable = has_threadgroups && !has_size;
+    if options.specializable && air.stage == Stages::COMPUTE {
+        lift_workgroup_limits(&mut options.target);
+    }
 
     let translation = translator.translate(&air, options)?;
     Ok(Reflection::new(&context.device, &translation.shader.reflection, air.stage))
+}
+
+/// A kernel's pipeline is translated for its own threadgroup size, and then the device's limits do not bind it.
+fn lift_workgroup_limits(target: &mut airlift::Target) {
+    let roomy = airlift::Target::default();
+    target.max_workgroup_size = roomy.max_workgroup_size;
+    target.max_workgroup_invocations = roomy.max_workgroup_invocations;
+    target.max_workgroup_subgroups = None;
 }
 
 impl Reflection {

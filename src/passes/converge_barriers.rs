@@ -15,11 +15,11 @@
 //!
 //! Every definition must dominate its uses beforehand, for the divergence analysis. Afterwards some do not.
 
-use super::analysis::{Convergence, Divergence};
+use super::analysis::{Divergence, has_threadgroup_barrier};
 use crate::ir::{
     Body, Builder, Code, If, Loop, Memory, ObjectKind, Op, Stmt, Type, Value, Variable, VariableInfo, for_each_inst,
 };
-use std::{mem, slice};
+use std::mem;
 
 /// The words that votes take turns between.
 const VOTE_WORDS: u32 = 2;
@@ -27,7 +27,7 @@ const VOTE_BYTES: u32 = VOTE_WORDS * size_of::<u32>() as u32;
 
 /// Whether any threadgroup barrier is inside a branch or a loop.
 pub fn is_needed(body: &Body) -> bool {
-    body.code.iter().any(|stmt| !matches!(stmt, Stmt::Inst(_)) && has_barrier(body, stmt))
+    body.code.iter().any(|stmt| !matches!(stmt, Stmt::Inst(_)) && has_threadgroup_barrier(body, stmt))
 }
 
 /// `spare_memory` is the bytes of threadgroup memory that the function leaves unused.
@@ -40,10 +40,6 @@ pub fn run(b: &mut Builder, spare_memory: u32) {
         words.initialize(b);
     }
     b.extend(code);
-}
-
-fn has_barrier(body: &Body, stmt: &Stmt) -> bool {
-    body.any_op(slice::from_ref(stmt), &|op| Convergence::of(op) == Convergence::Threadgroup)
 }
 
 struct Predicator {
@@ -66,7 +62,7 @@ impl Predicator {
     }
 
     fn append_uniform(&mut self, b: &mut Builder, stmt: Stmt) {
-        if !has_barrier(b, &stmt) {
+        if !has_threadgroup_barrier(b, &stmt) {
             b.code.push(stmt);
             return;
         }
@@ -91,7 +87,7 @@ impl Predicator {
     fn predicate_code(&mut self, b: &mut Builder, code: Code, active: Value) {
         let mut between_barriers = Code::new();
         for stmt in code {
-            if has_barrier(b, &stmt) {
+            if has_threadgroup_barrier(b, &stmt) {
                 b.push_if(active, mem::take(&mut between_barriers), Code::new());
                 self.predicate_stmt(b, stmt, active);
             } else {

@@ -6,10 +6,10 @@
 
 use super::analysis::Needs;
 use super::workgroup::{Launch, Workgroup};
-use crate::Target;
 use crate::contract::THREADGROUP_SIZE;
 use crate::error::Result;
 use crate::ir::{Body, Builder, Builtin, Code, Memory, ObjectKind, Op, Simd, Stmt, Thread, Type, Value};
+use crate::{Stage, Target};
 
 /// A value for each axis.
 type Axes = [Value; 3];
@@ -20,8 +20,8 @@ const Z: usize = 2;
 const AXES: [usize; 3] = [X, Y, Z];
 
 /// Returns the workgroup that the code now expects.
-pub fn run(b: &mut Builder, launch: &Launch, target: &Target, needs: &Needs) -> Result<Workgroup> {
-    let workgroup = Workgroup::choose(launch, target, needs)?;
+pub fn run(b: &mut Builder, launch: &Launch, stage: Stage, target: &Target, needs: &Needs) -> Result<Workgroup> {
+    let workgroup = Workgroup::choose(launch, stage, target, needs)?;
     let numbering = if needs.lanes { Numbering::ByLane { simd_width: target.simd_width } } else { Numbering::Native };
 
     let code = b.swap_code(Code::new());
@@ -29,6 +29,7 @@ pub fn run(b: &mut Builder, launch: &Launch, target: &Target, needs: &Needs) -> 
     let thread = match workgroup {
         Workgroup::Shaped => ThreadId::in_shaped_workgroup(b, launch, &grid),
         Workgroup::Flat { threads, .. } => ThreadId::in_flat_workgroup(b, launch, &grid, threads, numbering),
+        Workgroup::Sliced(slices) => ThreadId::in_flat_workgroup(b, launch, &grid, slices.total_threads(), numbering),
     };
     let prologue = b.swap_code(code);
 
@@ -221,7 +222,6 @@ fn position_of_index(b: &mut Builder, launch: &Launch, grid: &Grid, index: Value
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Stage;
     use crate::ir::Binary;
     use crate::passes::remove_dead_code;
     use crate::passes::testing::{assert_ir, output};
@@ -230,7 +230,7 @@ mod tests {
     fn lower(b: &mut Builder, threads: u32) -> Workgroup {
         let launch = Launch { size: [Some(threads), Some(1), Some(1)], exact_grid: false };
         let needs = Needs::of(b, Stage::Kernel);
-        let workgroup = run(b, &launch, &Target::default(), &needs).unwrap();
+        let workgroup = run(b, &launch, Stage::Kernel, &Target::default(), &needs).unwrap();
         remove_dead_code::run(b);
         workgroup
     }

@@ -7,8 +7,10 @@
 //! [`run`] is the list. Each pass is a module with a `run` of its own, and none calls another, so the IR can be verified
 //! and printed after every step. [`analysis`] holds what several passes need to know.
 
+mod carry_threads;
 mod converge_barriers;
 mod copy_push_constants;
+mod defer_discard;
 mod emulate_simd;
 mod forward_variables;
 mod insert_simd_barriers;
@@ -30,6 +32,7 @@ mod analysis;
 mod op_groups;
 mod pass;
 mod runner;
+mod slots;
 mod subgroup;
 #[cfg(test)]
 mod testing;
@@ -53,6 +56,8 @@ const MAX_PROMOTION_ROUNDS: usize = 8;
 pub struct Lowered {
     /// `None` in a stage without threadgroups.
     pub workgroup: Option<Workgroup>,
+    /// The largest threadgroup that the device can run. `None` if it sets no limit.
+    pub max_threads: Option<u32>,
     /// Whether the code depends on the subgroup size.
     pub needs_lanes: bool,
     /// The threadgroup memory that the function declares itself.
@@ -98,13 +103,16 @@ pub fn run(
     if stage == Stage::Fragment && release_helpers::is_needed(runner.body()) {
         runner.try_run(Pass::ReleaseHelpers, release_helpers::run)?;
     }
+    if stage == Stage::Fragment && defer_discard::is_needed(runner.body(), target) {
+        runner.try_run(Pass::DeferDiscard, defer_discard::run)?;
+    }
 
     // Threadgroups.
     let needs = Needs::of(runner.body(), stage);
     let spare_threadgroup_memory = needs.spare_threadgroup_memory(stage, target)?;
     let mut workgroup = None;
     if stage.has_threadgroups() {
-        workgroup = Some(runner.try_run(Pass::LowerThreads, |b| lower_threads::run(b, launch, target, &needs))?);
+        workgroup = Some(runner.try_run(Pass::LowerThreads, |b| lower_threads::run(b, launch, stage, target, &needs))?);
         if needs.lanes {
             runner.run(Pass::InsertSimdBarriers, |b| insert_simd_barriers::run(b, target))?;
         }
@@ -112,6 +120,11 @@ pub fn run(
             runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
             runner.run(Pass::ConvergeBarriers, |b| converge_barriers::run(b, spare_threadgroup_memory))?;
         }
+    }
+    if let Some(Workgroup::Sliced(slices)) = workgroup {
+        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
+        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
+        runner.try_run(Pass::CarryThreads, |b| carry_threads::run(b, slices, target))?;
     }
 
     // SIMD-groups.
@@ -139,8 +152,13 @@ pub fn run(
     runner.run(Pass::RequestUnrolling, |b| request_unrolling::run(b, target))?;
     check_limits(runner.body(), stage, target)?;
 
+    let max_threads = match workgroup {
+        Some(workgroup) if !launch.can_be_sliced(stage) => Some(workgroup.max_threads(target, &needs)),
+        _ => None,
+    };
     Ok(Lowered {
         workgroup,
+        max_threads,
         needs_lanes: needs.lanes,
         static_threadgroup_memory: needs.static_threadgroup_memory,
         spare_threadgroup_memory,

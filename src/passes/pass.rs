@@ -28,12 +28,16 @@ pub enum Pass {
     NarrowIntegers,
     /// Lets each compare-exchange succeed in helper invocations. It runs in fragment functions that have one.
     ReleaseHelpers,
+    /// Makes a discarded fragment run on without writing. It runs where the device cannot demote one to a helper.
+    DeferDiscard,
     /// Lays the threadgroup out on the workgroup. It runs in stages that have threadgroups.
     LowerThreads,
     /// Orders a SIMD-group's accesses to threadgroup memory. It runs where lanes work together.
     InsertSimdBarriers,
     /// Brings all threads to every threadgroup barrier. It runs where one is inside a branch or a loop.
     ConvergeBarriers,
+    /// Gives each invocation several threads. It runs in kernels whose threadgroups are too large for the device.
+    CarryThreads,
     /// Maps SIMD-groups to subgroups, or to clusters of them. It runs where lanes work together and are not emulated.
     LowerSimd,
     /// Gives each invocation several lanes. It runs in stages that have threadgroups, where lanes work together and
@@ -63,9 +67,11 @@ impl Pass {
         Pass::LowerTextures,
         Pass::NarrowIntegers,
         Pass::ReleaseHelpers,
+        Pass::DeferDiscard,
         Pass::LowerThreads,
         Pass::InsertSimdBarriers,
         Pass::ConvergeBarriers,
+        Pass::CarryThreads,
         Pass::LowerSimd,
         Pass::EmulateSimd,
         Pass::CopyPushConstants,
@@ -87,9 +93,12 @@ impl Pass {
             | Pass::ShareArrays
             | Pass::NarrowIntegers
             | Pass::ReleaseHelpers
+            | Pass::DeferDiscard
             | Pass::LegalizeHalves
             | Pass::RepairSsa => Phase::PointersResolved,
-            Pass::LowerThreads | Pass::InsertSimdBarriers | Pass::ConvergeBarriers => Phase::ThreadsLowered,
+            Pass::LowerThreads | Pass::InsertSimdBarriers | Pass::ConvergeBarriers | Pass::CarryThreads => {
+                Phase::ThreadsLowered
+            }
             Pass::LowerSimd | Pass::EmulateSimd | Pass::CopyPushConstants => Phase::SimdLowered,
             Pass::LegalizeIntegers => Phase::SimdLowered,
             Pass::RequestUnrolling => Phase::Dominated,
@@ -108,9 +117,11 @@ impl Pass {
             Pass::LowerTextures => "lower_textures",
             Pass::NarrowIntegers => "narrow_integers",
             Pass::ReleaseHelpers => "release_helpers",
+            Pass::DeferDiscard => "defer_discard",
             Pass::LowerThreads => "lower_threads",
             Pass::InsertSimdBarriers => "insert_simd_barriers",
             Pass::ConvergeBarriers => "converge_barriers",
+            Pass::CarryThreads => "carry_threads",
             Pass::LowerSimd => "lower_simd",
             Pass::EmulateSimd => "emulate_simd",
             Pass::CopyPushConstants => "copy_push_constants",

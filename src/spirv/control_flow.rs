@@ -1,4 +1,7 @@
 //! Branches and loops, as SPIR-V's structured constructs. The IR is a tree, so the result cannot be unstructured.
+//!
+//! Maximal reconvergence adds two rules, which all output keeps: paths join only at loop headers and merge blocks, and
+//! the two targets of a branch differ.
 
 use super::Emitter;
 use super::writer::{Id, Label};
@@ -20,6 +23,9 @@ impl Emitter<'_> {
     }
 
     fn emit_if(&mut self, branch: &If) -> Result<()> {
+        if branch.then.is_empty() && branch.otherwise.is_empty() {
+            return Ok(());
+        }
         let condition = self.value(branch.condition)?;
         let merge = self.w.new_label();
         let then = if branch.then.is_empty() { merge } else { self.w.new_label() };

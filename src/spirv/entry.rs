@@ -36,6 +36,7 @@ impl Emitter<'_> {
         if let Some(workgroup) = self.program.lowered.workgroup {
             self.emit_workgroup_size(main, workgroup);
         }
+        self.emit_reconvergence_mode(main);
         self.emit_float_modes(main);
         self.w.entry_point(model, main, self.program.name)?;
         Ok(main)
@@ -88,11 +89,28 @@ impl Emitter<'_> {
         Ok(())
     }
 
+    /// Asks that lanes which part at a branch or a loop join again after it, as Metal's do.
+    fn emit_reconvergence_mode(&mut self, main: Id) {
+        if !self.program.lowered.needs_lanes {
+            return;
+        }
+        if self.target.features.contains(Feature::MaximalReconvergence) {
+            self.w.require_feature(Feature::MaximalReconvergence);
+            self.w.extension("SPV_KHR_maximal_reconvergence");
+            self.w.execution_mode(main, ExecutionMode::MaximallyReconvergesKHR, &[]);
+        } else if self.target.features.contains(Feature::UniformControlFlow) {
+            self.w.require_feature(Feature::UniformControlFlow);
+            self.w.extension("SPV_KHR_subgroup_uniform_control_flow");
+            self.w.execution_mode(main, ExecutionMode::SubgroupUniformControlFlowKHR, &[]);
+        }
+    }
+
     fn emit_workgroup_size(&mut self, main: Id, workgroup: Workgroup) {
         let launch = &self.program.launch;
         let thread_count = launch.thread_count();
         let size = match (workgroup, thread_count) {
             (Workgroup::Flat { threads, invocations }, Some(count)) => [count.div_ceil(threads) * invocations, 1, 1],
+            (Workgroup::Sliced(slices), _) => [slices.invocations, 1, 1],
             _ => launch.size.map(|extent| extent.unwrap_or(1)),
         };
         self.w.execution_mode(main, ExecutionMode::LocalSize, &size);

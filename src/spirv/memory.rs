@@ -31,7 +31,6 @@ impl Emitter<'_> {
     }
 
     fn physical_access(&self, element: Type) -> PhysicalAccess {
-        // Addresses cannot be declared coherent.
         let volatile = self.program.coherence != Coherence::None;
         PhysicalAccess { alignment: element.bytes(), volatile }
     }
@@ -54,14 +53,22 @@ impl Emitter<'_> {
         self.require_storage(element);
         self.w.require(Capability::PhysicalStorageBufferAddresses, Feature::DeviceAddress);
         self.w.extension_before(Version::V1_5, "SPV_KHR_physical_storage_buffer");
-        let pointer_type = self.w.pointer_type(StorageClass::PhysicalStorageBuffer, ty);
         let mut address = self.value(address)?;
         if mem::take(&mut self.in_eager_branch) {
             address = self.pad_branch(address);
         }
         let is_two_words = self.target.features.lacks_integer(Type::I64);
         let opcode = if is_two_words { Opcode::Bitcast } else { Opcode::ConvertUToPtr };
-        Ok(self.w.compute(opcode, pointer_type, &[address]))
+        if self.program.coherence == Coherence::None {
+            let pointer_type = self.w.pointer_type(StorageClass::PhysicalStorageBuffer, ty);
+            return Ok(self.w.compute(opcode, pointer_type, &[address]));
+        }
+        // Barriers order only coherent memory, and an address has no variable to declare so. A block's member has to do.
+        let block = self.w.coherent_block_type(ty);
+        let block_pointer_type = self.w.pointer_type(StorageClass::PhysicalStorageBuffer, block);
+        let block_pointer = self.w.compute(opcode, block_pointer_type, &[address]);
+        let member = self.w.u32(0);
+        Ok(self.w.access_chain(StorageClass::PhysicalStorageBuffer, ty, block_pointer, &[member]))
     }
 
     /// `address` again, after eight instructions that the driver keeps. The branch is then long enough for the driver

@@ -62,7 +62,7 @@ struct Emitter<'a> {
     has_terminated: bool,
     /// Whether the driver might run the present branch with no lane in it; see [`Target::eager_branches`].
     in_eager_branch: bool,
-    /// Whether the code discards anywhere, once that has been asked.
+    /// Whether the code demotes anywhere, once that has been asked.
     has_demote: Option<bool>,
 }
 
@@ -295,6 +295,13 @@ impl<'a> Emitter<'a> {
     }
 
     fn emit_demote(&mut self, inst: &Inst) -> Result<()> {
+        if !self.target.features.contains(Feature::Demote) {
+            // `defer_discard` has left nothing after it. What closes its branch goes in a block that nothing reaches.
+            self.w.effect(Opcode::Kill, &[]);
+            let unreachable = self.w.new_label();
+            self.w.label(unreachable);
+            return Ok(());
+        }
         self.w.require(Capability::DemoteToHelperInvocation, Feature::Demote);
         self.w.extension("SPV_EXT_demote_to_helper_invocation");
         self.emit_effect(Opcode::DemoteToHelperInvocation, inst)

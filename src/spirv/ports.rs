@@ -93,7 +93,8 @@ impl Emitter<'_> {
 
     fn has_demote(&mut self) -> bool {
         let body = self.body;
-        *self.has_demote.get_or_insert_with(|| body.any_op(&body.code, &|op| op == Op::Demote))
+        let can_demote = self.target.features.contains(Feature::Demote);
+        *self.has_demote.get_or_insert_with(|| can_demote && body.any_op(&body.code, &|op| op == Op::Demote))
     }
 
     /// A plain load may give the value at the sample, in a function that runs for each.

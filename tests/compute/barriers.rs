@@ -4,7 +4,7 @@ use crate::kernel::{UNTOUCHED, groups, kernel_sharing, run, threads};
 use airlift_test_support::{Air, Gpu, Grid};
 
 /// The first `%live` threads pass values round a ring, `%rounds` times. `start` defines both, and ends its block.
-fn ring(words: u32, start: &str) -> Air {
+pub fn ring(words: u32, start: &str) -> Air {
     kernel_sharing(words).builtin("threads_per_threadgroup", "uint", "size").body(start).body(&format!(
         "begin:
          %after = add i32 %local, 33
@@ -34,7 +34,7 @@ fn ring(words: u32, start: &str) -> Air {
 }
 
 /// What [`ring`] leaves in one threadgroup's part of the buffer.
-fn ring_result(group: u32, size: u32, live: u32, rounds: u32) -> Vec<u32> {
+pub fn ring_result(group: u32, size: u32, live: u32, rounds: u32) -> Vec<u32> {
     let mut values: Vec<_> = (group * size..).take(live as usize).collect();
     for _ in 0..rounds {
         values = (0..values.len()).map(|n| 3 * values[n] + values[(n + 33) % values.len()]).collect();
@@ -44,7 +44,7 @@ fn ring_result(group: u32, size: u32, live: u32, rounds: u32) -> Vec<u32> {
 }
 
 /// The rounds differ between threadgroups, so that the loop stays one.
-fn returning_from(live: u32) -> String {
+pub fn returning_from(live: u32) -> String {
     format!(
         "%live = add i32 {live}, 0
          %rounds = add i32 %group, 3

@@ -16,6 +16,7 @@ mod missing_integers;
 mod pointers;
 mod real_kernels;
 mod simd_types;
+mod small_devices;
 mod tables;
 mod unrolling;
 mod widths;

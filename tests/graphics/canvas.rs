@@ -1,6 +1,7 @@
 //! A small target, textures whose texels tell where they are, and a check of every pixel.
 
 use crate::shaders::cover;
+use airlift::Feature;
 use airlift_test_support::{Draw, Function, Gpu, Image, ImageShape, Owned, vk};
 
 /// The target's width and height.
@@ -25,6 +26,13 @@ pub fn shade<'g>(gpu: &'g Gpu, fragment: Function) -> Image<'g> {
     let target = target(gpu);
     gpu.draw(&Draw::new(cover(), fragment, &target));
     target
+}
+
+/// `fragment` as it is, and as a device that cannot demote to a helper would get it.
+pub fn with_and_without_demote<'f>(gpu: &Gpu, fragment: Function<'f>) -> [Function<'f>; 2] {
+    let mut target = gpu.target(vk::ShaderStageFlags::FRAGMENT);
+    target.features.remove(Feature::Demote);
+    [fragment.clone(), fragment.translated_for(&target)]
 }
 
 /// What [`numbered`] holds. `slice` is a layer, a face or a depth. No texel is zero.

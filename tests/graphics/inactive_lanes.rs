@@ -1,6 +1,6 @@
 //! Lanes that have taken another branch, left a loop, or become helpers.
 
-use crate::canvas::{N, Texel, assert_picture, shade, target};
+use crate::canvas::{N, Texel, assert_picture, shade, target, with_and_without_demote};
 use crate::shaders::{TEXTURE, finish, fragment, placing, returning_colour};
 use airlift_test_support::{Air, Draw, Function, Gpu, Grid, Image, ImageShape, vk};
 
@@ -104,10 +104,13 @@ fn a_discarded_lane_is_a_helper_from_then_on() {
         fragment(),
         &(body.to_owned() + &returning_colour(["%beside_before", "%beside_after", "%after", "1.0"])),
     );
-    assert_picture(&shade_corner(&Gpu::new(), shader), 0.0, |x, y| {
-        let was_helper = !is_in_corner(x + 1, y);
-        if is_in_corner(x, y) && x % 2 == 0 { [was_helper.into(), 1.0, 0.0, 1.0] } else { [0.0; 4] }
-    });
+    let gpu = Gpu::new();
+    for shader in with_and_without_demote(&gpu, shader) {
+        assert_picture(&shade_corner(&gpu, shader), 0.0, |x, y| {
+            let was_helper = !is_in_corner(x + 1, y);
+            if is_in_corner(x, y) && x % 2 == 0 { [was_helper.into(), 1.0, 0.0, 1.0] } else { [0.0; 4] }
+        });
+    }
 }
 
 /// Each fragment adds 1 with its own loop, and takes a float maximum, which is a loop of Airlift's. The helpers along

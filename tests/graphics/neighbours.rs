@@ -1,6 +1,6 @@
 //! What a fragment learns from the others of its quad and its SIMD-group.
 
-use crate::canvas::{N, Texel, assert_picture, shade};
+use crate::canvas::{N, Texel, assert_picture, shade, with_and_without_demote};
 use crate::shaders::{finish, fragment, returning_colour};
 use airlift_test_support::Gpu;
 
@@ -22,7 +22,10 @@ fn derivatives_point_right_and_down_and_outlive_a_discard() {
                 %narrow_dy = call half @air.dfdy.f16(half %narrow)
                 %half_dy = fpext half %narrow_dy to float\n";
     let fragment = finish(fragment(), &(body.to_owned() + &returning_colour(["%dx", "%dy", "%width", "%half_dy"])));
-    assert_picture(&shade(&Gpu::new(), fragment), 0.0, |x, y| if x == y { [0.0; 4] } else { [3.0, -5.0, 8.0, -5.0] });
+    let gpu = Gpu::new();
+    for fragment in with_and_without_demote(&gpu, fragment) {
+        assert_picture(&shade(&gpu, fragment), 0.0, |x, y| if x == y { [0.0; 4] } else { [3.0, -5.0, 8.0, -5.0] });
+    }
 }
 
 #[test]

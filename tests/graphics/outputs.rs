@@ -1,6 +1,6 @@
 //! What a fragment function writes: colours, depth, stencil and memory.
 
-use crate::canvas::{N, assert_picture, number, numbered, shade, shape, target};
+use crate::canvas::{N, assert_picture, number, numbered, shade, shape, target, with_and_without_demote};
 use crate::shaders::{colour, cover, finish, fragment, returning, returning_colour};
 use airlift::contract::COLOR_COMPONENT_BITS;
 use airlift_test_support::vk::{self, Format};
@@ -182,6 +182,34 @@ fn a_discarded_fragment_writes_neither_colour_nor_memory() {
     );
     let words = gpu.buffer(&[0u32; N * N]);
     let fragment = finish(fragment().buffer(0, "words").body(OWN_WORD), &body).buffer(0, &words);
-    assert_picture(&shade(&gpu, fragment), 0.0, |x, y| [(x != y).into(); 4]);
-    assert_eq!(words.read::<u32>(), (0..N * N).map(|at| u32::from(at % N != at / N)).collect::<Vec<_>>());
+    for fragment in with_and_without_demote(&gpu, fragment) {
+        words.write(&[0u32; N * N]);
+        assert_picture(&shade(&gpu, fragment), 0.0, |x, y| [(x != y).into(); 4]);
+        assert_eq!(words.read::<u32>(), (0..N * N).map(|at| u32::from(at % N != at / N)).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn an_atomic_operation_counts_before_a_discard_and_not_after() {
+    let gpu = Gpu::new();
+    let body = format!(
+        "%first = call i32 @air.atomic.global.add.u.i32(ptr addrspace(1) %word, i32 1, i32 0, i32 2, i1 true)
+         %is_cut = icmp eq i32 %i, %j
+         br i1 %is_cut, label %cut, label %rest
+         cut:
+         call void @air.discard_fragment()
+         br label %rest
+         rest:
+         %second = call i32 @air.atomic.global.add.u.i32(ptr addrspace(1) %word, i32 10, i32 0, i32 2, i1 true)
+         %red = uitofp i32 %second to float
+         {}",
+        returning_colour(["%red"; 4])
+    );
+    let words = gpu.buffer(&[0u32; N * N]);
+    let fragment = finish(fragment().buffer(0, "words").body(OWN_WORD), &body).buffer(0, &words);
+    for fragment in with_and_without_demote(&gpu, fragment) {
+        words.write(&[0u32; N * N]);
+        assert_picture(&shade(&gpu, fragment), 0.0, |x, y| [(x != y).into(); 4]);
+        assert_eq!(words.read::<u32>(), (0..N * N).map(|at| if at % N == at / N { 1 } else { 11 }).collect::<Vec<_>>());
+    }
 }

@@ -18,13 +18,15 @@ const COMPONENTS_PER_LOCATION: u32 = 4;
 const LLVMPIPE_MAX_NESTING: u32 = 76;
 
 /// What a stage without subgroups lacks.
-const SUBGROUP_FEATURES: [Feature; 6] = [
+const SUBGROUP_FEATURES: [Feature; 8] = [
     Feature::SubgroupVote,
     Feature::SubgroupArithmetic,
     Feature::SubgroupBallot,
     Feature::SubgroupShuffle,
     Feature::SubgroupQuad,
     Feature::SubgroupExtendedTypes,
+    Feature::MaximalReconvergence,
+    Feature::UniformControlFlow,
 ];
 
 /// The formats that Metal allows in a `read_write` texture.
@@ -76,12 +78,19 @@ impl Capabilities {
     pub fn target(&self, stage: Stages) -> Target {
         let mut target = self.base_target.clone();
 
-        let subgroup_size = self.required_subgroup_size(stage).unwrap_or(self.subgroups.default_size);
+        let required_size = self.required_subgroup_size(stage);
+        if required_size.is_some() {
+            target.max_workgroup_subgroups = Some(self.subgroups.max_per_workgroup);
+        }
+        let subgroup_size = required_size.unwrap_or(self.subgroups.default_size);
         target.subgroup_size = subgroup_size.max(MIN_SUBGROUP_SIZE);
         if subgroup_size < MIN_SUBGROUP_SIZE || !self.subgroups.supported_stages.contains(stage) {
             for feature in SUBGROUP_FEATURES {
                 target.features.remove(feature);
             }
+        }
+        if !self.subgroups.quad_stages.contains(stage) {
+            target.features.remove(Feature::SubgroupQuad);
         }
 
         match (&self.mesh, stage) {
@@ -159,12 +168,16 @@ fn find_unreadable_formats(physical: &PhysicalDevice) -> Vec<Format> {
 
 struct Subgroups {
     supported_stages: Stages,
+    /// The stages that have quad operations, if they have subgroups and the device has such operations.
+    quad_stages: Stages,
     /// What a stage gets if it asks for nothing.
     default_size: u32,
     /// The stages that may ask for a size from `min_size` to `max_size`.
     size_control_stages: Stages,
     min_size: u32,
     max_size: u32,
+    /// The most subgroups in a workgroup that asks for a size.
+    max_per_workgroup: u32,
 }
 
 impl Subgroups {
@@ -172,12 +185,15 @@ impl Subgroups {
         let basic: vk::PhysicalDeviceSubgroupProperties = physical.properties();
         let control: vk::PhysicalDeviceSubgroupSizeControlProperties =
             if enabled.subgroup_size_control { physical.properties() } else { Default::default() };
+        let has_quads_everywhere = basic.quad_operations_in_all_stages != vk::FALSE;
         Self {
             supported_stages: basic.supported_stages,
+            quad_stages: if has_quads_everywhere { Stages::ALL } else { Stages::FRAGMENT | Stages::COMPUTE },
             default_size: basic.subgroup_size,
             size_control_stages: control.required_subgroup_size_stages,
             min_size: control.min_subgroup_size,
             max_size: control.max_subgroup_size,
+            max_per_workgroup: control.max_compute_workgroup_subgroups,
         }
     }
 
@@ -196,6 +212,8 @@ mod tests {
     fn choose(min_size: u32, max_size: u32, stage: Stages) -> Option<u32> {
         let subgroups = Subgroups {
             supported_stages: Stages::ALL,
+            quad_stages: Stages::ALL,
+            max_per_workgroup: 64,
             default_size: 64,
             size_control_stages: Stages::COMPUTE,
             min_size,

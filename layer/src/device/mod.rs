@@ -23,6 +23,7 @@ use ash::prelude::VkResult;
 use ash::vk;
 use bumpalo::Bump;
 use capabilities::Capabilities;
+use log::Level;
 use physical::PhysicalDevice;
 use requests::Requests;
 use std::ffi::CStr;
@@ -42,10 +43,25 @@ pub struct Device {
     pub requests: Requests,
     pub tracking: Tracking,
     has_seen_air: AtomicBool,
+    has_checked_reconvergence: AtomicBool,
     _fast_path: fast_path::Registration,
 }
 
 impl Device {
+    /// Warns, for the first function that needs it, if nothing says that lanes join again after a branch.
+    pub fn check_reconvergence(&self) {
+        if self.has_checked_reconvergence.swap(true, Relaxed) {
+            return;
+        }
+        if !self.capabilities.target(vk::ShaderStageFlags::COMPUTE).reconverges() {
+            self.reporter.log(
+                Level::Warn,
+                "the device has neither shaderMaximalReconvergence nor shaderSubgroupUniformControlFlow, so Vulkan does \
+                 not promise that SIMD-group operations after a branch see all their lanes; a newer driver may have one",
+            );
+        }
+    }
+
     /// Does the work of `vkCreateDevice`. The loader keeps its own data in `handle`, so that goes down as it is.
     pub fn create(
         instance: &Instance,
@@ -85,6 +101,7 @@ impl Device {
             capabilities: Capabilities::new(&physical, enabled, &instance.settings),
             requests,
             tracking: Tracking::default(),
+            has_checked_reconvergence: AtomicBool::new(false),
             has_seen_air: AtomicBool::new(false),
             _fast_path: fast_path::Registration::new(dispatch.clone()),
             dispatch,

@@ -181,6 +181,7 @@ impl<'a> LinkedStage<'a> {
         if reflection.subgroup_size.is_none() {
             return Ok(SubgroupRequirement::None);
         }
+        device.check_reconvergence();
         chain.remove::<RequiredSubgroupSize>().map_err(|structure| self.air.refuse(structure))?;
         if let Some(size) = device.capabilities.required_subgroup_size(self.air.stage) {
             chain.prepend(RequiredSubgroupSize::default().required_subgroup_size(size));

@@ -235,6 +235,7 @@ unsafe extern "system" fn get_properties2(_: usize, properties: &mut vk::Physica
     }
     for it in unsafe { all_in_chain::<vk::PhysicalDeviceSubgroupSizeControlProperties>(properties.p_next) } {
         (it.min_subgroup_size, it.max_subgroup_size) = (least, most);
+        it.max_compute_workgroup_subgroups = 16;
         it.required_subgroup_size_stages = vk::ShaderStageFlags::COMPUTE;
     }
 }

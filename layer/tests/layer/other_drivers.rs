@@ -5,9 +5,8 @@ use airlift::contract::THREADGROUP_SIZE;
 use airlift_test_support::{Air, tools, vk};
 use vk::PipelineShaderStageCreateFlags as StageFlags;
 
-#[test]
-fn simd_code_gets_the_subgroup_size_nearest_to_32_whatever_the_application_asks() {
-    let code = Air::kernel("sum")
+fn simd_sum() -> Vec<u8> {
+    Air::kernel("sum")
         .buffer(0, "data")
         .builtin("thread_position_in_grid", "uint", "id")
         .globals("declare float @air.simd_sum.f32(float)")
@@ -18,7 +17,21 @@ fn simd_code_gets_the_subgroup_size_nearest_to_32_whatever_the_application_asks(
              store float %sum, ptr addrspace(1) %at
              ret void",
         )
-        .assemble();
+        .assemble()
+}
+
+#[test]
+fn a_device_that_does_not_promise_reconvergence_is_warned_of_once() {
+    let mock = Mock::new(Gpu::default());
+    for warnings in [1, 0] {
+        assert_eq!(mock.create(&mock.kernel(&simd_sum(), c"sum")), vk::Result::SUCCESS);
+        assert_eq!(mock.take_messages().matches("shaderMaximalReconvergence").count(), warnings);
+    }
+}
+
+#[test]
+fn simd_code_gets_the_subgroup_size_nearest_to_32_whatever_the_application_asks() {
+    let code = simd_sum();
     let (entries, threads) =
         ([vk::SpecializationMapEntry { constant_id: THREADGROUP_SIZE, offset: 0, size: 4 }], 128u32.to_le_bytes());
     let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&threads);

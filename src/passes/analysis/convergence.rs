@@ -1,7 +1,8 @@
 //! Says of each operation which other threads it involves, and so which threads have to reach it together.
 
-use crate::ir::{BarrierScope, ImageAction, Op, Simd};
+use crate::ir::{BarrierScope, Body, ImageAction, Op, Simd, Stmt};
 use crate::passes::op_groups::{pipeline_op, pointer_op, pure_op};
+use std::slice;
 
 /// How an operation relates a thread to the others of Metal's SIMD-group or threadgroup.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,4 +43,9 @@ impl Convergence {
             Op::LoadElement(_) | Op::StoreElement(_) | Op::Handle(_) => Self::None,
         }
     }
+}
+
+/// Whether `stmt` is a threadgroup barrier, or holds one.
+pub fn has_threadgroup_barrier(body: &Body, stmt: &Stmt) -> bool {
+    body.any_op(slice::from_ref(stmt), &|op| Convergence::of(op) == Convergence::Threadgroup)
 }

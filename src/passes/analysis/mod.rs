@@ -5,7 +5,7 @@ mod dataflow;
 mod divergence;
 mod needs;
 
-pub use convergence::Convergence;
+pub use convergence::{Convergence, has_threadgroup_barrier};
 pub use dataflow::{FlowGraph, Node, NodeMap};
 pub use divergence::Divergence;
 pub use needs::Needs;

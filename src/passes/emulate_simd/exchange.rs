@@ -3,8 +3,8 @@
 //! Lane `slot * subgroup_size + invocation` lives in that slot of that invocation. All invocations of the subgroup run
 //! this code, so only the active mask says which lanes take part.
 
-use super::slots::{MAX_SLOTS, PerSlot};
 use crate::ir::{Binary, Builder, Builtin, Simd, Subgroup, Value};
+use crate::passes::slots::{MAX_SLOTS, PerSlot};
 use crate::passes::subgroup::{ballot_words, subgroup};
 use smallvec::smallvec;
 

@@ -54,9 +54,9 @@ impl Emulator {
         active: Value,
     ) -> Value {
         if b.as_constant(active) == Some(1) {
-            return self.append_unmasked(b, inst, slot);
+            return self.copies.append_inst(b, inst, slot);
         }
-        let Inst { op, ty, mut args, .. } = self.copies.inst(b, &self.divergence, inst, slot);
+        let Inst { op, ty, mut args, .. } = self.copies.inst(b, inst, slot);
         match Guard::of(b, op) {
             Guard::None => {}
             Guard::SafeIndex => args[0] = self.safe_index(b, inst.args[0], slot, active),

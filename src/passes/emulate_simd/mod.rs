@@ -4,7 +4,7 @@
 //! slot of that invocation. So one subgroup is one SIMD-group, and keeps lockstep with no barrier and no memory.
 //!
 //! - An instruction that is the same in all lanes is computed once. Any other is copied for each slot, and so are the
-//!   variables and the private memory that it uses ([`slots`]).
+//!   variables and the private memory that it uses ([`slots`](super::slots)).
 //! - A uniform branch or loop stays as it is.
 //! - The whole subgroup follows a divergent one as long as any lane does. An *active mask*, with a `Bool` for each slot,
 //!   says which lanes are really there, and the others are kept from doing harm ([`masking`]).
@@ -46,11 +46,11 @@
 
 mod exchange;
 mod masking;
-mod slots;
 #[cfg(test)]
 mod tests;
 
 use super::analysis::{Convergence, Divergence, Needs};
+use super::slots::{Copies, PerSlot};
 use super::subgroup::subgroup;
 use crate::error::Result;
 use crate::ir::{
@@ -58,7 +58,6 @@ use crate::ir::{
 };
 use crate::{Stage, Target, limits};
 use exchange::{Exchange, Operand};
-use slots::{Copies, PerSlot};
 use smallvec::{SmallVec, smallvec};
 use std::slice;
 
@@ -69,11 +68,9 @@ pub fn is_needed(needs: &Needs, stage: Stage, target: &Target) -> bool {
 
 pub fn run(b: &mut Builder, target: &Target) -> Result<()> {
     let slot_count = (target.simd_width / target.subgroup_size) as usize;
-    let mut emulator = Emulator {
-        divergence: Divergence::new(b),
-        copies: Copies::new(b, slot_count),
-        subgroup_size: target.subgroup_size,
-    };
+    let divergence = Divergence::new(b);
+    let copies = Copies::new(b, slot_count, |variable| divergence.varies_by_lane(variable));
+    let mut emulator = Emulator { divergence, copies, subgroup_size: target.subgroup_size };
     let code = b.swap_code(Code::new());
     let all_lanes = vec![b.bool(true); slot_count];
     emulator.append_code(b, &code, &all_lanes)
@@ -127,7 +124,7 @@ impl Emulator {
         } else if varies {
             (0..mask.len()).map(|slot| self.append_masked(b, value, &inst, slot, mask[slot])).collect()
         } else {
-            smallvec![self.append_unmasked(b, &inst, 0); mask.len()]
+            smallvec![self.copies.append_inst(b, &inst, 0); mask.len()]
         };
         self.copies.values_mut(value).copy_from_slice(&results);
     }
@@ -139,11 +136,6 @@ impl Emulator {
         }
         b.fast = inst.fast;
         Exchange { subgroup_size: self.subgroup_size, mask }.lower(b, op, &operands)
-    }
-
-    fn append_unmasked(&mut self, b: &mut Builder, inst: &Inst, slot: usize) -> Value {
-        let copy = self.copies.inst(b, &self.divergence, inst, slot);
-        b.emit(copy.op, copy.ty, &copy.args)
     }
 
     /// Runs one side after the other, each if any lane takes it.
@@ -192,7 +184,7 @@ impl Emulator {
                     b.set(variable, value);
                 }
             }
-            b.if_then(active, |b| self.append_one_slot(b, code, slot));
+            b.if_then(active, |b| self.copies.append_code(b, code, slot));
         }
     }
 
@@ -208,27 +200,6 @@ impl Emulator {
         variables.sort_unstable_by_key(|variable| variable.index());
         variables.dedup();
         variables
-    }
-
-    /// Appends `code` for one slot, with its control flow as it is.
-    fn append_one_slot(&mut self, b: &mut Builder, code: &[Stmt], slot: usize) {
-        for stmt in code {
-            match stmt {
-                &Stmt::Inst(value) => {
-                    let inst = b[value].clone();
-                    self.copies.values_mut(value)[slot] = self.append_unmasked(b, &inst, slot);
-                }
-                Stmt::If(branch) => {
-                    let (then, ()) = b.nested(|b| self.append_one_slot(b, &branch.then, slot));
-                    let (otherwise, ()) = b.nested(|b| self.append_one_slot(b, &branch.otherwise, slot));
-                    b.push_if(self.copies.value(branch.condition, slot), then, otherwise);
-                }
-                Stmt::Loop(repeated) => b.repeat(|b| {
-                    self.append_one_slot(b, &repeated.body, slot);
-                    self.copies.value(repeated.repeat, slot)
-                }),
-            }
-        }
     }
 }
 

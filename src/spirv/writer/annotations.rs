@@ -28,6 +28,10 @@ impl Writer {
         self.decorations.push(Op::MemberDecorate, &[block.word(), member, Decoration::Offset as Word, offset]);
     }
 
+    pub(super) fn decorate_member(&mut self, block: TypeId, member: u32, decoration: Decoration) {
+        self.decorations.push(Op::MemberDecorate, &[block.word(), member, decoration as Word]);
+    }
+
     pub fn execution_mode(&mut self, function: Id, mode: ExecutionMode, literals: &[u32]) {
         self.execution_modes.push_list(Op::ExecutionMode, &[function.word(), mode as Word], literals.iter().copied());
     }

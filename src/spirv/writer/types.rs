@@ -129,6 +129,18 @@ impl Writer {
         block
     }
 
+    /// A block whose one member is a coherent `scalar`. No other struct has a scalar for its only member.
+    pub fn coherent_block_type(&mut self, scalar: TypeId) -> TypeId {
+        let interned = self.intern_type(Op::TypeStruct, &[scalar.word()]);
+        let block = TypeId(interned.id);
+        if interned.is_new {
+            self.decorate(interned.id, Decoration::Block);
+            self.member_offset(block, 0, 0);
+            self.decorate_member(block, 0, Decoration::Coherent);
+        }
+        block
+    }
+
     /// A new block that has a member for each word of `bytes`.
     pub fn word_block_type(&mut self, bytes: Range<u32>) -> TypeId {
         let word = self.scalar_type(Type::I32);

@@ -27,6 +27,12 @@ impl Grid {
         let groups = std::array::from_fn(|axis| threads[axis].div_ceil(threadgroup[axis]));
         Self { groups, threadgroup, threads: Some(threads) }
     }
+
+    /// `kernel` with the constants that say how it is launched.
+    pub fn specialize(self, kernel: Function) -> Function {
+        let kernel = kernel.threadgroup_size(self.threadgroup);
+        if self.threads.is_some() { kernel.constant(contract::EXACT_GRID, 1u32) } else { kernel }
+    }
 }
 
 /// A kernel that is ready to run, any number of times.
@@ -67,10 +73,7 @@ impl Gpu {
 
     #[track_caller]
     pub fn prepare(&self, kernel: &Function, grid: Grid) -> Result<Launch<'_>, Refusal> {
-        let mut kernel = kernel.clone().threadgroup_size(grid.threadgroup);
-        if grid.threads.is_some() {
-            kernel = kernel.constant(contract::EXACT_GRID, 1u32);
-        }
+        let kernel = grid.specialize(kernel.clone());
         let bindings = self.bindings(&[(STAGE, &kernel)]);
         let pipeline = self.compute_pipeline(self.stage(STAGE, &kernel)?.info(), *bindings.layout)?;
         Ok(Launch { pipeline, bindings, grid })

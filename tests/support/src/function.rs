@@ -1,7 +1,7 @@
 //! A function with its constants and arguments, in Metal's terms.
 
 use crate::{Buffer, Image, Owned, libraries};
-use airlift::{Constants, contract};
+use airlift::{Constants, Library, Options, Target, contract};
 use ash::vk::{self, DescriptorType as Type};
 use bytemuck::Pod;
 use std::collections::BTreeMap;
@@ -39,6 +39,17 @@ impl<'a> Function<'a> {
     /// An Apple-compiled function; see [`libraries`].
     pub fn from_package(package: &str, name: &str) -> Self {
         Self::new(libraries::function(package, name).bitcode(), name)
+    }
+
+    /// The same function as SPIR-V for `target`, which the layer passes down as it is. Its constants are baked in.
+    #[track_caller]
+    pub fn translated_for(self, target: &Target) -> Self {
+        let mut options = Options::default();
+        options.target = target.clone();
+        options.constants = self.constants.clone();
+        options.specializable = false;
+        let shader = Library::open(self.code).unwrap().function(&self.name).unwrap().translate(&options).unwrap();
+        Self { code: bytemuck::cast_slice(shader.spirv.leak()), ..self }
     }
 
     /// A function constant or a reserved one. Give a `bool` as a `u8` or a `u32`.

@@ -231,6 +231,14 @@ pub fn source(feature: Feature) -> Option<Source> {
         RobustBuffers => chained!(robust_buffer_access2 in PhysicalDeviceRobustness2FeaturesEXT, EXT_ROBUSTNESS2_NAME),
         NullDescriptor => chained!(null_descriptor in PhysicalDeviceRobustness2FeaturesEXT, EXT_ROBUSTNESS2_NAME),
         Maintenance8 => MAINTENANCE8,
+        MaximalReconvergence => chained!(
+            shader_maximal_reconvergence in PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR,
+            KHR_SHADER_MAXIMAL_RECONVERGENCE_NAME
+        ),
+        UniformControlFlow => chained!(
+            shader_subgroup_uniform_control_flow in PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR,
+            KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_NAME
+        ),
         StencilExport => Source::Extension(vk::EXT_SHADER_STENCIL_EXPORT_NAME),
 
         SubgroupVote => Source::Subgroup(SubgroupFeatureFlags::VOTE),

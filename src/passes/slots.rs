@@ -1,7 +1,7 @@
-//! Keeps track of each slot's copy of the original values, variables and private objects.
+//! For the passes that give an invocation several threads, each in a *slot*: keeps track of each slot's copy of the
+//! original values, variables and private objects.
 
-use crate::ir::{Body, Builder, Inst, Memory, ObjectId, ObjectKind, Op, Value, Variable};
-use crate::passes::analysis::Divergence;
+use crate::ir::{Body, Builder, Inst, Memory, ObjectId, ObjectKind, Op, Stmt, Value, Variable};
 use crate::passes::op_groups::{pipeline_op, pointer_op, pure_op};
 use smallvec::SmallVec;
 
@@ -19,10 +19,13 @@ pub struct Copies {
     /// Slot 0 keeps the original variables and objects. The other slots declare theirs on first use.
     variables: Vec<Option<Variable>>,
     objects: Vec<Option<ObjectId>>,
+    /// For each original variable, whether each slot has its own.
+    is_copied: Vec<bool>,
 }
 
 impl Copies {
-    pub fn new(body: &Body, slot_count: usize) -> Self {
+    /// The slots share the variables for which `is_copied` is false.
+    pub fn new(body: &Body, slot_count: usize, is_copied: impl Fn(Variable) -> bool) -> Self {
         let mut values = Vec::with_capacity(body.insts.len() * slot_count);
         for id in 0..body.insts.len() as u32 {
             values.extend(std::iter::repeat_n(Value(id), slot_count));
@@ -32,7 +35,12 @@ impl Copies {
             values,
             variables: vec![None; body.variables.len() * slot_count],
             objects: vec![None; body.objects.len() * slot_count],
+            is_copied: (0..body.variables.len() as u32).map(Variable).map(is_copied).collect(),
         }
+    }
+
+    pub fn slot_count(&self) -> usize {
+        self.slot_count
     }
 
     pub fn value(&self, original: Value, slot: usize) -> Value {
@@ -48,15 +56,15 @@ impl Copies {
     }
 
     /// `original` on the values, variables and private memory of `slot`. Also sets `b.fast`, ready to append it.
-    pub fn inst(&mut self, b: &mut Builder, divergence: &Divergence, original: &Inst, slot: usize) -> Inst {
+    pub fn inst(&mut self, b: &mut Builder, original: &Inst, slot: usize) -> Inst {
         let op = match original.op {
-            Op::Get(variable) if divergence.varies_by_lane(variable) => Op::Get(self.variable(b, variable, slot)),
-            Op::Set(variable) if divergence.varies_by_lane(variable) => Op::Set(self.variable(b, variable, slot)),
+            Op::Get(variable) => Op::Get(self.variable(b, variable, slot)),
+            Op::Set(variable) => Op::Set(self.variable(b, variable, slot)),
             Op::LoadElement(memory) => Op::LoadElement(self.memory(b, memory, slot)),
             Op::StoreElement(memory) => Op::StoreElement(self.memory(b, memory, slot)),
 
-            // The slots share uniform variables, and atomics on private memory have been refused.
-            Op::Get(_) | Op::Set(_) | Op::AtomicElement(..) => original.op,
+            // Atomics on private memory have been refused.
+            Op::AtomicElement(..) => original.op,
             // These name nothing that a thread has to itself.
             pure_op!() | pointer_op!() | pipeline_op!() => original.op,
             Op::Input(..) | Op::Thread(..) | Op::Barrier(..) | Op::Simd(_) | Op::Subgroup(_) => original.op,
@@ -67,8 +75,35 @@ impl Copies {
         Inst { op, args, ..*original }
     }
 
-    fn variable(&mut self, b: &mut Builder, original: Variable, slot: usize) -> Variable {
-        if slot == 0 {
+    /// Appends `original` for one slot.
+    pub fn append_inst(&mut self, b: &mut Builder, original: &Inst, slot: usize) -> Value {
+        let copy = self.inst(b, original, slot);
+        b.emit(copy.op, copy.ty, &copy.args)
+    }
+
+    /// Appends `code` for one slot, with its control flow as it is.
+    pub fn append_code(&mut self, b: &mut Builder, code: &[Stmt], slot: usize) {
+        for stmt in code {
+            match stmt {
+                &Stmt::Inst(value) => {
+                    let inst = b[value].clone();
+                    self.values_mut(value)[slot] = self.append_inst(b, &inst, slot);
+                }
+                Stmt::If(branch) => {
+                    let (then, ()) = b.nested(|b| self.append_code(b, &branch.then, slot));
+                    let (otherwise, ()) = b.nested(|b| self.append_code(b, &branch.otherwise, slot));
+                    b.push_if(self.value(branch.condition, slot), then, otherwise);
+                }
+                Stmt::Loop(repeated) => b.repeat(|b| {
+                    self.append_code(b, &repeated.body, slot);
+                    self.value(repeated.repeat, slot)
+                }),
+            }
+        }
+    }
+
+    pub fn variable(&mut self, b: &mut Builder, original: Variable, slot: usize) -> Variable {
+        if slot == 0 || !self.is_copied[original.index()] {
             return original;
         }
         let copy = &mut self.variables[original.index() * self.slot_count + slot];
