@@ -29,6 +29,7 @@ mod air;
 mod bitcode;
 mod container;
 pub mod contract;
+mod devices;
 mod error;
 mod fold;
 mod function_kind;
@@ -58,6 +59,7 @@ pub use bitcode::bitstream;
 #[doc(hidden)]
 pub use container::wrapped::{seal as seal_payload, write as write_payload};
 pub use container::{Alias, Envelope, Format, Function, Library, Origin, Wrapping, wrap};
+pub use devices::{Device, DeviceList, StageTargets};
 pub use error::{Cause, Error, ErrorKind};
 pub use function_kind::Stage;
 pub use layout::descriptor::Descriptor;

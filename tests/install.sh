@@ -44,6 +44,9 @@ echo 'void vkSetWorkgroupSizeMVK(long, int, int, int); int main(void) { vkSetWor
 expect 0 "" env LD_LIBRARY_PATH=home/.local/lib ./links_moltenvks_command
 expect 1 "the layer is off" "${at_home[@]}" ./mlx_add "$library"
 expect 0 "will run: half and bfloat" "${at_home[@]}" home/.local/bin/airlift doctor
+"${at_home[@]}" home/.local/bin/airlift doctor --json >device.json
+expect 0 '"max_threads_per_threadgroup": 1024' \
+    home/.local/bin/airlift reflect "$library" --entry vv_Addfloat32 --device device.json
 expect 1 "validation layer is above Airlift" "${at_home[@]}" VK_INSTANCE_LAYERS=$validation home/.local/bin/airlift doctor
 rm -r home
 

@@ -1,6 +1,7 @@
 //! The `airlift` command.
 
 mod all;
+mod device;
 mod emit;
 mod layer;
 mod layout;

@@ -1,14 +1,15 @@
 //! `airlift doctor`: asks the real loader and the real layer, and says what an application would find.
 //!
-//! Its one argument, which is optional, is the path of the layer's manifest, for use in advice. It prints a line for
-//! each finding, and fails at the first that would stop an application. It is a program of its own so that the
-//! `airlift` command needs no Vulkan.
+//! Its arguments are `[--json] [MANIFEST]`, where the path of the layer's manifest is for use in advice. It prints a
+//! line for each finding, and fails at the first that would stop an application; with `--json` it only describes the
+//! devices. It is a program of its own so that the `airlift` command needs no Vulkan.
 
 mod probe;
 mod verdicts;
 
 use airlift::contract::LAYER_NAME;
-use anyhow::{Context, Result, bail, ensure};
+use airlift::{Device, DeviceList, StageTargets};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use ash::{Entry, vk};
 use probe::Probe;
 use std::env;
@@ -16,10 +17,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 const VALIDATION_LAYER_NAME: &str = "VK_LAYER_KHRONOS_validation";
+const NO_USABLE_DEVICE: &str = "no device can run Metal functions";
 
 fn main() -> ExitCode {
-    let manifest = env::args_os().nth(1).map(PathBuf::from);
-    match examine(manifest.as_deref()) {
+    let mut arguments = env::args_os().skip(1).peekable();
+    let wants_json = arguments.next_if_eq("--json").is_some();
+    let manifest = arguments.next().map(PathBuf::from);
+    let outcome = if wants_json { describe_devices(manifest.as_deref()) } else { examine(manifest.as_deref()) };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("airlift: {error:#}");
@@ -29,21 +34,43 @@ fn main() -> ExitCode {
 }
 
 fn examine(manifest: Option<&Path>) -> Result<()> {
-    // SAFETY: this loads the system's Vulkan loader, as any application does.
-    let entry = unsafe { Entry::load() }.context("there is no Vulkan loader; install one (Debian: libvulkan1)")?;
+    let entry = load_vulkan()?;
     // SAFETY: the command takes no arguments.
     let version = unsafe { entry.try_enumerate_instance_version() }?;
-    // SAFETY: the command takes no arguments.
-    let layers = unsafe { entry.enumerate_instance_layer_properties() }?;
     println!("loader: Vulkan {}", format_version(version.unwrap_or(vk::API_VERSION_1_0)));
 
-    check_layer_is_found(&layers, manifest)?;
+    let layers = find_layers(&entry, manifest)?;
+    println!("layer: the loader finds {LAYER_NAME}");
     check_devices(&entry)?;
     check_layer_order(&entry, &layers)
 }
 
-fn check_layer_is_found(layers: &[vk::LayerProperties], manifest: Option<&Path>) -> Result<()> {
-    if !has_layer(layers, LAYER_NAME) {
+/// Prints the devices that can run Metal functions as a [`DeviceList`], and names the others on stderr.
+fn describe_devices(manifest: Option<&Path>) -> Result<()> {
+    let entry = load_vulkan()?;
+    find_layers(&entry, manifest)?;
+    let mut devices = Vec::new();
+    for Finding { name, targets, .. } in find_devices(&entry)? {
+        match targets {
+            Ok(targets) => devices.push(Device { name, targets }),
+            Err(error) => eprintln!("airlift: warning: {name:?} is left out: {error:#}"),
+        }
+    }
+    ensure!(!devices.is_empty(), NO_USABLE_DEVICE);
+    println!("{}", serde_json::to_string_pretty(&DeviceList { version: DeviceList::VERSION, devices })?);
+    Ok(())
+}
+
+fn load_vulkan() -> Result<Entry> {
+    // SAFETY: this loads the system's Vulkan loader, as any application does.
+    unsafe { Entry::load() }.context("there is no Vulkan loader; install one (Debian: libvulkan1)")
+}
+
+/// The layers that the loader finds, of which Airlift must be one.
+fn find_layers(entry: &Entry, manifest: Option<&Path>) -> Result<Vec<vk::LayerProperties>> {
+    // SAFETY: the command takes no arguments.
+    let layers = unsafe { entry.enumerate_instance_layer_properties() }?;
+    if !has_layer(&layers, LAYER_NAME) {
         let folder = manifest.and_then(Path::parent).unwrap_or(Path::new("the manifest's folder"));
         // The loader ignores the second variable when the first is set.
         let variable = if env::var_os("VK_LAYER_PATH").is_some() { "VK_LAYER_PATH" } else { "VK_ADD_LAYER_PATH" };
@@ -51,32 +78,47 @@ fn check_layer_is_found(layers: &[vk::LayerProperties], manifest: Option<&Path>)
             "the loader does not find the layer; add {folder:?} to {variable}, or start applications with `airlift run`"
         );
     }
-    println!("layer: the loader finds {LAYER_NAME}");
-    Ok(())
+    Ok(layers)
 }
 
-/// Says what each device will run. One that runs Metal functions is enough.
-fn check_devices(entry: &Entry) -> Result<()> {
+/// What the layer makes of one device.
+struct Finding {
+    name: String,
+    api_version: u32,
+    /// Or why it will run nothing.
+    targets: Result<StageTargets>,
+}
+
+fn find_devices(entry: &Entry) -> Result<Vec<Finding>> {
     let probe = Probe::new(entry, &[LAYER_NAME]).context("cannot create an instance; is a Vulkan driver installed?")?;
     let physical_devices = probe
         .physical_devices()
         .context("there is no Vulkan device; install a driver (Debian: mesa-vulkan-drivers)")?;
 
-    let mut has_usable_device = false;
+    let mut findings = Vec::new();
     for physical_device in physical_devices {
         let properties = probe.properties(physical_device);
-        let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy();
-        println!("device: {name}, Vulkan {}", format_version(properties.api_version));
-        match probe.targets(physical_device) {
-            Ok(targets) if targets.kernel.vulkan_minor == 0 => println!("  will run nothing: Airlift needs Vulkan 1.1"),
-            Ok(targets) => {
-                verdicts::print(&targets);
-                has_usable_device = true;
-            }
+        let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
+        let targets = match probe.targets(physical_device) {
+            Ok(targets) if targets.kernel.vulkan_minor == 0 => Err(anyhow!("Airlift needs Vulkan 1.1")),
+            other => other,
+        };
+        findings.push(Finding { name, api_version: properties.api_version, targets });
+    }
+    Ok(findings)
+}
+
+/// Says what each device will run. One that runs Metal functions is enough.
+fn check_devices(entry: &Entry) -> Result<()> {
+    let findings = find_devices(entry)?;
+    for Finding { name, api_version, targets } in &findings {
+        println!("device: {name}, Vulkan {}", format_version(*api_version));
+        match targets {
+            Ok(targets) => verdicts::print(targets)?,
             Err(error) => println!("  will run nothing: {error:#}"),
         }
     }
-    ensure!(has_usable_device, "no device can run Metal functions");
+    ensure!(findings.iter().any(|finding| finding.targets.is_ok()), NO_USABLE_DEVICE);
     Ok(())
 }
 

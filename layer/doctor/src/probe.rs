@@ -3,7 +3,7 @@
 //! The names of layers go in. Out come the devices, what the layer makes of each, and the order that the loader has
 //! really given the layers, which no query tells.
 
-use airlift::Target;
+use airlift::{StageTargets, Target};
 use anyhow::{Context, Result};
 use ash::vk;
 use std::ffi::{CStr, CString, c_void};
@@ -16,12 +16,6 @@ type GetTarget = unsafe extern "system" fn(vk::Device, vk::ShaderStageFlags, *mu
 
 /// Far more bytes than a target's JSON has.
 const MAX_TARGET_SIZE: u32 = 1 << 16;
-
-/// What the layer makes of a device.
-pub struct Targets {
-    pub kernel: Target,
-    pub fragment: Target,
-}
 
 /// An instance with some layers on.
 pub struct Probe {
@@ -55,11 +49,15 @@ impl Probe {
         unsafe { self.instance.get_physical_device_properties(physical_device) }
     }
 
-    pub fn targets(&self, physical_device: vk::PhysicalDevice) -> Result<Targets> {
+    pub fn targets(&self, physical_device: vk::PhysicalDevice) -> Result<StageTargets> {
         self.with_device(physical_device, |device| {
-            let kernel = self.target(device, vk::ShaderStageFlags::COMPUTE)?;
-            let fragment = self.target(device, vk::ShaderStageFlags::FRAGMENT)?;
-            Ok(Targets { kernel, fragment })
+            Ok(StageTargets {
+                kernel: self.target(device, vk::ShaderStageFlags::COMPUTE)?,
+                vertex: self.target(device, vk::ShaderStageFlags::VERTEX)?,
+                fragment: self.target(device, vk::ShaderStageFlags::FRAGMENT)?,
+                mesh: self.target(device, vk::ShaderStageFlags::MESH_EXT)?,
+                object: self.target(device, vk::ShaderStageFlags::TASK_EXT)?,
+            })
         })
     }
 

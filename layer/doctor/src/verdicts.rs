@@ -1,22 +1,35 @@
-//! A device's features, in the words of a Metal programmer.
+//! What a device will run, in the words of a Metal programmer.
 //!
-//! The layer's targets go in, and lines come out that say which parts of Metal will run, and what the rest lack.
+//! The layer's targets go in, and lines come out that say which parts of Metal will run, and why the rest will not.
+//! Where the translator has ways round a missing feature, it is asked: a small function is translated for the device.
 
-use crate::probe::Targets;
 use airlift::Feature::{self, *};
-use airlift::Target;
+use airlift::{Library, Options, StageTargets, Target, contract};
+use anyhow::Result;
 use std::cmp::Ordering;
 
-const SIMD_OPERATIONS: &[Feature] = &[SubgroupVote, SubgroupArithmetic, SubgroupBallot, SubgroupShuffle];
+const PROBES: &[u8] = include_bytes!("../probes/probes.air");
 
-/// Each part of Metal that a device may lack, with the Vulkan features that it needs.
-const METAL_FEATURES: &[(&str, &[Feature])] = &[
-    ("long and ulong", &[Int64]),
-    ("half and bfloat", &[Float16, Int16, Storage16]),
-    ("char and uchar", &[Int8, Storage8]),
-    ("pointers in buffers, and buffers by address", &[DeviceAddress, Int64]),
-    ("SIMD-group operations and matrices", SIMD_OPERATIONS),
-    ("64-bit atomics", &[BufferInt64Atomics]),
+/// A threadgroup size that every device has room for.
+const FEW_THREADS: u32 = 64;
+const MAX_THREADS: u32 = 1024;
+
+/// Each part of Metal that is judged by translating, with its function in [`PROBES`] and that one's threadgroup size.
+const TRANSLATED: &[(&str, &str, u32)] = &[
+    ("long and ulong", "long", FEW_THREADS),
+    ("half and bfloat", "half", FEW_THREADS),
+    ("char and uchar", "char", FEW_THREADS),
+    ("pointers in buffers, and buffers by address", "pointer", FEW_THREADS),
+    ("SIMD-group operations", "simd", FEW_THREADS),
+    ("SIMD-group matrices", "matrix", FEW_THREADS),
+    ("SIMD-group operations in fragment functions", "fragment_simd", FEW_THREADS),
+    ("64-bit atomics", "long_atomic", FEW_THREADS),
+    ("threadgroups of 1,024 threads", "barrier", MAX_THREADS),
+    ("32 KiB of threadgroup memory", "all_memory", FEW_THREADS),
+];
+
+/// Each part of Metal that stands or falls with some Vulkan features.
+const DIRECT: &[(&str, &[Feature])] = &[
     ("writable textures", &[ReadWithoutFormat, WriteWithoutFormat]),
     ("cube arrays", &[CubeArray]),
     ("writes from vertex and fragment functions", &[VertexStores, FragmentStores]),
@@ -29,14 +42,24 @@ const METAL_FEATURES: &[(&str, &[Feature])] = &[
     ("mesh and object functions", &[MeshShader, TaskShader]),
 ];
 
-pub fn print(targets: &Targets) {
-    let Targets { kernel, fragment } = targets;
-    print_limits(kernel);
-    for (description, needed) in METAL_FEATURES {
-        print_verdict(description, needed, kernel);
+pub fn print(targets: &StageTargets) -> Result<()> {
+    print_limits(&targets.kernel);
+    let probes = Library::open(PROBES)?;
+    for &(description, name, threads) in TRANSLATED {
+        let function = probes.function(name)?;
+        let mut options = Options::default();
+        options.target = targets.of(function.stage()).clone();
+        options.constants.set_u32(contract::THREADGROUP_SIZE, threads);
+        options.specializable = false;
+        match function.translate(&options) {
+            Ok(_) => println!("  will run: {description}"),
+            Err(refusal) => println!("  will not run: {description} ({})", refusal.cause),
+        }
     }
-    // A device may have subgroups in some stages only.
-    print_verdict("SIMD-group operations in fragment functions", SIMD_OPERATIONS, fragment);
+    for (description, needed) in DIRECT {
+        print_direct_verdict(description, needed, &targets.kernel);
+    }
+    Ok(())
 }
 
 fn print_limits(kernel: &Target) {
@@ -47,13 +70,16 @@ fn print_limits(kernel: &Target) {
         Ordering::Greater => "clusters within",
     };
     println!("  SIMD-groups: {strategy} subgroups of {lanes} lanes");
+    if !kernel.reconverges() {
+        println!("  warning: lanes may not join after a branch (no {MaximalReconvergence} or {UniformControlFlow})");
+    }
 
     let invocations = kernel.max_workgroup_invocations;
     let memory = kernel.max_workgroup_memory;
     println!("  workgroups: up to {invocations} invocations and {memory} bytes");
 }
 
-fn print_verdict(description: &str, needed: &[Feature], target: &Target) {
+fn print_direct_verdict(description: &str, needed: &[Feature], target: &Target) {
     let mut missing = Vec::new();
     for &feature in needed {
         if !target.features.contains(feature) {

@@ -70,9 +70,9 @@ fn preload_moltenvk_library(application: &mut Command, folder: &Path) {
 }
 
 /// Becomes the doctor. It is a program of its own so that this one works where there is no Vulkan.
-pub fn doctor() -> Result<()> {
+pub fn doctor(flags: &[&str]) -> Result<()> {
     let doctor = installed(DOCTOR)?;
-    let error = Command::new(&doctor).arg(installed(MANIFEST)?).exec();
+    let error = Command::new(&doctor).args(flags).arg(installed(MANIFEST)?).exec();
     Err(error).with_context(|| format!("cannot start {doctor:?}"))
 }
 

@@ -5,6 +5,7 @@
 
 mod batch;
 mod constant;
+mod device;
 mod emit;
 mod files;
 mod launch;
@@ -54,7 +55,11 @@ enum Command {
         command: Vec<OsString>,
     },
     /// Check the installation, and say what each device will and will not run
-    Doctor,
+    Doctor {
+        /// Describe the devices as JSON instead, for --device
+        #[arg(long)]
+        json: bool,
+    },
 }
 
 #[derive(Args)]
@@ -101,7 +106,7 @@ fn main() -> ExitCode {
         Command::Translate(args) => translate(args),
         Command::Wrap(args) => wrap::wrap(&args),
         Command::Run { convention, command } => launch::run(&command, convention),
-        Command::Doctor => launch::doctor(),
+        Command::Doctor { json } => launch::doctor(if json { &["--json"] } else { &[] }),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -6,13 +6,13 @@
 //! A constant is the first of: a flag's, the one in `--options`, and the wrapped file's.
 
 use crate::constant::{self, Assignment, Undeclared};
+use crate::device::{self, DeviceFlags};
 use crate::layout::{self, LayoutFlags, Placement};
 use crate::{WrongUsage, files, report};
 use airlift::contract::{CONVENTION, PLACE, THREADGROUP_SIZE};
 use airlift::layout::{Convention, Layout};
-use airlift::{Constants, Envelope, Error, Function, Library, Options, Origin, Producer, Stage, Varying};
+use airlift::{Constants, Device, Envelope, Error, Function, Library, Options, Origin, Producer, Stage, Varying};
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::path::{Path, PathBuf};
 
 /// The flags that come to constants. `wrap` has these alone.
@@ -58,9 +58,8 @@ pub struct OptionFlags {
     constants: ConstantFlags,
     #[command(flatten)]
     layout: LayoutFlags,
-    /// The device's subgroup size [default: 32]
-    #[arg(long, value_name = "N", value_parser = subgroup_size_parser())]
-    subgroup_size: Option<u32>,
+    #[command(flatten)]
+    device: DeviceFlags,
     /// Leave y as Metal has it, for applications that use a negative viewport
     #[arg(long)]
     no_flip_y: bool,
@@ -95,11 +94,13 @@ impl OptionFlags {
         let layout = layout.map_err(|conflict| WrongUsage(conflict.to_string()))?;
         let library = files::open_library(path)?;
         let mut options = self.common_options()?;
+        let device = self.device.read_device()?;
 
         if let Some(path) = &self.partner
             && let Some(name) = &self.partner_entry
         {
-            options.producer = Producer::Air(varyings_of(path, name, options.clone(), &self.partner_constants)?);
+            let varyings = varyings_of(path, name, options.clone(), device.as_ref(), &self.partner_constants)?;
+            options.producer = Producer::Air(varyings);
         } else if self.spirv_partner {
             options.producer = Producer::Spirv;
         }
@@ -111,7 +112,7 @@ impl OptionFlags {
         if self.flip_y || self.no_flip_y {
             options.flip_y = self.flip_y;
         }
-        Ok((library, Request { options, assignments: self.constants.assignments }))
+        Ok((library, Request { options, device, assignments: self.constants.assignments }))
     }
 
     /// What holds for a partner too.
@@ -123,9 +124,7 @@ impl OptionFlags {
         if self.multisampled {
             options.multisampled = true;
         }
-        if let Some(size) = self.subgroup_size {
-            options.target.subgroup_size = size;
-        }
+        self.device.adjust(&mut options.target);
         Ok(options)
     }
 }
@@ -150,12 +149,15 @@ fn add_constants(options: &mut Options, envelope: &Envelope, given: &Constants) 
 pub struct Request {
     /// What is the same for all of them.
     options: Options,
+    /// Its targets replace the one in `options`.
+    device: Option<Device>,
     assignments: Vec<Assignment>,
 }
 
 impl Request {
     pub fn options_for(&self, function: Function, undeclared: Undeclared) -> Result<Options, Error> {
         let mut options = self.options.clone();
+        device::retarget(&mut options.target, self.device.as_ref(), function.stage());
         constant::define_declared(&mut options.constants, &self.assignments, function, undeclared)?;
         Ok(options)
     }
@@ -180,7 +182,13 @@ impl Request {
 }
 
 /// What the function `name` of the library at `path` hands to a fragment function.
-fn varyings_of(path: &Path, name: &str, mut options: Options, assignments: &[Assignment]) -> Result<Vec<Varying>> {
+fn varyings_of(
+    path: &Path,
+    name: &str,
+    mut options: Options,
+    device: Option<&Device>,
+    assignments: &[Assignment],
+) -> Result<Vec<Varying>> {
     let library = files::open_library(path)?;
     let function = library.function(name)?;
     let stage = function.stage();
@@ -188,6 +196,7 @@ fn varyings_of(path: &Path, name: &str, mut options: Options, assignments: &[Ass
         matches!(stage, Stage::Vertex | Stage::Mesh),
         "the partner {name:?} is a {stage} function; name a vertex or mesh function"
     );
+    device::retarget(&mut options.target, device, stage);
 
     // Its varyings are the same wherever its arguments are, and the layout is the fragment function's.
     let inherited = constant::merge([&library.envelope().constants, &options.constants]);
@@ -199,10 +208,6 @@ fn varyings_of(path: &Path, name: &str, mut options: Options, assignments: &[Ass
     constant::define_reserved(&mut options.constants, assignments);
     constant::define_declared(&mut options.constants, assignments, function, Undeclared::Refuse)?;
     Ok(function.translate(&options)?.reflection.varyings)
-}
-
-fn subgroup_size_parser() -> impl TypedValueParser<Value = u32> {
-    PossibleValuesParser::new(["4", "8", "16", "32", "64", "128"]).try_map(|size| size.parse::<u32>())
 }
 
 /// `X`, `X,Y` or `X,Y,Z`. An axis that is left out has the size 1.
