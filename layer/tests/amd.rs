@@ -2,24 +2,41 @@
 //! GPU behind it: nothing runs there, but it builds pipelines and reports on their code.
 //!
 //! This uses the system's RADV whichever driver the other tests run on, so where skips are forbidden that must be one
-//! that can pose.
+//! that can pose: through Mesa's `drm-shim` where that is installed, or else by a variable that Mesa had until 26.1.
 
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each is a Vulkan call, which validation checks")]
 
 use airlift::contract::ADDRESS_TABLE_BINDING;
 use airlift_test_support::{Config, Function, Gpu, Instance, ash, skip, vk};
-use std::path::Path;
+use std::env::{self, consts::ARCH};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
+const NAVI: &str = "navi21";
+const VEGA: &str = "vega10";
+/// The variable that tells a copy of this test which chip it has been given.
+const CHIP: &str = "AIRLIFT_TEST_CHIP";
 
-fn pose_as(chip: &str) -> Option<Gpu> {
-    let names = [format!("radeon_icd.{}.json", std::env::consts::ARCH), "radeon_icd.json".into()];
-    let manifest = names.iter().map(|name| Path::new("/usr/share/vulkan/icd.d").join(name)).find(|it| it.exists())?;
-    // SAFETY: this process has one test, and so no other thread that reads the environment.
-    unsafe {
-        std::env::set_var("VK_DRIVER_FILES", manifest);
-        std::env::set_var("RADV_FORCE_FAMILY", chip);
+fn find_radv() -> Option<PathBuf> {
+    let names = [format!("radeon_icd.{ARCH}.json"), "radeon_icd.json".into()];
+    names.iter().map(|name| Path::new("/usr/share/vulkan/icd.d").join(name)).find(|it| it.exists())
+}
+
+/// Each chip takes a process of its own, since the shim has to be there from the start.
+fn this_test_posing_as(chip: &str, manifest: &Path) -> Command {
+    let mut test = Command::new(env::current_exe().unwrap());
+    test.arg("--quiet").env(CHIP, chip).env("VK_DRIVER_FILES", manifest);
+    let shim = PathBuf::from(format!("/usr/lib/{ARCH}-linux-gnu/libamdgpu_noop_drm_shim.so"));
+    if shim.exists() {
+        test.env("LD_PRELOAD", shim).env("AMDGPU_GPU_ID", chip);
+    } else {
+        test.env("RADV_FORCE_FAMILY", chip);
     }
+    test
+}
+
+fn open_posing_device(chip: &str) -> Option<Gpu> {
     let instance = Instance::new(&Config::default());
     let physical = *unsafe { instance.enumerate_physical_devices() }.ok()?.first()?;
     let properties = unsafe { instance.get_physical_device_properties(physical) };
@@ -52,24 +69,33 @@ fn compiled_lanes(gpu: &Gpu, kernel: Function) -> u32 {
     }
 }
 
+fn compile_on(chip: &str) {
+    let Some(gpu) = open_posing_device(chip) else {
+        skip(&format!("the system has no RADV that can pose as {chip}; from Mesa 26.1 that takes mesa-drm-shim"));
+        return;
+    };
+    // Both chips have 64 lanes unless they are asked for fewer, which only Navi can give.
+    let lanes = if chip == NAVI { 32 } else { 64 };
+    let kernels = [
+        ("mlx", "vv_Addfloat32", 64),
+        ("mlx", "block_softmax_float16", lanes),
+        ("mlx", "affine_qmv_fast_float_gs_64_b_4_hgs_0_batch_0_pr_0_r_4", lanes),
+        ("mlx", "steel_gemm_fused_nn_bfloat16_bfloat16_bm32_bn32_bk16_wm2_wn2", lanes),
+        ("ggml", "kernel_mul_mv_iq2_xxs_f32", lanes),
+    ];
+    for (package, name, lanes) in kernels {
+        assert_eq!(compiled_lanes(&gpu, Function::from_package(package, name)), lanes, "{name} on {chip}");
+    }
+    gpu.instance.assert_valid();
+}
+
 #[test]
 fn simd_kernels_compile_for_32_lanes_where_the_chip_has_them() {
-    // Both chips have 64 lanes unless they are asked for fewer, which only the first can give.
-    for (chip, lanes) in [("navi21", 32), ("vega10", 64)] {
-        let Some(gpu) = pose_as(chip) else {
-            skip(&format!("the system has no RADV that can pose as {chip}, as Debian 12's can"));
-            continue;
-        };
-        let kernels = [
-            ("mlx", "vv_Addfloat32", 64),
-            ("mlx", "block_softmax_float16", lanes),
-            ("mlx", "affine_qmv_fast_float_gs_64_b_4_hgs_0_batch_0_pr_0_r_4", lanes),
-            ("mlx", "steel_gemm_fused_nn_bfloat16_bfloat16_bm32_bn32_bk16_wm2_wn2", lanes),
-            ("ggml", "kernel_mul_mv_iq2_xxs_f32", lanes),
-        ];
-        for (package, name, lanes) in kernels {
-            assert_eq!(compiled_lanes(&gpu, Function::from_package(package, name)), lanes, "{name} on {chip}");
-        }
-        gpu.instance.assert_valid();
+    if let Ok(chip) = env::var(CHIP) {
+        return compile_on(&chip);
+    }
+    let Some(manifest) = find_radv() else { return skip("the system has no RADV") };
+    for chip in [NAVI, VEGA] {
+        assert!(this_test_posing_as(chip, &manifest).status().unwrap().success(), "on {chip}");
     }
 }
