@@ -54,8 +54,9 @@ impl Device {
             return;
         }
         if !self.capabilities.target(vk::ShaderStageFlags::COMPUTE).reconverges() {
-            self.reporter.log(
+            self.reporter.send(
                 Level::Warn,
+                vk::ShaderModule::null(),
                 "the device has neither shaderMaximalReconvergence nor shaderSubgroupUniformControlFlow, so Vulkan does \
                  not promise that SIMD-group operations after a branch see all their lanes; a newer driver may have one",
             );
