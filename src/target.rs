@@ -178,7 +178,7 @@ pub struct Target {
     /// Whether the lanes of a subgroup always advance together, as on CPU drivers. They then need no control barrier.
     pub lockstep_subgroups: bool,
     /// Whether a value that leaves a loop by its only exit goes on changing while other lanes still loop, as in old
-    /// lavapipe. Each loop then gets a second exit.
+    /// lavapipe and in SwiftShader. Each loop then gets a second exit.
     pub leaky_loops: bool,
     /// Whether a branch of under eight instructions is run although no lane takes it, loads by address included, as in
     /// new lavapipe. Such branches are then made longer.

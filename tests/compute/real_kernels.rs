@@ -1,6 +1,6 @@
 //! Apple-compiled kernels, given their buffers as their own applications give them.
 
-use crate::kernel::{groups, threads};
+use crate::kernel::{groups, noise, threads};
 use airlift::contract::NIL;
 use airlift_test_support::{Function, Gpu};
 
@@ -75,4 +75,44 @@ fn pytorch_adds_tensors_at_odd_offsets() {
     gpu.dispatch(&kernel, threads(COLUMNS as u32, 64));
     let sums = left[3..].iter().zip(&right).map(|(a, b)| a + b);
     assert_eq!(output.read::<f32>(), [9.0].into_iter().chain(sums).chain([9.0]).collect::<Vec<_>>());
+}
+
+/// Its threads leave their binary searches in different rounds, which SwiftShader gets wrong in a loop with one exit.
+#[test]
+fn mlx_sorts_a_row() {
+    let gpu = Gpu::new();
+    let mut row = values(1, COLUMNS);
+    let [input, output] = [(); 2].map(|()| gpu.buffer(&row));
+    let length = gpu.buffer(&[COLUMNS as u32]);
+    let stride = gpu.buffer(&[1u32]);
+    let kernel = Function::from_package("mlx", "c_block_sort_float32_float32_bn128_tn4");
+    let kernel = kernel.buffer(0, &input).buffer(1, &output).buffer(2, &length).buffer(3, &stride).buffer(4, &stride);
+    gpu.dispatch(&kernel.buffer(5, &length).buffer(6, &length), groups(1, 128));
+    row.sort_by(f32::total_cmp);
+    assert_eq!(output.read::<f32>(), row);
+}
+
+/// It has nested short loops over private arrays, which SwiftShader gets wrong if it is asked to unroll them.
+#[test]
+fn mlx_multiplies_a_vector_by_a_matrix_of_nibbles() {
+    const INPUTS: usize = 512;
+    const OUTPUTS: usize = 8;
+    const WEIGHTS_PER_SCALE: usize = 64;
+    let gpu = Gpu::new();
+    let vector = values(1, INPUTS);
+    let packed = noise(OUTPUTS * INPUTS / 2);
+    let weights = gpu.buffer(&packed);
+    let [scales, biases] = [2.0_f32, -15.0].map(|each| gpu.buffer(&[each; OUTPUTS * INPUTS / WEIGHTS_PER_SCALE]));
+    let [input, output] = [&vector[..], &[0.0; OUTPUTS]].map(|data| gpu.buffer(data));
+    let [inputs, outputs] = [INPUTS, OUTPUTS].map(|size| gpu.buffer(&[size as u32]));
+    let mut kernel = Function::from_package("mlx", "affine_qmv_fast_float_gs_64_b_4_hgs_0_batch_0_pr_0_r_4");
+    for (index, buffer) in (0..).zip([&weights, &scales, &biases, &input, &output, &inputs, &outputs]) {
+        kernel = kernel.buffer(index, buffer);
+    }
+    gpu.dispatch(&kernel, groups(1, 64));
+    let product = |row: &[u8]| -> f32 {
+        let nibbles = row.iter().flat_map(|byte| [byte & 15, byte >> 4]);
+        nibbles.zip(&vector).map(|(nibble, x)| (2.0 * f32::from(nibble) - 15.0) * x).sum()
+    };
+    assert_eq!(output.read::<f32>(), packed.chunks(INPUTS / 2).map(product).collect::<Vec<_>>());
 }

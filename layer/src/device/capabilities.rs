@@ -130,7 +130,8 @@ fn base_target(physical: &PhysicalDevice, enabled: &EnabledFeatures, settings: &
 
 /// Tells the translator what no Vulkan query says about a driver.
 fn set_driver_quirks(target: &mut Target, properties: &vk::PhysicalDeviceProperties) {
-    let is_llvmpipe = properties.device_name_as_c_str().is_ok_and(|name| name.to_bytes().starts_with(b"llvmpipe"));
+    let is_named = |start| properties.device_name_as_c_str().is_ok_and(|name| name.to_bytes().starts_with(start));
+    let is_llvmpipe = is_named("llvmpipe".as_bytes());
     target.lockstep_subgroups = is_llvmpipe;
     target.slow_compiler = is_llvmpipe;
     target.exact_division = is_llvmpipe;
@@ -141,6 +142,11 @@ fn set_driver_quirks(target: &mut Target, properties: &vk::PhysicalDevicePropert
     let mesa_version = vk::api_version_major(properties.driver_version);
     target.leaky_loops = is_llvmpipe && mesa_version < 26;
     target.eager_branches = is_llvmpipe && mesa_version > 22;
+    if is_named("SwiftShader".as_bytes()) {
+        target.leaky_loops = true;
+        // It also computes wrong results in some loops that it is asked to unroll.
+        target.slow_compiler = true;
+    }
 }
 
 /// Vulkan lets any driver round twice in `Fma`, and no query tells which do.
