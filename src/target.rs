@@ -191,6 +191,10 @@ pub struct Target {
     /// Whether the driver rounds quotients correctly, as lavapipe does. Precise division then needs no correction.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub exact_division: bool,
+    /// Whether the driver rounds twice from an unsigned word to `float`, as SwiftShader does. Its halves are then
+    /// converted apart.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inexact_unsigned_conversion: bool,
     /// Whether layer and viewport outputs are on through `VK_EXT_shader_viewport_index_layer`, whose capability is then
     /// used in every version of SPIR-V.
     #[serde(default)]
@@ -271,6 +275,7 @@ impl Default for Target {
             slow_compiler: false,
             fused_multiply_add: true,
             exact_division: false,
+            inexact_unsigned_conversion: false,
             viewport_layer_extension: false,
             simd_width: 32,
             max_workgroup_size: [1024, 1024, 64],

@@ -43,7 +43,7 @@ use crate::bitcode::{FunctionBody, Module};
 use crate::error::{Cause, Result};
 use crate::intrinsics::Context;
 use crate::ir::{Builder, ObjectId};
-use crate::{Options, limits};
+use crate::{Feature, Options, limits};
 use frame::Frame;
 use ranges::Facts;
 use std::rc::Rc;
@@ -81,7 +81,7 @@ impl<'m> Importer<'m> {
     pub fn new(module: &'m Module, options: &'m Options, context: Context<'m>) -> Self {
         let mut b = Builder::with_capacity(INITIAL_INSTRUCTION_CAPACITY);
         b.fuses = context.target.fused_multiply_add;
-        b.fuses_on_request = context.target.features.contains(crate::Feature::Fma32);
+        b.fuses_on_request = context.target.features.contains(Feature::Fma32);
         b.divides_exactly = context.target.exact_division;
         Self {
             module,

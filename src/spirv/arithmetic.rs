@@ -194,7 +194,25 @@ impl Emitter<'_> {
         self.emit_form(Core(compare_opcode(op, operand_type)), inst)
     }
 
+    /// Both halves of the word convert exactly, so only their sum rounds.
+    fn emit_word_to_float(&mut self, inst: &Inst) -> Result<Id> {
+        let Operation { ty, args } = self.operation(inst)?;
+        let word = self.w.scalar_type(Type::I32);
+        let halves = [0xffff_0000, 0x0000_ffff].map(|mask| {
+            let mask = self.w.u32(mask);
+            let half = self.w.compute(Opcode::BitwiseAnd, word, &[args[0], mask]);
+            self.w.compute(Opcode::ConvertUToF, ty, &[half])
+        });
+        let sum = self.w.compute(Opcode::FAdd, ty, &halves);
+        self.w.decorate(sum, Decoration::NoContraction);
+        Ok(sum)
+    }
+
     pub(super) fn emit_cast(&mut self, op: Cast, inst: &Inst) -> Result<Id> {
+        let is_word_to_float = inst.ty == Type::F32 && self.body[inst.args[0]].ty == Type::I32;
+        if op == Cast::UnsignedToFloat && is_word_to_float && self.target.inexact_unsigned_conversion {
+            return self.emit_word_to_float(inst);
+        }
         let Operation { ty, args } = self.operation(inst)?;
         let mut operand = args[0];
         if op == Cast::High {

@@ -2,7 +2,7 @@
 
 use crate::formats::Format;
 use airlift::{Library, Options, Target};
-use airlift_test_support::{Air, Function, Gpu, Grid};
+use airlift_test_support::{Air, Function, Gpu, Grid, skip};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
@@ -68,6 +68,10 @@ impl Case {
         }
     }
 
+    fn has_doubles(&self) -> bool {
+        [self.operand, self.result].iter().any(|ty| matches!(ty, Type::Float(Format::Double)))
+    }
+
     fn folded_indices(&self) -> impl Iterator<Item = usize> {
         (0..self.tuples.len()).step_by(self.tuples.len().div_ceil(FOLDED))
     }
@@ -126,7 +130,11 @@ pub fn run_as<T>(
     cases: impl IntoIterator<Item = (T, Case)>,
     mut check: impl FnMut(&T, &Case, Outcome),
 ) {
-    let cases: Vec<(T, Case)> = cases.into_iter().collect();
+    let mut cases: Vec<(T, Case)> = cases.into_iter().collect();
+    if !gpu.has_doubles() && cases.iter().any(|(_, case)| case.has_doubles()) {
+        skip("the device has no doubles");
+        cases.retain(|(_, case)| !case.has_doubles());
+    }
     for batch in cases.chunks(8) {
         let threads = batch.iter().map(|(_, case)| case.tuples.len()).max().unwrap().next_multiple_of(64);
         let at = |thread: usize, case: usize| (thread * batch.len() + case) * 5;

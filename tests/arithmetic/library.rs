@@ -43,13 +43,20 @@ fn precise_functions_meet_their_bounds_and_fold_alike() {
 fn print_largest_errors() {
     let gpu = Gpu::new();
     for function in functions::FUNCTIONS.chunks(1) {
-        let errors = Format::ALL.map(|format| format!("{:.2}", largest_errors(&gpu, function, format, 1_000_000)[0]));
+        let errors = Format::ALL.map(|format| match largest_errors(&gpu, function, format, 1_000_000)[..] {
+            [error] => format!("{error:.2}"),
+            _ => "skipped".to_owned(),
+        });
         println!("| `{}` | {} | {} |", function[0].name, function[0].bound(Format::Float), errors.join(" | "));
     }
 }
 
 #[test]
 fn fast_functions_fold_as_they_run() {
+    let gpu = Gpu::new();
+    if !gpu.is_lavapipe() {
+        return support::skip("the fast forms have the device's accuracy and special values, and lavapipe's are known");
+    }
     let format = Format::Float;
     let points = [0.3, 0.7, 1.0, 2.5, -0.6, -7.0, 0.0, f64::INFINITY, f64::NAN].map(|x| format.encode(x));
     let cases = functions::FUNCTIONS.iter().filter_map(|function| {
@@ -58,7 +65,7 @@ fn fast_functions_fold_as_they_run() {
         let name = format!("air.fast_{}", function.name.strip_prefix("air.")?);
         Some(((), float_call(&name, format, tuples.map(|pair| pair[..function.arity].to_vec()).collect())))
     });
-    run(&Gpu::new(), cases, |(), case, outcome| outcome.assert_folded_agrees(case, 32.0));
+    run(&gpu, cases, |(), case, outcome| outcome.assert_folded_agrees(case, 32.0));
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use crate::case::{Case, Type, run_as};
 use crate::conversions::{self, Number};
 use crate::formats::Format;
-use airlift::{Feature, Target};
-use airlift_test_support::Gpu;
+use airlift::{Feature, Library, Options, Target};
+use airlift_test_support::{Air, Gpu};
 use fastrand::Rng;
 use rustc_apfloat::Float;
 use rustc_apfloat::ieee::{BFloat, Half, Single};
@@ -98,7 +98,6 @@ fn conversions_to_and_from_every_half_round_once() {
     let mut cases = Vec::new();
     for conversion in conversions::all() {
         let operands = match (conversion.from, conversion.to) {
-            (Number::Float(Format::Double), _) | (_, Number::Float(Format::Double)) if target.is_none() => continue,
             (Number::Float(Format::Half), _) => (0..1 << 16).map(|bits| vec![bits]).collect(),
             (Number::Float(from @ (Format::Float | Format::Double)), Number::Float(Format::Half)) => {
                 [around_every_tie(from), conversion.operands(2000)].concat()
@@ -167,6 +166,28 @@ fn precise_fma_rounds_once() {
             }
         });
     }
+}
+
+#[test]
+fn only_a_precise_fma_asks_for_the_extension() {
+    let mut options = Options::default();
+    options.target.fused_multiply_add = false;
+    options.target.features.insert(Feature::Fma32);
+    let disassemble = |flags: &str| {
+        let kernel = Air::kernel("square").buffer(0, "data").globals("declare float @air.fma.f32(float, float, float)");
+        let body = format!(
+            "%x = load float, ptr addrspace(1) %data
+             %y = call {flags} float @air.fma.f32(float %x, float %x, float %x)
+             store float %y, ptr addrspace(1) %data
+             ret void"
+        );
+        let library = Library::open(kernel.body(&body).assemble()).unwrap();
+        library.function("square").unwrap().translate(&options).unwrap().disassemble().unwrap()
+    };
+    let precise = disassemble("");
+    assert!(precise.contains("OpFmaKHR") && !precise.contains("OpFMul"), "{precise}");
+    let fast = disassemble("fast");
+    assert!(!fast.contains("OpFmaKHR") && fast.matches("OpFMul").count() == 1, "{fast}");
 }
 
 #[test]

@@ -144,6 +144,7 @@ fn set_driver_quirks(target: &mut Target, properties: &vk::PhysicalDevicePropert
     target.eager_branches = is_llvmpipe && mesa_version > 22;
     if is_named("SwiftShader".as_bytes()) {
         target.leaky_loops = true;
+        target.inexact_unsigned_conversion = true;
         // It also computes wrong results in some loops that it is asked to unroll.
         target.slow_compiler = true;
     }

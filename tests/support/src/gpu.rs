@@ -106,6 +106,12 @@ impl Gpu {
         features.shader_float64 != vk::FALSE
     }
 
+    pub fn is_lavapipe(&self) -> bool {
+        // SAFETY: the handle is the instance's own.
+        let properties = unsafe { self.instance.get_physical_device_properties(self.physical) };
+        properties.device_name_as_c_str().is_ok_and(|name| name.to_bytes().starts_with(b"llvmpipe"))
+    }
+
     /// Pairs a failed call with the one message that the layer must have sent for it.
     #[track_caller]
     pub fn refusal(&self, code: vk::Result) -> Refusal {
