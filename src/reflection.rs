@@ -47,7 +47,8 @@ pub struct Reflection {
     pub threadgroup_arguments: Vec<u32>,
     /// The bytes of threadgroup memory that it declares itself.
     pub static_threadgroup_memory: u32,
-    /// The most threads that a threadgroup may have. `None` for stages without threadgroups.
+    /// The most threads that a threadgroup may have. `None` for stages without threadgroups. The device limits a kernel
+    /// only if its size was left to specialization.
     pub max_threads_per_threadgroup: Option<u32>,
     /// Where the push constants that it reads end, in bytes.
     pub push_constant_size: u32,

@@ -24,6 +24,7 @@ VkResult describe(VkDevice device, PFN_vkGetDeviceProcAddr get, const VkPipeline
         PRINT("constant %u %s %s\n", v->index, v->pType, v->pName);
     for (const VkVariableAIRLIFT *v = it->pAttributes; v < it->pAttributes + it->attributeCount; v++)
         PRINT("attribute %u %s %s\n", v->index, v->pType, v->pName);
+    if (stage->stage == VK_SHADER_STAGE_COMPUTE_BIT) PRINT("threads %u\n", it->maxThreadsPerThreadgroup);
     PRINT("addresses %u threadgroup %u push %u %.8s", it->buffersByAddress, it->threadgroupArguments, it->pushConstantSize, it->pJson);
     ((PFN_vkFreeReflectionAIRLIFT)get(device, "vkFreeReflectionAIRLIFT"))(device, it);
     return result;
@@ -70,6 +71,7 @@ fn a_kernel_before_its_sizes_are_known_and_a_vertex_function() {
         "0.32 type 2 written 0 image",
         "0.176 type 0 written 0 filter 1",
         "constant 5 half2 unused",
+        "threads 1024",
         "addresses 4 threadgroup 2 push 0 {\"name\":",
     ];
     assert_eq!((lines, text.lines().count()), (expected.into(), expected.len() + 1));
