@@ -68,6 +68,8 @@ impl Access {
             b.effect(Op::StoreElement(self.memory), &[index, value]);
         } else if self.is_private(b) {
             self.store_narrow(b, value);
+        } else if self.layout.is_device_memory() {
+            self.store_narrow_indivisibly(b, value);
         } else {
             self.store_narrow_atomically(b, value);
         }
@@ -87,6 +89,15 @@ impl Access {
         let ty = b.ty(new_bits);
         b.append(Op::AtomicElement(self.memory, Atomic::Combine(Binary::And)), ty, &[index, keep_mask]);
         b.append(Op::AtomicElement(self.memory, Atomic::Combine(Binary::Or)), ty, &[index, new_bits]);
+    }
+
+    /// Other threads may also be writing the same bytes, as in a scatter, and one of their values has to win whole.
+    fn store_narrow_indivisibly(self, b: &mut Builder, value: Value) {
+        let Merge { index, keep_mask, new_bits } = self.merge(b, value, WORD);
+        self.update(b, index, Type::I32, |b, old| {
+            let kept = b.and(old, keep_mask);
+            b.or(kept, new_bits)
+        });
     }
 
     /// Gives the old value, unless `op` is a store. `ty` is the type of the value in memory.
@@ -111,7 +122,7 @@ impl Access {
                 None
             }
             Atomic::Combine(combine) if ty.is_float() && !self.has_float_atomic(combine, features) => {
-                Some(self.compare_exchange_loop(b, index, combine, operands[0]))
+                Some(self.combine_float(b, index, combine, operands[0]))
             }
             Atomic::Load | Atomic::Exchange | Atomic::CompareExchange | Atomic::Combine(_) => {
                 Some(b.append(Op::AtomicElement(self.memory, op), ty, &args))
@@ -123,23 +134,36 @@ impl Access {
         combine == Binary::FAdd && self.layout.is_device_memory() && features.contains(Feature::BufferFloatAtomicAdd)
     }
 
-    /// Combines a float in memory with `operand` through its bits, trying again until no other thread came between.
-    fn compare_exchange_loop(self, b: &mut Builder, index: Value, combine: Binary, operand: Value) -> Value {
+    /// Combines a float in memory with `operand` through its bits, and gives the old float.
+    fn combine_float(self, b: &mut Builder, index: Value, combine: Binary, operand: Value) -> Value {
         let float = b.ty(operand);
         let int = float.as_int();
-        let mut old_bits = b.append(Op::AtomicElement(self.memory, Atomic::Load), int, &[index]);
-        let last_seen = b.variable_from(old_bits);
-        b.repeat(|b| {
-            let expected_bits = b.get(last_seen);
-            let expected = b.bitcast(expected_bits, float);
-            let new = b.binary(combine, expected, operand);
-            let new_bits = b.bitcast(new, int);
-            let exchange = Op::AtomicElement(self.memory, Atomic::CompareExchange);
-            old_bits = b.append(exchange, int, &[index, new_bits, expected_bits]);
-            b.set(last_seen, old_bits);
-            b.ne(old_bits, expected_bits)
+        let old_bits = self.update(b, index, int, |b, old_bits| {
+            let old = b.bitcast(old_bits, float);
+            let new = b.binary(combine, old, operand);
+            b.bitcast(new, int)
         });
         b.bitcast(old_bits, float)
+    }
+
+    /// Applies `change` to the integer at `index`, trying again until no other thread came between. Gives the old one.
+    fn update(
+        self,
+        b: &mut Builder,
+        index: Value,
+        ty: Type,
+        change: impl FnOnce(&mut Builder, Value) -> Value,
+    ) -> Value {
+        let mut old = b.append(Op::AtomicElement(self.memory, Atomic::Load), ty, &[index]);
+        let last_seen = b.variable_from(old);
+        b.repeat(|b| {
+            let expected = b.get(last_seen);
+            let new = change(b, expected);
+            old = b.append(Op::AtomicElement(self.memory, Atomic::CompareExchange), ty, &[index, new, expected]);
+            b.set(last_seen, old);
+            b.ne(old, expected)
+        });
+        old
     }
 
     fn advance(self, bytes: u32) -> Self {

@@ -109,8 +109,16 @@ fn a_byte_is_stored_with_atomics_where_buffers_have_only_words() {
     assert_ir(
         &b,
         "
-        %17: I32 = AtomicElement(Object(ObjectId(0)), Combine(And)) 0x1 0xffff00ff
-        %18: I32 = AtomicElement(Object(ObjectId(0)), Combine(Or)) 0x1 0x7f00
+        %17: I32 = AtomicElement(Object(ObjectId(0)), Load) 0x1
+        Set(Variable(0)) %17
+        do {
+          %19: I32 = Get(Variable(0))
+          %20: I32 = Binary(And) %19 0xffff00ff
+          %21: I32 = Binary(Or) %20 0x7f00
+          %22: I32 = AtomicElement(Object(ObjectId(0)), CompareExchange) 0x1 %21 %19
+          Set(Variable(0)) %22
+          %24: Bool = Compare(Ne) %22 %19
+        } while %24
         ",
     );
 }

@@ -90,6 +90,20 @@ fn every_memory_holds_every_type_and_neighbours_lose_nothing() {
 }
 
 #[test]
+fn of_bytes_that_race_for_one_place_one_wins() {
+    let air = kernel().body(
+        "%position = urem i32 %id, 8
+         %bit = shl i32 1, %position
+         %byte = trunc i32 %bit to i8
+         store i8 %byte, ptr addrspace(1) %data
+         ret void",
+    );
+    let gpu = Gpu::new();
+    let bytes = Poorer::new(&gpu, &STORAGE).run(&air, &[0, 5, 6, 7u8], THREADS);
+    assert!(bytes[0].is_power_of_two() && bytes[1..] == [5, 6, 7], "{bytes:?}");
+}
+
+#[test]
 fn a_loaded_address_is_tested_for_nil_and_followed() {
     let air = kernel().body(
         "%from = getelementptr ptr addrspace(1), ptr addrspace(1) %data, i32 %id
