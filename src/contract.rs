@@ -24,6 +24,8 @@ pub const FIRST_SAMPLER_BINDING: u32 = 160;
 pub const FIRST_CONSTEXPR_SAMPLER_BINDING: u32 = 176;
 /// The binding of `[[color(0)]]` as a fragment input.
 pub const FIRST_INPUT_ATTACHMENT_BINDING: u32 = 192;
+/// The binding of the first [`ResourceArray`](crate::layout::ResourceArray). The others follow.
+pub const FIRST_ARRAY_BINDING: u32 = 200;
 /// What stands for the grid of `dispatchThreads` in a [`PLACE`] constant. The grid has no binding of its own.
 pub const GRID_BINDING: u32 = 255;
 
@@ -45,6 +47,8 @@ pub const SAMPLE_COUNT: u32 = 0x10008;
 pub const SIGNED_ATTRIBUTES: u32 = 0x10009;
 /// The same for `UINT` formats.
 pub const UNSIGNED_ATTRIBUTES: u32 = 0x1000A;
+/// Plus n: the number of descriptors in the array whose default binding is [`FIRST_ARRAY_BINDING`] + n.
+pub const ARRAY_LENGTH: u32 = 0x10020;
 /// Plus n: the length in bytes of `[[threadgroup(n)]]`.
 pub const THREADGROUP_MEMORY_LENGTH: u32 = 0x10100;
 /// Plus n: the buffer that `[[buffer(n)]]` is the same as, or [`NIL`].

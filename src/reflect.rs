@@ -36,7 +36,7 @@ pub fn reflect(
         name: program.name.to_owned(),
         stage: program.stage,
         convention: program.convention,
-        bindings: program.places.iter().filter_map(|placement| binding(program, placement)).collect(),
+        bindings: bindings(program),
         push_constants: program.places.iter().filter_map(|placement| pushed_argument(program, placement)).collect(),
         buffers: buffers(program, &buffers_by_address),
         buffers_by_address,
@@ -75,6 +75,18 @@ fn threadgroup_arguments(program: &Program) -> Vec<u32> {
         }
     }
     indices
+}
+
+/// One for each argument, though an array that argument buffers index has an object for each type in it.
+fn bindings(program: &Program) -> Vec<Binding> {
+    let mut bindings: Vec<Binding> = Vec::new();
+    for next in program.places.iter().filter_map(|placement| binding(program, placement)) {
+        match bindings.last_mut() {
+            Some(last) if last.argument == next.argument => last.written |= next.written,
+            _ => bindings.push(next),
+        }
+    }
+    bindings
 }
 
 /// `None` for an argument in the push constants.

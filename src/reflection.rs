@@ -69,7 +69,9 @@ impl Reflection {
     pub fn fits(&self, layout: &Layout) -> bool {
         let fits = |used: &Binding| match layout.binding(used.set, used.binding) {
             Some(found) => {
-                found.visible && found.descriptor.stands_in_for(used.descriptor) && found.count >= used.count
+                // Only a translation that knows the length of an array keeps indices within it.
+                let has_room = (1..=found.count).contains(&used.count);
+                found.visible && found.descriptor.stands_in_for(used.descriptor) && has_room
             }
             None => used.sampler.is_some() || !layout.is_complete(),
         };
@@ -88,7 +90,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 pub struct Binding {
     /// The Metal argument's name.
     pub name: String,
-    /// Which argument it is. JSON has it only if the argument is not at its default place.
+    /// Which argument it is. JSON has it only for an array that argument buffers index, or if it has moved.
     pub argument: Argument,
     /// The descriptor set.
     pub set: u32,
@@ -100,7 +102,7 @@ pub struct Binding {
     pub descriptor: Descriptor,
     /// The descriptor type that it has in the layout. JSON has this one, as `descriptor`.
     pub descriptor_type: DescriptorType,
-    /// The number of descriptors.
+    /// The number of descriptors. It is 0 for an array that argument buffers index, if nothing has given its length.
     pub count: u32,
     /// Whether the function may write through it.
     pub written: bool,
@@ -123,7 +125,7 @@ impl Serialize for Binding {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("name", &self.name)?;
-        if self.has_moved {
+        if self.has_moved || matches!(self.argument, Argument::Array(_)) {
             map.serialize_entry("argument", &self.argument)?;
         }
         map.serialize_entry("set", &self.set)?;

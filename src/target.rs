@@ -84,6 +84,9 @@ features! {
     Fma64 = "shaderFmaFloat64",
     MaximalReconvergence = "shaderMaximalReconvergence",
     UniformControlFlow = "shaderSubgroupUniformControlFlow",
+    RuntimeArrays = "runtimeDescriptorArray",
+    UniformTexelBufferIndexing = "shaderUniformTexelBufferArrayNonUniformIndexing",
+    StorageTexelBufferIndexing = "shaderStorageTexelBufferArrayNonUniformIndexing",
 }
 
 impl Feature {

@@ -18,6 +18,12 @@ extern "C" {
 #define AIRLIFT_BINDING_TEXTURE(n) (32u + (n))
 #define AIRLIFT_BINDING_SAMPLER(n) (160u + (n))
 #define AIRLIFT_BINDING_COLOR_INPUT(n) (192u + (n))
+/* The arrays that argument buffers index. A texture or sampler in a buffer is a uint64_t index, and 0 is nil. */
+#define AIRLIFT_BINDING_TEXTURES 200u
+#define AIRLIFT_BINDING_WRITABLE_TEXTURES 201u
+#define AIRLIFT_BINDING_TEXTURE_BUFFERS 202u
+#define AIRLIFT_BINDING_WRITABLE_TEXTURE_BUFFERS 203u
+#define AIRLIFT_BINDING_SAMPLERS 204u
 
 /* Reserved specialization constants, each a uint32_t. [[function_constant(n)]] is constant n. */
 #define AIRLIFT_CONSTANT_THREADGROUP_SIZE(axis) (0x10000u + (axis))
@@ -29,6 +35,7 @@ extern "C" {
 #define AIRLIFT_CONSTANT_SAMPLE_COUNT 0x10008u
 #define AIRLIFT_CONSTANT_SIGNED_ATTRIBUTES 0x10009u
 #define AIRLIFT_CONSTANT_UNSIGNED_ATTRIBUTES 0x1000Au
+#define AIRLIFT_CONSTANT_ARRAY_LENGTH(binding) (0x10020u + (binding) - AIRLIFT_BINDING_TEXTURES)
 #define AIRLIFT_CONSTANT_THREADGROUP_MEMORY_LENGTH(n) (0x10100u + (n))
 #define AIRLIFT_CONSTANT_SAME_AS(n) (0x10200u + (n))
 #define AIRLIFT_CONSTANT_NIL_TEXTURE(n) (0x10300u + (n))
@@ -56,6 +63,7 @@ typedef struct VkFunctionAIRLIFT {
 typedef struct VkBindingAIRLIFT {
     const char *pName; /* the Metal argument's */
     uint32_t set;
+    /* descriptorCount is 0 for an array that argument buffers index, unless its constant gives a length. */
     VkDescriptorSetLayoutBinding layoutBinding;
     VkBool32 written;
     /* Not NULL for a constexpr sampler. Leave such a binding out of the layout, and the layer supplies it. */

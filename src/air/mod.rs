@@ -14,4 +14,4 @@ pub use entry_point::EntryPoint;
 pub use function_constants::function_constants;
 pub use sampler::{IntegerSamplers, is_sampler_word, sampler_of_global};
 pub use slot::Slot;
-pub use type_name::{number_of, shape_of, texture_type};
+pub use type_name::{is_sampler, is_writable, number_of, shape_of, texture_type};

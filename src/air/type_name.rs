@@ -42,8 +42,22 @@ pub fn texture_type(type_name: &str, storage: bool) -> Result<TextureType> {
     }
 }
 
+/// Whether the name of a texture type has an access that writes.
+pub fn is_writable(type_name: &str) -> bool {
+    words(type_name).any(|word| word == "write" || word == "read_write")
+}
+
+/// Whether it is `sampler`, or an `array<..>` of that.
+pub fn is_sampler(type_name: &str) -> bool {
+    words(type_name).any(|word| word == "sampler")
+}
+
+fn words(type_name: &str) -> impl Iterator<Item = &str> {
+    type_name.split(['<', '>', ',', ' ', ':']).filter(|word| !word.is_empty())
+}
+
 fn parse_texture(type_name: &str) -> Option<(Shape, NumericType)> {
-    let mut words = type_name.split(['<', '>', ',', ' ', ':']).filter(|word| !word.is_empty());
+    let mut words = words(type_name);
     let suffix = words.find_map(|word| word.strip_prefix("texture").or(word.strip_prefix("depth")))?;
     let shape = shape_of(suffix)?;
     let texel = number_of(words.next()?)?;

@@ -110,7 +110,7 @@ fn expand_by_family(b: &mut Builder, call: &Call, context: &mut Context) -> Resu
         "simd_is_helper_thread" | "quad_is_helper_thread" => Ok(fragment::is_helper_thread(b, context.stage)),
         "get_num_samples" => samples::count(b, call, context),
         "get_sample_position" => samples::position(b, call, context),
-        "get_read_sampler" => Ok(texture::null_handle(b)),
+        "get_read_sampler" | "get_null_sampler" => Ok(texture::null_handle(b)),
         _ if stem.starts_with("set_") && stem.contains("_mesh") => mesh::expand(b, call, stem, context),
         _ if stem.contains("_texture") || stem.contains("_depth_") => texture::expand(b, call, stem, context),
         _ => simd::expand(b, call, stem, context)?.ok_or_else(|| refusal(call)),

@@ -11,11 +11,15 @@ struct Part {
     words: &'static [&'static str],
 }
 
-const PARTS: [Part; 6] = [
+const PARTS: &[Part] = &[
     Part { description: "Metal 4 tensors", words: &["tensor", "tensors", "tensorops"] },
     Part { description: "visible functions", words: &["visible_function"] },
     Part { description: "ray tracing", words: &["intersect", "intersection", "intersector", "acceleration_structure"] },
     Part { description: "tile functions or imageblocks", words: &["imageblock"] },
+    Part {
+        description: "indirect command buffers",
+        words: &["command_buffer", "compute_command", "render_command", "pipeline_state"],
+    },
     Part { description: "tessellation", words: &["patch", "patches"] },
     Part { description: "pull-model interpolation", words: &["air.interpolate"] },
 ];
@@ -56,6 +60,8 @@ mod tests {
     fn a_whole_word_names_its_part_of_metal() {
         let cases = [
             ("air.get_num_patch_control_points", "tessellation"),
+            ("air.concurrent_dispatch_threads_compute_command", "indirect command buffers"),
+            ("air.draw_patches_render_command", "indirect command buffers"),
             ("air.dispatch_patch", "tessellation"),
             ("air.get_extent_private_tensor.i32", "Metal 4 tensors"),
             ("__tensorops_impl_matmul2d_op_run", "Metal 4 tensors"),
@@ -74,7 +80,7 @@ mod tests {
     #[test]
     fn a_piece_of_a_word_names_nothing() {
         let names = [
-            "air.concurrent_dispatch_threads_compute_command",
+            "air.concurrent_dispatch_threads",
             "air.patchwork",
             "air.extensor",
             "air.invisible_function",

@@ -66,6 +66,8 @@ pub struct ImageOp {
     /// `F32` or `I32`, for actions that touch texels.
     pub texel: Option<Type>,
     pub action: ImageAction,
+    /// The type of the texture, where that is known before its object is. One from an argument buffer needs it.
+    pub declared: Option<TextureType>,
 }
 
 /// A position ends with the layer, if there is one. Texels are `Tuple`s of four `F32` or `I32`.
@@ -142,6 +144,10 @@ impl ImageAction {
 }
 
 impl ImageOp {
+    pub const fn new(shape: Shape, texel: Option<Type>, action: ImageAction) -> Self {
+        Self { shape, texel, action, declared: None }
+    }
+
     /// Whether Vulkan allows this on a texture of type `ty`.
     pub fn suits(self, ty: TextureType) -> bool {
         let access_fits = if ty.storage { !self.action.takes_sampler() } else { !self.action.writes() };
@@ -181,7 +187,7 @@ impl Builder {
 
     /// The extents of one `level` of `texture`, and then the number of layers.
     pub fn image_size(&mut self, shape: Shape, texture: Value, level: Value) -> Values {
-        self.image(ImageOp { shape, texel: None, action: ImageAction::Size }, Type::Tuple, &[texture, level])
+        self.image(ImageOp::new(shape, None, ImageAction::Size), Type::Tuple, &[texture, level])
     }
 
     /// A `Tuple` that exists only until its `Extract`s have folded.

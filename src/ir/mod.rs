@@ -10,6 +10,7 @@
 //! operations, a [`Builder`] appends them and folds as it goes, a [`Visitor`] rewrites them, and [`Body::verify`] checks
 //! the invariants.
 
+mod argument_buffers;
 mod builder;
 mod image;
 mod object;
@@ -24,6 +25,7 @@ mod types;
 mod usage;
 mod verify;
 
+pub use argument_buffers::*;
 pub use builder::Builder;
 pub use image::*;
 pub use object::*;
@@ -125,6 +127,7 @@ pub struct Body {
     pub code: Code,
     /// Some of the [`Op::Offset`]s whose index stays within an array, each with that array's size in bytes.
     pub array_sizes: Vec<(Value, u64)>,
+    pub argument_buffers: ArgumentBuffers,
 }
 
 impl Index<Value> for Body {

@@ -49,7 +49,7 @@ impl Object {
 }
 
 /// Sizes are in bytes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ObjectKind {
     /// One thread's own memory.
     Private {
@@ -80,18 +80,29 @@ pub enum ObjectKind {
     },
     /// The three words that hold the size of the grid of `dispatchThreads`.
     Grid,
-    /// `count` textures from `[[texture(index)]]` on, or `[[color(index)]]` if its shape is an attachment's.
+    /// `count` textures from `[[texture(n)]]` on, or `[[color(n)]]` if its shape is an attachment's.
     Texture {
-        index: u32,
+        slot: HandleSlot,
         count: u32,
         ty: TextureType,
     },
-    /// `count` samplers from `[[sampler(index)]]` on.
+    /// `count` samplers from `[[sampler(n)]]` on.
     Sampler {
-        index: u32,
+        slot: HandleSlot,
         count: u32,
     },
     ConstexprSampler(SamplerState),
+}
+
+/// Which of a stage's textures or samplers an object is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HandleSlot {
+    /// Those from this index of Metal's argument table on.
+    Argument(u32),
+    /// An array that argument buffers index, seen as one type. Its count is 0 if its length is not known.
+    Array,
+    /// The same for atomic operations, which declare a format that the array's other textures need not have.
+    AtomicArray,
 }
 
 /// Which of a stage's buffers an object is.

@@ -1,6 +1,6 @@
 //! The things that need a place in a layout, and their default bindings.
 
-use super::{ParseError, Place};
+use super::{ParseError, Place, ResourceArray};
 use crate::Stage;
 use crate::contract::{
     ADDRESS_TABLE_BINDING, BUFFER_COUNT, COLOR_COUNT, CONSTEXPR_SAMPLER_COUNT, FIRST_CONSTEXPR_SAMPLER_BINDING,
@@ -29,6 +29,8 @@ pub enum Argument {
     Color(u32),
     /// The grid of `dispatchThreads`.
     Grid,
+    /// An array of descriptors that argument buffers index.
+    Array(ResourceArray),
 }
 
 impl Argument {
@@ -42,6 +44,7 @@ impl Argument {
             Self::ConstexprSampler(index) => FIRST_CONSTEXPR_SAMPLER_BINDING.saturating_add(index),
             Self::Color(index) => FIRST_INPUT_ATTACHMENT_BINDING.saturating_add(index),
             Self::Grid => GRID_BINDING,
+            Self::Array(array) => array.default_binding(),
         }
     }
 
@@ -66,13 +69,16 @@ impl Argument {
             Self::Sampler(index) => index < SAMPLER_COUNT,
             Self::ConstexprSampler(index) => index < CONSTEXPR_SAMPLER_COUNT,
             Self::Color(index) => index < COLOR_COUNT,
-            Self::AddressTable | Self::Grid => true,
+            Self::AddressTable | Self::Grid | Self::Array(_) => true,
         }
     }
 
     fn parse(text: &str) -> Option<Self> {
         let text = text.trim().trim_start_matches("[[").trim_end_matches("]]");
         let text = text.to_ascii_lowercase().replace('-', "_");
+        if let Some(&array) = ResourceArray::ALL.iter().find(|array| array.name() == text) {
+            return Some(Self::Array(array));
+        }
         let digits = text.find(|c: char| c.is_ascii_digit()).unwrap_or(text.len());
         let (class, index) = text.split_at(digits);
         let index = || index.trim_end_matches([' ', ')']).parse().ok();
@@ -100,6 +106,7 @@ impl fmt::Display for Argument {
             Self::ConstexprSampler(index) => write!(f, "constexpr_sampler({index})"),
             Self::Color(index) => write!(f, "color({index})"),
             Self::Grid => f.write_str("grid"),
+            Self::Array(array) => f.write_str(array.name()),
         }
     }
 }
@@ -111,7 +118,8 @@ impl FromStr for Argument {
     fn from_str(text: &str) -> Result<Self, ParseError> {
         Self::parse(text).filter(|argument| argument.exists()).ok_or_else(|| {
             let expected = "buffer0 to buffer30, texture0 to texture127, sampler0 to sampler15, \
-                            constexpr_sampler0 to constexpr_sampler15, color0 to color7, address_table or grid";
+                            constexpr_sampler0 to constexpr_sampler15, color0 to color7, address_table, grid, \
+                            or the name of an array that argument buffers index, such as textures";
             ParseError { text: text.into(), what: "argument", expected: expected.into() }
         })
     }

@@ -31,12 +31,14 @@
 //! ```
 
 mod argument;
+mod array;
 pub(crate) mod convention;
 pub(crate) mod descriptor;
 pub(crate) mod fit;
 mod place;
 
 pub use argument::Argument;
+pub use array::ResourceArray;
 pub use convention::Convention;
 pub use descriptor::DescriptorType;
 pub use place::Place;

@@ -3,8 +3,8 @@
 use crate::Descriptor;
 use crate::contract::CONSTEXPR_SAMPLER_COUNT;
 use crate::error::{Cause, Error, ErrorKind};
-use crate::ir::{Body, BufferSlot, Dimension, ObjectId, ObjectKind, TextureType, Usages};
-use crate::layout::Argument;
+use crate::ir::{Body, BufferSlot, Dimension, HandleSlot, ObjectId, ObjectKind, Usages};
+use crate::layout::{Argument, ResourceArray};
 use std::ops::Range;
 
 /// The application always gives all three axes.
@@ -17,7 +17,7 @@ pub struct Resource {
     pub argument: Argument,
     /// Its descriptor type under the contract.
     pub descriptor: Descriptor,
-    /// The elements in an array of textures or samplers, and else 1.
+    /// The elements in an array of textures or samplers, and else 1. It is 0 for an array whose length is not known.
     pub count: u32,
     pub written: bool,
     /// For memory that is read word by word: from the first to the last word that is read at a constant index.
@@ -35,6 +35,7 @@ impl Resource {
             Argument::AddressTable => "the address table".into(),
             Argument::Grid => "the grid of dispatchThreads".into(),
             Argument::ConstexprSampler(index) => format!("constexpr sampler {index}"),
+            Argument::Array(array) => format!("the array {:?} that argument buffers index", array.name()),
             argument => format!("the argument {:?} [[{argument}]]", body[self.object].name),
         }
     }
@@ -49,11 +50,17 @@ pub fn used_resources(body: &Body, usages: &Usages) -> Result<Vec<Resource>, Err
         let (argument, descriptor) = match *kind {
             ObjectKind::Buffer { slot, .. } => (buffer_argument(slot), Descriptor::StorageBuffer),
             ObjectKind::Grid => (Argument::Grid, Descriptor::StorageBuffer),
-            ObjectKind::Texture { index, ty, .. } if ty.shape.dimension == Dimension::Attachment => {
-                (Argument::Color(index), Descriptor::InputAttachment)
+            ObjectKind::Texture { slot: HandleSlot::Argument(index), ty, .. } => match ty.shape.dimension {
+                Dimension::Attachment => (Argument::Color(index), Descriptor::InputAttachment),
+                _ => (Argument::Texture(index), ty.descriptor()),
+            },
+            ObjectKind::Texture { ty, .. } => {
+                (Argument::Array(ResourceArray::of_textures(ty.descriptor())), ty.descriptor())
             }
-            ObjectKind::Texture { index, ty, .. } => (Argument::Texture(index), texture_descriptor(ty)),
-            ObjectKind::Sampler { index, .. } => (Argument::Sampler(index), Descriptor::Sampler),
+            ObjectKind::Sampler { slot: HandleSlot::Argument(index), .. } => {
+                (Argument::Sampler(index), Descriptor::Sampler)
+            }
+            ObjectKind::Sampler { .. } => (Argument::Array(ResourceArray::Samplers), Descriptor::Sampler),
             // They have no index, and are numbered in the order of their first use.
             ObjectKind::ConstexprSampler(_) => {
                 constexpr_samplers += 1;
@@ -86,18 +93,10 @@ pub fn buffer_argument(slot: BufferSlot) -> Argument {
     }
 }
 
-fn texture_descriptor(ty: TextureType) -> Descriptor {
-    match (ty.shape.dimension == Dimension::Buffer, ty.storage) {
-        (true, false) => Descriptor::UniformTexelBuffer,
-        (true, true) => Descriptor::StorageTexelBuffer,
-        (false, false) => Descriptor::SampledImage,
-        (false, true) => Descriptor::StorageImage,
-    }
-}
-
 fn check_indices_are_distinct(body: &Body, sorted: &[Resource]) -> Result<(), Error> {
     for (first, second) in sorted.iter().zip(sorted.iter().skip(1)) {
-        if first.argument.default_binding() + first.count > second.argument.default_binding() {
+        let is_view_of_array = matches!(first.argument, Argument::Array(_));
+        if !is_view_of_array && first.argument.default_binding() + first.count > second.argument.default_binding() {
             let first = &body[first.object].name;
             let second = &body[second.object].name;
             let message =

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::layout::convention::{Run, Table};
-use crate::layout::{Argument, Convention, Layout, Place};
+use crate::layout::{Argument, Convention, Layout, Place, ResourceArray};
 use crate::{Options, Stage};
 
 #[derive(Clone, Copy)]
@@ -47,6 +47,19 @@ impl<'a> Locator<'a> {
             Some(run) => run.length.min(count),
             None => count,
         }
+    }
+
+    /// The length of `array`: that of its constant, or else all that the layout has from its place on.
+    pub fn array_length(&self, array: ResourceArray) -> Result<Option<u32>> {
+        if let Some(length) = self.options.constants.reserved(array.length_constant())? {
+            // Index 0 is nil, so an array of one element holds as little as an empty one.
+            return Ok(Some(length.max(1)));
+        }
+        // A fault in its place counts only if the code uses it.
+        let Ok(Some(place @ Place::Descriptor { element, .. })) = self.place(Argument::Array(array)) else {
+            return Ok(None);
+        };
+        Ok(self.layout().at(place).map(|found| found.count.saturating_sub(element).max(1)))
     }
 
     fn count_to(&self, argument: Argument) -> Option<Run> {

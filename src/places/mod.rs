@@ -76,6 +76,8 @@ impl Places {
         placements.sort_by_key(|placement| (placement.place, placement.resource.argument));
         misfits.extend(conflicts::find(body, &placements, locator));
 
+        // The views of one array have the same faults.
+        misfits.dedup();
         if !misfits.is_empty() {
             let convention = locator.convention;
             let list = misfits.join("\n- ");

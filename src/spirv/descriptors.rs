@@ -1,12 +1,13 @@
 //! What the variables of all descriptors have in common: their place, and how they are accessed.
 
 use super::Emitter;
-use super::writer::{Id, TypeId};
+use super::writer::{Id, TypeId, Version};
+use crate::Feature;
 use crate::intrinsics::Coherence;
 use crate::ir::ObjectId;
 use crate::layout::{Argument, Place};
 use crate::places::Placement;
-use rspirv::spirv::Decoration;
+use rspirv::spirv::{Capability, Decoration};
 
 /// Where in a module the set and the binding number of one descriptor variable stand.
 #[derive(Clone, Copy, Debug)]
@@ -18,8 +19,14 @@ pub struct DescriptorWords {
 
 impl Emitter<'_> {
     /// The type of the variable of a resource whose descriptors are each an `element`. It reaches from the start of
-    /// the binding to the resource's last element, and is no array if that is the first.
+    /// the binding to the resource's last element, and is no array if that is the first. An array that argument
+    /// buffers index has no length.
     pub(super) fn descriptor_array_type(&mut self, element: TypeId, placement: &Placement) -> TypeId {
+        if let Argument::Array(_) = placement.resource.argument {
+            self.w.require(Capability::RuntimeDescriptorArray, Feature::RuntimeArrays);
+            self.w.extension_before(Version::V1_5, "SPV_EXT_descriptor_indexing");
+            return self.w.runtime_descriptor_array_type(element);
+        }
         let length = placement.first_element() + placement.resource.count;
         if length > 1 { self.w.array_type(element, length) } else { element }
     }

@@ -8,7 +8,8 @@ use crate::bitcode::Type as LlvmType;
 use crate::contract::{COLOR_COUNT, SIGNED_ATTRIBUTES, UNSIGNED_ATTRIBUTES};
 use crate::error::Result;
 use crate::ir::{
-    Builtin, Dimension, ImageAction, ImageOp, NumericType, ObjectKind, Op, Port, Shape, TextureType, Type, Values,
+    Builtin, Dimension, HandleSlot, ImageAction, ImageOp, NumericType, ObjectKind, Op, Port, Shape, TextureType, Type,
+    Values,
 };
 use crate::math::{Number, convert};
 
@@ -60,11 +61,12 @@ impl Wrapper<'_, '_> {
         let texture_type = TextureType { shape, texel: numeric, storage: false };
 
         let b = &mut self.importer.b;
-        let object = b.add_object(slot.name(), ObjectKind::Texture { index, count: 1, ty: texture_type });
+        let kind = ObjectKind::Texture { slot: HandleSlot::Argument(index), count: 1, ty: texture_type };
+        let object = b.add_object(slot.name(), kind);
         let texture = b.address(object);
         let zero = b.u32(0);
         let sample = if multisampled { b.builtin(Builtin::SampleId, 0) } else { zero };
-        let read = ImageOp { shape, texel: Some(numeric.ty()), action: ImageAction::Read };
+        let read = ImageOp::new(shape, Some(numeric.ty()), ImageAction::Read);
         let texel = b.append(Op::Image(read), Type::Tuple, &[texture, zero, zero, sample]);
         let components = b.extract_all(texel, &read.result_types(Type::Tuple));
         self.convert_input(slot, &components, numeric, ty)

@@ -4,6 +4,7 @@
 //! variables. [`build`] reads the entry point's metadata, appends IR that fetches each argument, inlines the function,
 //! and appends IR that writes each output. What the code does not say of the stage comes out as an [`Interface`].
 
+mod argument_buffers;
 mod buffer_types;
 mod builtins;
 mod inputs;
@@ -29,6 +30,7 @@ use crate::import::Importer;
 use crate::intrinsics::{self, Coherence};
 use crate::ir::{Op, Values};
 use crate::places::locator::Locator;
+use argument_buffers::StructRecords;
 use locations::Locations;
 use resources::ResourceClass;
 use smallvec::smallvec;
@@ -38,6 +40,7 @@ struct Wrapper<'a, 'm> {
     stage: Stage,
     locator: Locator<'a>,
     interface: Interface,
+    struct_records: StructRecords,
 }
 
 /// Appends the whole stage to the importer's code.
@@ -52,7 +55,9 @@ pub fn build(importer: &mut Importer, entry: &EntryPoint, locator: Locator) -> R
     let early_fragment_tests =
         entry.hint("early_fragment_tests").is_some() || entry.hint("air.early_fragment_tests").is_some();
     let interface = Interface { early_fragment_tests, ..Interface::default() };
-    let mut wrapper = Wrapper { importer, stage: entry.stage, locator, interface };
+    let mut wrapper =
+        Wrapper { importer, stage: entry.stage, locator, interface, struct_records: StructRecords::default() };
+    wrapper.find_array_lengths()?;
     let slots = entry.arguments()?;
     match entry.stage {
         Stage::Object => wrapper.begin_object_function(),

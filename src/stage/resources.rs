@@ -10,7 +10,7 @@ use crate::contract::{
     BUFFER_COUNT, BY_ADDRESS, NIL, SAME_AS, SAMPLER_COUNT, TEXTURE_COUNT, THREADGROUP_MEMORY_LENGTH,
 };
 use crate::error::{Cause, Result};
-use crate::ir::{BufferSlot, ObjectId, ObjectKind, Op, Type, Value, Values, space};
+use crate::ir::{BufferSlot, HandleSlot, ObjectId, ObjectKind, Op, Type, Value, Values, space};
 use crate::layout::Argument;
 use crate::places;
 use smallvec::smallvec;
@@ -69,11 +69,11 @@ impl Wrapper<'_, '_> {
             ResourceClass::Texture => {
                 let is_writable = slot.has("air.write") || slot.has("air.read_write");
                 let ty = air::texture_type(slot.type_name(), is_writable)?;
-                let texture = |index, count| ObjectKind::Texture { index, count, ty };
+                let texture = |index, count| ObjectKind::Texture { slot: HandleSlot::Argument(index), count, ty };
                 self.handles(slot, index..index + count, Argument::Texture, texture)?
             }
             ResourceClass::Sampler => {
-                let sampler = |index, count| ObjectKind::Sampler { index, count };
+                let sampler = |index, count| ObjectKind::Sampler { slot: HandleSlot::Argument(index), count };
                 self.handles(slot, index..index + count, Argument::Sampler, sampler)?
             }
             ResourceClass::Buffer if ty == LlvmType::Pointer(space::THREADGROUP) => {
@@ -147,6 +147,7 @@ impl Wrapper<'_, '_> {
         let Some(Aliased { index, is_stated }) = self.follow_aliases(declared)? else {
             return Ok(self.importer.b.constant(Type::Pointer, 0));
         };
+        self.declare_argument_buffer(slot, index);
         let by_address = self.importer.options.constants.reserved(BY_ADDRESS)?.unwrap_or(0);
         if by_address & 1 << index != 0 {
             return Ok(self.load_address(index));

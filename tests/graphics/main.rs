@@ -1,6 +1,7 @@
 //! Drawing on a real driver, against pictures that the tests compute.
 
 mod applications;
+mod argument_buffers;
 mod canvas;
 mod constexpr_samplers;
 mod depths;

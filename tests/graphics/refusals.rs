@@ -1,7 +1,7 @@
 //! The parts of Metal's graphics that are refused, each by its name.
 
 use crate::canvas::target;
-use crate::shaders::{cover, covering, finish, fragment, plain_sample, white};
+use crate::shaders::{cover, covering, finish, fragment, white};
 use airlift_test_support::{Air, Draw, Function, Gpu, Grid, Refusal, vk};
 
 #[track_caller]
@@ -34,8 +34,10 @@ fn a_tile_function() {
 }
 
 #[test]
-fn a_texture_in_an_argument_buffer() {
-    let air = fragment().constant_buffer(0, "arguments").sampler(0, "sampler");
-    let air = air.body("%texture = load ptr addrspace(1), ptr addrspace(2) %arguments");
-    assert_names(try_draw(cover(), finish(air, &plain_sample("%uv"))), "argument buffers");
+fn an_indirect_command_buffer() {
+    let air = fragment().constant_buffer(0, "arguments");
+    let body = "%commands = load ptr addrspace(1), ptr addrspace(2) %arguments
+                call void @air.reset_render_command(ptr addrspace(1) %commands, i32 %i)
+                ret <4 x float> zeroinitializer";
+    assert_names(try_draw(cover(), finish(air, body)), "indirect command buffers");
 }

@@ -11,7 +11,10 @@ mod sample;
 use super::{Call, Context, barrier};
 use crate::air::shape_of;
 use crate::error::Result;
-use crate::ir::{BarrierScope, Builder, ImageAction, ImageOp, MemoryKinds, Op, Scalar, Shape, Type, Value, Values};
+use crate::ir::{
+    BarrierScope, Builder, ImageAction, ImageOp, MemoryKinds, NumericType, Op, Scalar, Shape, TextureType, Type, Value,
+    Values,
+};
 use crate::math::{Number, convert};
 use operands::Operands;
 use smallvec::smallvec;
@@ -56,7 +59,7 @@ pub fn expand(b: &mut Builder, call: &Call, stem: &str, context: &mut Context) -
     }
     let mut operands = Operands::new(call);
     let handle = operands.scalar(Type::Pointer)?;
-    let mut texture = TextureCall { call, name, handle, operands };
+    let mut texture = TextureCall { call, name, handle, declared: declared_type(b, call, name), operands };
     match name.verb {
         "sample" | "sample_compare" => texture.sample(b, context.stage),
         "gather" | "gather_compare" => texture.gather(b),
@@ -76,11 +79,35 @@ pub fn expand(b: &mut Builder, call: &Call, stem: &str, context: &mut Context) -
     }
 }
 
+/// The type of the texture, if the call shows it. The name ends with the type of a texel, and the last operand of a read
+/// is the texture's access.
+fn declared_type(b: &Builder, call: &Call, name: Name) -> Option<TextureType> {
+    const READ_WRITE: u64 = 3;
+    let storage = match name.verb {
+        "read" => b.as_constant(*call.args.last()?.values.first()?)? == READ_WRITE,
+        verb => verb == "write" || verb.starts_with("atomic_"),
+    };
+    let has_part = |wanted| call.name.split('.').any(|part| part == wanted);
+    let texel = if name.verb.starts_with("get_") || name.verb.starts_with("calculate_") {
+        return None;
+    } else if call.name.ends_with("f32") || call.name.ends_with("f16") {
+        NumericType::Float
+    } else if has_part("s") {
+        NumericType::Signed
+    } else if has_part("u") {
+        NumericType::Unsigned
+    } else {
+        return None;
+    };
+    Some(TextureType { shape: name.shape, texel, storage })
+}
+
 /// One call on a texture.
 struct TextureCall<'a> {
     call: &'a Call<'a>,
     name: Name<'a>,
     handle: Value,
+    declared: Option<TextureType>,
     /// Those that are still to be read.
     operands: Operands<'a>,
 }
@@ -141,12 +168,12 @@ impl TextureCall<'_> {
 
     /// The extents of `level`, and then the number of layers.
     fn size(&self, b: &mut Builder, level: Value) -> Values {
-        b.image_size(self.name.shape, self.handle, level)
+        self.emit(b, ImageAction::Size, None, Type::Tuple, &[level])
     }
 
     /// The results of `action`, whose operands after the texture are `operands`.
     fn emit(&self, b: &mut Builder, action: ImageAction, texel: Option<Type>, ty: Type, operands: &[Value]) -> Values {
-        let op = ImageOp { shape: self.name.shape, texel, action };
+        let op = ImageOp { shape: self.name.shape, texel, action, declared: self.declared };
         b.image(op, ty, &[&[self.handle], operands].concat())
     }
 

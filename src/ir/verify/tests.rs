@@ -22,7 +22,7 @@ const TEXTURE: TextureType = TextureType {
     texel: NumericType::Float,
     storage: false,
 };
-const READ: ImageOp = ImageOp { shape: TEXTURE.shape, texel: Some(Type::F32), action: ImageAction::Read };
+const READ: ImageOp = ImageOp::new(TEXTURE.shape, Some(Type::F32), ImageAction::Read);
 
 #[test]
 fn well_formed_code_passes_in_every_phase() {
@@ -160,8 +160,8 @@ fn conditions_are_bools() {
 fn operations_name_resources_of_their_kind() {
     let mut b = Builder::default();
     let zero = b.u32(0);
-    let texture = b.add_object("", ObjectKind::Texture { index: 0, count: 1, ty: TEXTURE });
-    let sampler = b.add_object("", ObjectKind::Sampler { index: 0, count: 1 });
+    let texture = b.add_object("", ObjectKind::Texture { slot: HandleSlot::Argument(0), count: 1, ty: TEXTURE });
+    let sampler = b.add_object("", ObjectKind::Sampler { slot: HandleSlot::Argument(0), count: 1 });
     let array = b.add_object("", ObjectKind::Private { size: 4 });
     let input = b.port(Port::builtin(Builtin::LocalIndex));
     let not_a_texture = b.append(Op::Handle(sampler), Type::I32, &[zero]);

@@ -94,7 +94,7 @@ fn compute_level(b: &mut Builder, sampling: &Sampling, warnings: &mut Warnings) 
         ));
     }
 
-    let count_op = ImageOp { shape: sampling.shape, texel: None, action: ImageAction::LevelCount };
+    let count_op = ImageOp::new(sampling.shape, None, ImageAction::LevelCount);
     let count = b.image(count_op, Type::I32, &[sampling.texture])[0];
     let count = b.cast(Cast::UnsignedToFloat, count, Type::F32);
     let last = b.fsub(count, 1.0);

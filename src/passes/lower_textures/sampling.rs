@@ -95,7 +95,7 @@ impl Sampling {
         args.extend_from_slice(&self.offset);
         args.extend(self.min_level);
         let ty = if compare && matches!(self.kind, Kind::Sample(_)) { Type::F32 } else { Type::Tuple };
-        b.image(ImageOp { shape: self.shape, texel: self.texel, action }, ty, &args)
+        b.image(ImageOp::new(self.shape, self.texel, action), ty, &args)
     }
 
     /// Makes it a sample of `level`, which is a float.

@@ -6,7 +6,7 @@
 use super::Warnings;
 use crate::contract::COMPONENT_BITS;
 use crate::error::Result;
-use crate::ir::{Binary, Body, Builder, Cast, NumericType, ObjectKind, Op, Type, Value};
+use crate::ir::{Binary, Body, Builder, Cast, HandleSlot, NumericType, ObjectKind, Op, Type, Value};
 use crate::math::saturate_to_bits;
 
 const COMPONENTS: usize = 4;
@@ -15,7 +15,7 @@ const COMPONENTS: usize = 4;
 pub fn saturate(b: &mut Builder, write: Value, warnings: &mut Warnings) -> Result<()> {
     let handle = b[write].args[0];
     let object = b.handle_object(handle)?;
-    let ObjectKind::Texture { index, ty, .. } = b[object].kind else { return Ok(()) };
+    let ObjectKind::Texture { slot, ty, .. } = b[object].kind else { return Ok(()) };
     if ty.texel == NumericType::Float {
         return Ok(());
     }
@@ -29,14 +29,21 @@ pub fn saturate(b: &mut Builder, write: Value, warnings: &mut Warnings) -> Resul
             b.insts[write.index()].args[position] = saturate_to_bits(b, component, bits.into(), ty.texel.signedness());
         }
     } else if !b[write].args[first..].iter().all(|&component| fits_a_byte(b, component, is_signed)) {
-        let id = COMPONENT_BITS + index + b.as_constant(element).unwrap_or(0) as u32;
-        warnings.insert(format!(
-            "it writes integers to the texture {:?}, and one that its format cannot hold is undefined where Metal \
-             saturates; set specialization constant {id:#x} to the bits in a component (8, 10, 16 or 32)",
-            b[object].name
-        ));
+        warnings.insert(warning(&b[object].name, slot, b.as_constant(element).unwrap_or(0) as u32));
     }
     Ok(())
+}
+
+fn warning(name: &str, slot: HandleSlot, element: u32) -> String {
+    const RISK: &str = "one that its format cannot hold is undefined where Metal saturates";
+    let HandleSlot::Argument(index) = slot else {
+        return format!("it writes integers to a texture from an argument buffer, and {RISK}");
+    };
+    let id = COMPONENT_BITS + index + element;
+    format!(
+        "it writes integers to the texture {name:?}, and {RISK}; \
+         set specialization constant {id:#x} to the bits in a component (8, 10, 16 or 32)"
+    )
 }
 
 /// Whether the operation that gives `x` shows that it fits 8 bits.

@@ -4,6 +4,9 @@
 //! each object that such a pointer may be, and takes an [`Op::Handle`] of that object instead. Where the device cannot
 //! index an array of them with a variable, or where its elements need different code, it is also repeated for each
 //! element. For a texture that is declared nil it is left out, and gives zeros.
+//!
+//! A pointer that is no object's has come from an argument buffer. Its bits are then an index into one of the
+//! application's arrays, and the operation gives zeros if that is nil or past the end.
 
 use super::dispatch::{Candidates, is_tag_of, zeros};
 use super::lowering::{Form, Lowering};
@@ -11,11 +14,20 @@ use super::points_to::Pointee;
 use crate::Feature;
 use crate::error::{Cause, Result};
 use crate::ir::{
-    Body, Builder, Dimension, ImageAction, ImageOp, Inst, Memory, ObjectId, ObjectKind, Op, Type, Value, Values,
+    Body, Builder, Cast, Dimension, HandleSlot, ImageAction, ImageOp, Inst, Memory, ObjectId, ObjectKind, Op, Type,
+    Value, Values,
 };
+use crate::layout::ResourceArray;
 use smallvec::{SmallVec, smallvec};
 
 type Objects = SmallVec<[ObjectId; 2]>;
+
+/// What the pointer to a texture or a sampler may be.
+struct Choices {
+    objects: Objects,
+    /// The view of the array that it indexes, if it may have come from an argument buffer.
+    array: Option<ObjectId>,
+}
 
 /// One texture or sampler.
 #[derive(Clone, Copy)]
@@ -50,8 +62,16 @@ impl Resolver<'_> {
     fn resolve_texture(&self, b: &mut Builder) -> Result<Values> {
         let pointer = self.inst.args[0];
         let fits = |kind: &ObjectKind| matches!(kind, ObjectKind::Texture { ty, .. } if self.op.suits(*ty));
-        let textures = self.candidates(b, pointer, fits)?;
-        self.choose_object(b, pointer, &textures, &|b, texture| match self.op.action {
+        let objects = self.objects(b, pointer, fits);
+        let is_declared = b.argument_buffers.texture_types.iter().any(|&ty| self.op.suits(ty));
+        let mut textures = Choices { objects, array: None };
+        if self.may_be_index(pointer, &textures.objects, is_declared) {
+            if self.op.action == ImageAction::IsBound {
+                return self.is_bound_or_index(b, pointer, &textures.objects);
+            }
+            textures.array = Some(self.texture_array(b)?);
+        }
+        self.choose(b, pointer, &textures, &|b, texture| match self.op.action {
             ImageAction::IsStorage => {
                 let is_storage = b[texture.object].kind.is_storage_texture();
                 Ok(smallvec![b.bool(is_storage)])
@@ -60,6 +80,27 @@ impl Resolver<'_> {
             action if action.takes_sampler() => self.resolve_sampler(b, texture),
             _ => Ok(self.append_with(b, &[texture.value])),
         })
+    }
+
+    /// An index is nil only if it is 0, which the caller tests for. So that test needs no array.
+    fn is_bound_or_index(&self, b: &mut Builder, pointer: Value, objects: &[ObjectId]) -> Result<Values> {
+        let is_index = self.is_index(b, pointer, objects);
+        let is_bound = self.choose_object(b, pointer, objects, &|b, it| Ok(smallvec![self.has_descriptor(b, it)]))?;
+        Ok(smallvec![b.or(is_index, is_bound[0])])
+    }
+
+    fn texture_array(&self, b: &mut Builder) -> Result<ObjectId> {
+        let Some(ty) = self.op.declared else {
+            return Err(Cause::unsupported("a texture from an argument buffer whose type is not known"));
+        };
+        if !self.op.suits(ty) {
+            return Err(misused_handle());
+        }
+        let is_atomic = matches!(self.op.action, ImageAction::Update(_));
+        let slot = if is_atomic { HandleSlot::AtomicArray } else { HandleSlot::Array };
+        let array = ResourceArray::of_textures(ty.descriptor());
+        let count = b.argument_buffers.length_of(array).unwrap_or(0);
+        Ok(b.array_view(array, ObjectKind::Texture { slot, count, ty }))
     }
 
     /// Whether `texture` is no null descriptor, which is the only texture whose width is zero.
@@ -75,13 +116,29 @@ impl Resolver<'_> {
     fn resolve_sampler(&self, b: &mut Builder, texture: Handle) -> Result<Values> {
         let pointer = self.inst.args[1];
         let fits = |kind: &ObjectKind| matches!(kind, ObjectKind::Sampler { .. } | ObjectKind::ConstexprSampler(_));
-        let samplers = self.candidates(b, pointer, fits)?;
-        self.choose_object(
-            b,
-            pointer,
-            &samplers,
-            &|b, sampler| Ok(self.append_with(b, &[texture.value, sampler.value])),
-        )
+        let objects = self.objects(b, pointer, fits);
+        let mut samplers = Choices { objects, array: None };
+        if self.may_be_index(pointer, &samplers.objects, b.argument_buffers.has_samplers) {
+            samplers.array = Some(self.sampler_array(b, pointer)?);
+        }
+        self.choose(b, pointer, &samplers, &|b, sampler| Ok(self.append_with(b, &[texture.value, sampler.value])))
+    }
+
+    fn sampler_array(&self, b: &mut Builder, pointer: Value) -> Result<ObjectId> {
+        // In old code the number would be the state of a `constexpr` sampler.
+        if !b.argument_buffers.has_samplers && !self.is_loaded_from_buffer(b, pointer) {
+            return Err(Cause::unsupported("a sampler that is made from a computed number"));
+        }
+        let count = b.argument_buffers.length_of(ResourceArray::Samplers).unwrap_or(0);
+        Ok(b.array_view(ResourceArray::Samplers, ObjectKind::Sampler { slot: HandleSlot::Array, count }))
+    }
+
+    fn is_loaded_from_buffer(&self, body: &Body, mut value: Value) -> bool {
+        while matches!(body[value].op, Op::InSpace(_) | Op::Cast(Cast::Bits)) {
+            value = body[value].args[0];
+        }
+        let is_external = |pointer| self.lowering.points_to.of(pointer).iter().any(|it| it.is_external(body));
+        matches!(body[value].op, Op::Load { .. }) && is_external(body[value].args[0])
     }
 
     /// Appends the operation, with `handles` in place of its first operands.
@@ -91,18 +148,62 @@ impl Resolver<'_> {
         b.image(self.op, self.inst.ty, &args)
     }
 
-    /// The objects that `pointer` may be, of those whose kind `fits`. There are none only if it is null or poison.
-    fn candidates(&self, body: &Body, pointer: Value, fits: impl Fn(&ObjectKind) -> bool) -> Result<Objects> {
+    /// The objects that `pointer` may be, of those whose kind `fits`.
+    fn objects(&self, body: &Body, pointer: Value, fits: impl Fn(&ObjectKind) -> bool) -> Objects {
+        let objects = self.lowering.points_to.of(pointer).iter().filter_map(|pointee| pointee.object());
+        objects.filter(|&object| fits(&body[object].kind)).collect()
+    }
+
+    /// Whether `pointer` may have come from an argument buffer. A copy in the thread's own memory hides that, so it is
+    /// assumed if there are no other `objects`, or if such a resource `is_declared` in one.
+    fn may_be_index(&self, pointer: Value, objects: &[ObjectId], is_declared: bool) -> bool {
         let pointees = self.lowering.points_to.of(pointer);
-        let objects = pointees.iter().filter_map(|pointee| pointee.object());
-        let candidates: Objects = objects.filter(|&object| fits(&body[object].kind)).collect();
-        if pointees.contains(&Pointee::Device) || candidates.is_empty() && pointees.contains(&Pointee::PerhapsDevice) {
-            return Err(Cause::unsupported("textures or samplers inside argument buffers"));
+        let may_be_copy = pointees.contains(&Pointee::PerhapsDevice) && (objects.is_empty() || is_declared);
+        may_be_copy || pointees.contains(&Pointee::Device)
+    }
+
+    /// Whether `pointer` is none of `objects`.
+    fn is_index(&self, b: &mut Builder, pointer: Value, objects: &[ObjectId]) -> Value {
+        let tag = self.lowering.tag(b, pointer);
+        let mut is_object = b.bool(false);
+        for &object in objects {
+            let is_this = is_tag_of(b, tag, object);
+            is_object = b.or(is_object, is_this);
         }
-        if candidates.is_empty() && pointees.iter().any(|&pointee| pointee != Pointee::Null) {
-            return Err(Cause::malformed("a texture or sampler is used against its declared type"));
+        b.not(is_object)
+    }
+
+    /// Goes on with whichever of its `choices` `pointer` is.
+    fn choose(&self, b: &mut Builder, pointer: Value, choices: &Choices, then: Continuation) -> Result<Values> {
+        let Choices { objects, array } = choices;
+        let Some(view) = *array else {
+            let is_null = self.lowering.points_to.of(pointer).iter().all(|&pointee| pointee == Pointee::Null);
+            if objects.is_empty() && !is_null {
+                return Err(misused_handle());
+            }
+            return self.choose_object(b, pointer, objects, then);
+        };
+        let indexed = self.choose_from_array(b, pointer, view, then)?;
+        if objects.is_empty() {
+            return Ok(indexed);
         }
-        Ok(candidates)
+        let is_index = self.is_index(b, pointer, objects);
+        let is_object = b.not(is_index);
+        self.replace_if(b, is_object, &indexed, |b| self.choose_object(b, pointer, objects, then))
+    }
+
+    /// Goes on with the element of the array `view` that `pointer` is the index of, if there is one.
+    fn choose_from_array(&self, b: &mut Builder, pointer: Value, view: ObjectId, then: Continuation) -> Result<Values> {
+        let array = b[view].kind.resource_array().ok_or_else(misused_handle)?;
+        let id = self.lowering.integer(b, pointer, Form::Address);
+        let exists = b.is_in_array(array, id);
+        let nothing = zeros(b, self.types);
+        // No descriptor could stand in for a missing one, so this takes a branch even where it may split a quad.
+        branch(b, exists, &nothing, |b| {
+            let index = b.resize_unsigned(id, Type::I32);
+            let value = b.append(Op::Handle(view), Type::I32, &[index]);
+            then(b, Handle { object: view, value })
+        })
     }
 
     /// Goes on with whichever of `objects` `pointer` points into.
@@ -169,18 +270,32 @@ impl Resolver<'_> {
             let new = compute(b)?;
             return Ok(new.iter().zip(old).map(|(&new, &old)| b.select(condition, new, old)).collect());
         }
-        let mut outcome = Ok(());
-        let then = |b: &mut Builder| match compute(b) {
-            Ok(new) => new,
-            Err(cause) => {
-                outcome = Err(cause);
-                Values::new()
-            }
-        };
-        let results = b.if_else(condition, then, old);
-        outcome?;
-        Ok(results)
+        branch(b, condition, old, compute)
     }
+}
+
+/// The results of `compute`, which runs only where `condition` holds, and `old` elsewhere.
+fn branch(
+    b: &mut Builder,
+    condition: Value,
+    old: &[Value],
+    compute: impl FnOnce(&mut Builder) -> Result<Values>,
+) -> Result<Values> {
+    let mut outcome = Ok(());
+    let then = |b: &mut Builder| match compute(b) {
+        Ok(new) => new,
+        Err(cause) => {
+            outcome = Err(cause);
+            Values::new()
+        }
+    };
+    let results = b.if_else(condition, then, old);
+    outcome?;
+    Ok(results)
+}
+
+fn misused_handle() -> Cause {
+    Cause::malformed("a texture or sampler is used against its declared type")
 }
 
 /// The feature that lets each thread index an array of this `kind` as it likes, if there is one.

@@ -53,6 +53,7 @@ mod sampler_words;
 mod taint;
 #[cfg(test)]
 mod tests;
+mod texture_types;
 
 use crate::Features;
 use crate::error::Error;
@@ -67,6 +68,7 @@ pub fn run(b: &mut Builder, features: Features) -> Result<Vec<Vec<ObjectId>>, Er
     let mut insts = Vec::with_capacity(b.insts.len());
     for_each_inst(&b.code, &mut |value| insts.push(value));
 
+    texture_types::infer(b, &insts);
     let points_to = PointsTo::analyze(b, &insts)?;
     escape::check(b, &insts, &points_to)?;
     let layouts = layout::choose(b, &insts, &points_to, features);

@@ -3,6 +3,7 @@
 //! In old code a sampler is its word, cast to a pointer. Import sees that where the word is a constant. An optimiser
 //! may move the cast behind a select or a phi, though, or pass the word through memory that has since been promoted.
 
+use super::texture_types::assignments;
 use crate::air::{IntegerSamplers, is_sampler_word};
 use crate::error::Result;
 use crate::ir::{Body, Builder, Cast, ObjectKind, Op, Type, Value, for_each_inst};
@@ -12,7 +13,8 @@ use rustc_hash::FxHashMap;
 const MAX_SOURCES: usize = 64;
 
 pub fn resolve(b: &mut Builder) -> Result<()> {
-    if !b.objects.iter().any(|object| matches!(object.kind, ObjectKind::Texture { .. })) {
+    let binds_textures = b.objects.iter().any(|object| matches!(object.kind, ObjectKind::Texture { .. }));
+    if !binds_textures && b.argument_buffers.texture_types.is_empty() {
         return Ok(());
     }
     let choices = find_choices(b);
@@ -36,13 +38,11 @@ pub fn resolve(b: &mut Builder) -> Result<()> {
 /// The words that each cast to a pointer chooses between, for the casts that take nothing else.
 fn find_choices(body: &Body) -> FxHashMap<Value, Vec<u64>> {
     let mut casts = Vec::new();
-    let mut assigned = vec![Vec::new(); body.variables.len()];
+    let assigned = assignments(body);
     for_each_inst(&body.code, &mut |value| {
         let inst = &body[value];
-        match inst.op {
-            Op::Cast(Cast::Bits) if inst.ty == Type::Pointer => casts.push(value),
-            Op::Set(variable) if body[inst.args[0]].ty == Type::I64 => assigned[variable.index()].push(inst.args[0]),
-            _ => {}
+        if inst.op == Op::Cast(Cast::Bits) && inst.ty == Type::Pointer {
+            casts.push(value);
         }
     });
     casts.into_iter().filter_map(|cast| Some((cast, words_of(body, &assigned, body[cast].args[0])?))).collect()

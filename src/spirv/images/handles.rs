@@ -1,11 +1,11 @@
 //! The variables of textures and samplers, and the choice of one element of an array of them.
 
-use crate::Feature;
 use crate::error::{Cause, Result};
-use crate::ir::{Dimension, NumericType, ObjectKind, TextureType, Type, Value};
+use crate::ir::{Dimension, HandleSlot, NumericType, ObjectKind, TextureType, Type, Value};
 use crate::places::Placement;
 use crate::spirv::Emitter;
 use crate::spirv::writer::{Id, ImageType, TypeId, Version};
+use crate::{Descriptor, Feature};
 use rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, Op as Opcode, StorageClass};
 
 /// One texture or sampler, before it is loaded.
@@ -29,7 +29,8 @@ impl Emitter<'_> {
         let placement = self.program.places.of(object)?;
         let variable = self.handle_variable(placement, ty);
         let first = placement.first_element();
-        let last = first + placement.resource.count - 1;
+        let is_unbounded = kind.resource_array().is_some();
+        let last = if is_unbounded { u32::MAX } else { first + placement.resource.count - 1 };
         if last == 0 {
             return Ok(Handle { pointer: variable, ty, non_uniform: false });
         }
@@ -47,7 +48,7 @@ impl Emitter<'_> {
             index = self.w.compute(Opcode::IAdd, word, &[index, first]);
         }
         let pointer = self.w.access_chain(StorageClass::UniformConstant, ty, variable, &[index]);
-        self.require_non_uniform_indexing(kind);
+        self.require_non_uniform_indexing(placement.resource.descriptor);
         self.w.decorate(pointer, Decoration::NonUniform);
         Ok(Handle { pointer, ty, non_uniform: true })
     }
@@ -60,14 +61,22 @@ impl Emitter<'_> {
         id
     }
 
-    fn require_non_uniform_indexing(&mut self, kind: &ObjectKind) {
+    fn require_non_uniform_indexing(&mut self, descriptor: Descriptor) {
         self.w.capability(Capability::ShaderNonUniform);
         self.w.extension_before(Version::V1_5, "SPV_EXT_descriptor_indexing");
-        if kind.is_storage_texture() {
-            self.w.require(Capability::StorageImageArrayNonUniformIndexing, Feature::StorageImageIndexing);
-        } else {
-            self.w.require(Capability::SampledImageArrayNonUniformIndexing, Feature::SampledImageIndexing);
-        }
+        let (capability, feature) = match descriptor {
+            Descriptor::StorageImage => {
+                (Capability::StorageImageArrayNonUniformIndexing, Feature::StorageImageIndexing)
+            }
+            Descriptor::UniformTexelBuffer => {
+                (Capability::UniformTexelBufferArrayNonUniformIndexing, Feature::UniformTexelBufferIndexing)
+            }
+            Descriptor::StorageTexelBuffer => {
+                (Capability::StorageTexelBufferArrayNonUniformIndexing, Feature::StorageTexelBufferIndexing)
+            }
+            _ => (Capability::SampledImageArrayNonUniformIndexing, Feature::SampledImageIndexing),
+        };
+        self.w.require(capability, feature);
     }
 
     /// The variable of a texture or a sampler, each of whose descriptors is an `element`.
@@ -80,7 +89,7 @@ impl Emitter<'_> {
         let content = self.descriptor_array_type(element, placement);
         let variable = self.w.variable(StorageClass::UniformConstant, content, None);
         self.decorate_place(variable, placement);
-        if let &ObjectKind::Texture { index, ty, .. } = kind
+        if let &ObjectKind::Texture { slot: HandleSlot::Argument(index), ty, .. } = kind
             && ty.shape.dimension == Dimension::Attachment
         {
             self.w.decorate_with(variable, Decoration::InputAttachmentIndex, index);

@@ -113,6 +113,10 @@ impl Writer {
         TypeId(array.id)
     }
 
+    pub fn runtime_descriptor_array_type(&mut self, element: TypeId) -> TypeId {
+        self.declare_type(Op::TypeRuntimeArray, &[element.word()])
+    }
+
     /// The struct that an instruction with two results gives.
     pub fn pair_type(&mut self, member: TypeId) -> TypeId {
         self.declare_type(Op::TypeStruct, &[member.word(), member.word()])

@@ -1,6 +1,7 @@
 //! A function with its constants and arguments, in Metal's terms.
 
 use crate::{Buffer, Image, Owned, libraries};
+use airlift::layout::ResourceArray;
 use airlift::{Constants, Library, Options, Target, contract};
 use ash::vk::{self, DescriptorType as Type};
 use bytemuck::Pod;
@@ -97,6 +98,16 @@ impl<'a> Function<'a> {
         self.bind(contract::FIRST_TEXTURE_BINDING + first, Descriptors::of_images(kind, images))
     }
 
+    /// An array that argument buffers index, from element 0 on.
+    pub fn texture_array(self, array: ResourceArray, kind: Type, views: &[&'a Owned<vk::ImageView>]) -> Self {
+        self.bind(array.default_binding(), Descriptors::of_views(kind, views.iter().map(|&view| **view)))
+    }
+
+    /// The samplers that argument buffers index, from element 0 on.
+    pub fn sampler_array(self, samplers: &[&'a Owned<vk::Sampler>]) -> Self {
+        self.bind(ResourceArray::Samplers.default_binding(), Descriptors::of_samplers(samplers))
+    }
+
     /// Needs [`crate::Config::robustness`].
     pub fn null_texture(self, index: u32, kind: Type) -> Self {
         let images = vec![vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL)];
@@ -115,11 +126,7 @@ impl<'a> Function<'a> {
     }
 
     pub fn samplers(self, first: u32, samplers: &[&'a Owned<vk::Sampler>]) -> Self {
-        let images = samplers.iter().map(|&sampler| vk::DescriptorImageInfo::default().sampler(**sampler)).collect();
-        self.bind(
-            contract::FIRST_SAMPLER_BINDING + first,
-            Descriptors { kind: Type::SAMPLER, images, ..Default::default() },
-        )
+        self.bind(contract::FIRST_SAMPLER_BINDING + first, Descriptors::of_samplers(samplers))
     }
 
     /// `[[color(index)]]` as an input. `target` is also the draw's colour target of that index.
@@ -143,8 +150,17 @@ impl Descriptors {
     }
 
     fn of_images(kind: Type, images: &[&Image]) -> Self {
+        Self::of_views(kind, images.iter().map(|image| *image.view))
+    }
+
+    fn of_views(kind: Type, views: impl Iterator<Item = vk::ImageView>) -> Self {
         let general = vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL);
-        Self { kind, images: images.iter().map(|image| general.image_view(*image.view)).collect(), ..Self::default() }
+        Self { kind, images: views.map(|view| general.image_view(view)).collect(), ..Self::default() }
+    }
+
+    fn of_samplers(samplers: &[&Owned<vk::Sampler>]) -> Self {
+        let images = samplers.iter().map(|&sampler| vk::DescriptorImageInfo::default().sampler(**sampler)).collect();
+        Self { kind: Type::SAMPLER, images, ..Self::default() }
     }
 
     pub fn count(&self) -> u32 {

@@ -133,7 +133,17 @@ impl Gpu {
     }
 }
 
-impl Image<'_> {
+impl<'g> Image<'g> {
+    /// One layer as a 2D texture.
+    pub fn view_of_layer(&self, layer: u32) -> Owned<'g, vk::ImageView> {
+        let gpu = self.handle.gpu;
+        let range = self.shape.range().base_array_layer(layer).layer_count(1);
+        let info = vk::ImageViewCreateInfo::default().image(*self.handle).view_type(Kind::TYPE_2D);
+        // SAFETY: validation stops the test if the image lacks that layer.
+        let view = unsafe { gpu.create_image_view(&info.format(self.shape.format).subresource_range(range), None) };
+        gpu.own(view, ash::Device::destroy_image_view)
+    }
+
     /// Fills the image with a colour, or with the depth and stencil `value[0]` and `value[1]`.
     pub fn clear(&self, value: [f32; 4]) {
         let (gpu, image, range) = (self.handle.gpu, *self.handle, [self.shape.range()]);

@@ -208,6 +208,18 @@ pub fn source(feature: Feature) -> Option<Source> {
             1.2, shader_storage_image_array_non_uniform_indexing in PhysicalDeviceDescriptorIndexingFeatures,
             EXT_DESCRIPTOR_INDEXING_NAME
         ),
+        UniformTexelBufferIndexing => chained!(
+            1.2, shader_uniform_texel_buffer_array_non_uniform_indexing in PhysicalDeviceDescriptorIndexingFeatures,
+            EXT_DESCRIPTOR_INDEXING_NAME
+        ),
+        StorageTexelBufferIndexing => chained!(
+            1.2, shader_storage_texel_buffer_array_non_uniform_indexing in PhysicalDeviceDescriptorIndexingFeatures,
+            EXT_DESCRIPTOR_INDEXING_NAME
+        ),
+        RuntimeArrays => chained!(
+            1.2, runtime_descriptor_array in PhysicalDeviceDescriptorIndexingFeatures,
+            EXT_DESCRIPTOR_INDEXING_NAME
+        ),
         OutputLayer => chained!(1.2, shader_output_layer, EXT_SHADER_VIEWPORT_INDEX_LAYER_NAME),
         OutputViewportIndex => chained!(1.2, shader_output_viewport_index, EXT_SHADER_VIEWPORT_INDEX_LAYER_NAME),
         Demote => chained!(
