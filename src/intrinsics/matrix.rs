@@ -1,26 +1,18 @@
-//! 8x8 SIMD-group matrices, in Apple's layout: each lane holds two neighbouring elements of one row. Bits 4, 2 and 1
-//! of the lane's number give the row, and bits 3 and 0 the pair of columns.
+//! 8x8 SIMD-group matrices, in [Apple's layout](crate::ir::matrix).
 //!
-//! A matrix goes in and comes out as this lane's two elements. Products shuffle the others in.
+//! A matrix goes in and comes out as this lane's two elements. Only a product involves other lanes, and that stays an
+//! operation until the passes can see where its operands come from.
 
 use super::Call;
 use crate::Target;
 use crate::error::{Cause, Result};
+use crate::ir::matrix::{Axis, ELEMENTS_PER_LANE, LANES};
 use crate::ir::{Builder, Op, Scalar, Simd, Type, Value, Values};
 use crate::math::round_to;
 use std::iter::zip;
 
-/// The rows and the columns of a matrix.
-const SIZE: u8 = 8;
-/// The lanes that hold a matrix between them.
-const LANES: u32 = 32;
-const ELEMENTS_PER_LANE: usize = 2;
-// The bits of a lane's number that give its row, and its pair of columns.
-const ROW_BITS: u8 = 0b10110;
-const COLUMN_BITS: u8 = 0b01001;
-
 /// One lane's part of a matrix.
-type Elements = [Value; ELEMENTS_PER_LANE];
+type Elements = [Value; ELEMENTS_PER_LANE as usize];
 
 /// `operation` is what follows `simdgroup_matrix_8x8_` in the name.
 pub fn expand(b: &mut Builder, call: &Call, operation: &str, target: &Target) -> Result<Values> {
@@ -33,7 +25,7 @@ pub fn expand(b: &mut Builder, call: &Call, operation: &str, target: &Target) ->
     };
     call.require(matches!(scalar, Scalar::Half | Scalar::BFloat | Scalar::Float))?;
     match operation {
-        "init_filled" => Ok(Values::from_elem(call.scalar(0)?, ELEMENTS_PER_LANE)),
+        "init_filled" => Ok(Values::from_elem(call.scalar(0)?, ELEMENTS_PER_LANE as usize)),
         "init_diag" => Ok(diagonal(b, call.typed(0, scalar.ty())?)),
         "load" => load(b, call, scalar),
         "store" => store(b, call, scalar),
@@ -41,7 +33,7 @@ pub fn expand(b: &mut Builder, call: &Call, operation: &str, target: &Target) ->
             let left = operand_as_floats(b, call, 0)?;
             let right = operand_as_floats(b, call, 1)?;
             let addend = match operation {
-                "multiply" => [b.float(Type::F32, 0.0); ELEMENTS_PER_LANE],
+                "multiply" => [b.float(Type::F32, 0.0); _],
                 _ => operand_as_floats(b, call, 2)?,
             };
             let sums = multiply_add(b, left, right, addend);
@@ -58,34 +50,17 @@ struct Position {
 }
 
 fn own_position(b: &mut Builder) -> Position {
-    let lane = b.lane();
-    let down_one = b.lshr(lane, 1);
-    let down_two = b.lshr(lane, 2);
-    let up_one = b.shl(lane, 1);
-    let row_high = b.and(down_two, 0b100);
-    let row_low = b.and(down_one, 0b011);
-    let column_high = b.and(down_one, 0b100);
-    let column_low = b.and(up_one, 0b010);
-    let row = b.or(row_high, row_low);
-    let column = b.or(column_high, column_low);
+    let row = Axis::Row.own_coordinate(b);
+    let pair = Axis::ColumnPair.own_coordinate(b);
+    let column = b.mul(pair, ELEMENTS_PER_LANE);
     Position { row, column }
-}
-
-/// The [`ROW_BITS`] of the lanes that hold `row`.
-fn lane_bits_of_row(row: u8) -> u8 {
-    (row & 0b100) << 2 | (row & 0b011) << 1
-}
-
-/// The [`COLUMN_BITS`] of the lanes that hold `column`.
-fn lane_bits_of_column(column: u8) -> u8 {
-    (column & 0b100) << 1 | (column & 0b010) >> 1
 }
 
 /// The matrix with `value` on its diagonal, and zero elsewhere.
 fn diagonal(b: &mut Builder, value: Value) -> Values {
     let position = own_position(b);
     let mut elements = Values::new();
-    for step in 0..ELEMENTS_PER_LANE as u32 {
+    for step in 0..ELEMENTS_PER_LANE {
         let column = b.add(position.column, step);
         let is_on_diagonal = b.eq(position.row, column);
         elements.push(b.select(is_on_diagonal, value, 0));
@@ -146,7 +121,7 @@ fn element_pointers(b: &mut Builder, call: &Call, first: usize, element: Type) -
     let first_column = b.resize_unsigned(position.column, Type::I64);
     let layout = Layout::read(b, call, first + 1)?;
 
-    let mut pointers = [start; ELEMENTS_PER_LANE];
+    let mut pointers: Elements = [start; _];
     for (pointer, step) in zip(&mut pointers, 0_u32..) {
         let column = b.add(first_column, step);
         let x = b.select(layout.is_transposed, row, column);
@@ -165,17 +140,10 @@ fn operand_as_floats(b: &mut Builder, call: &Call, index: usize) -> Result<Eleme
     Ok(call.pair(index)?.map(|element| round_to(b, element, Scalar::Float)))
 }
 
-/// `left * right + sums`. Step `k` takes column `k` of `left` from a lane of this one's row, and row `k` of `right`
-/// from the lane that has this one's columns.
+/// `left * right + sums`
 fn multiply_add(b: &mut Builder, left: Elements, right: Elements, mut sums: Elements) -> Elements {
-    for k in 0..SIZE {
-        let in_own_row = Simd::Permute { keep: ROW_BITS, flip: lane_bits_of_column(k), all_active: true };
-        let in_own_columns = Simd::Permute { keep: COLUMN_BITS, flip: lane_bits_of_row(k), all_active: true };
-        let left_factor = b.append(Op::Simd(in_own_row), Type::F32, &[left[usize::from(k) % ELEMENTS_PER_LANE]]);
-        for (sum, element) in zip(&mut sums, right) {
-            let right_factor = b.append(Op::Simd(in_own_columns), Type::F32, &[element]);
-            *sum = b.emit(Op::Fma, Type::F32, &[left_factor, right_factor, *sum]);
-        }
+    for (sum, element) in zip(&mut sums, right) {
+        *sum = b.append(Op::Simd(Simd::MatrixElement), Type::F32, &[left[0], left[1], element, *sum]);
     }
     sums
 }

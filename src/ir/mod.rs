@@ -13,6 +13,7 @@
 mod argument_buffers;
 mod builder;
 mod image;
+pub mod matrix;
 mod object;
 mod op;
 mod pointer;

@@ -160,6 +160,8 @@ pub enum Simd {
     Shuffle,
     /// `(value, distance)`: from the lane that many above, wrapping around.
     Rotate,
+    /// `(value, amount)`: the amount is less than the number of lanes. Undefined where it leads to no lane.
+    ShuffleRelative(Relation),
     /// `(value)`: from lane `own & keep ^ flip`. With `all_active`, that lane is known to take part.
     Permute {
         keep: u8,
@@ -170,15 +172,45 @@ pub enum Simd {
     ExclusiveScan(Binary),
     /// `(condition)`: an `I32` with a bit for each lane.
     Ballot,
+    /// `(left, left, right, addend)`: one `F32` of a product of [matrices](super::matrix), from both of the lane's
+    /// elements of the left one, and the element in the result's place of each other. All lanes take part.
+    /// `passes::lower_matrices` replaces it.
+    MatrixElement,
+}
+
+/// Which lane a relative shuffle reads from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    /// `own ^ amount`
+    Xor,
+    /// `own + amount`
+    Down,
+    /// `own - amount`
+    Up,
+}
+
+impl Relation {
+    /// What gives the source from the own lane and the amount.
+    pub fn operator(self) -> Binary {
+        match self {
+            Self::Xor => Binary::Xor,
+            Self::Down => Binary::Add,
+            Self::Up => Binary::Sub,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Subgroup {
     /// `(value, invocation)`
     Shuffle,
+    /// `(value, amount)`
+    ShuffleRelative(Relation),
     /// `(value)`: from the invocation whose number differs in these two low bits. Helpers take part.
     QuadSwap(u8),
     Reduce(Binary),
+    /// Within each run of this many invocations, a power of two.
+    ClusteredReduce(Binary, u8),
     ExclusiveScan(Binary),
     /// `(condition)`: a `Tuple` of four `I32`.
     Ballot,

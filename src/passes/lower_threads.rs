@@ -184,6 +184,13 @@ impl ThreadId {
         let is_full = !launch.exact_grid && launch.thread_count().unwrap_or(1).is_multiple_of(granule);
         let exists = if is_full {
             b.bool(true)
+        } else if let Some(group) = simd_group
+            && let Some(count) = launch.thread_count()
+            && !launch.exact_grid
+            && count.is_multiple_of(group.width)
+        {
+            // This shows the divergence analysis that whole SIMD-groups are padding.
+            b.ult(group.index, count / group.width)
         } else {
             let plane = b.mul(grid.actual_size[X], grid.actual_size[Y]);
             let count = b.mul(plane, grid.actual_size[Z]);

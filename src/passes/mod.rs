@@ -16,6 +16,7 @@ mod forward_variables;
 mod insert_simd_barriers;
 mod legalize_halves;
 mod legalize_integers;
+mod lower_matrices;
 mod lower_simd;
 mod lower_textures;
 mod lower_threads;
@@ -27,6 +28,7 @@ mod repair_ssa;
 mod request_unrolling;
 mod resolve_pointers;
 mod share_arrays;
+mod unroll_loops;
 
 mod analysis;
 mod op_groups;
@@ -82,6 +84,12 @@ pub fn run(
     runner.try_run(Pass::Import, |b| b.check_order())?;
 
     // Memory.
+    let has_matrices = lower_matrices::is_needed(runner.body());
+    if has_matrices {
+        runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
+        runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
+        runner.try_run(Pass::UnrollLoops, unroll_loops::run)?;
+    }
     runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
     for round in 1..=MAX_PROMOTION_ROUNDS {
         runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
@@ -113,6 +121,14 @@ pub fn run(
     let mut workgroup = None;
     if stage.has_threadgroups() {
         workgroup = Some(runner.try_run(Pass::LowerThreads, |b| lower_threads::run(b, launch, stage, target, &needs))?);
+    }
+    if has_matrices {
+        let max_threads = workgroup.map_or(u32::MAX, |workgroup| workgroup.max_threads(target, &needs));
+        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
+        runner.run(Pass::LowerMatrices, |b| lower_matrices::run(b, max_threads))?;
+        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
+    }
+    if stage.has_threadgroups() {
         if needs.lanes {
             runner.run(Pass::InsertSimdBarriers, |b| insert_simd_barriers::run(b, target))?;
         }
@@ -133,7 +149,8 @@ pub fn run(
         runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
         runner.try_run(Pass::EmulateSimd, |b| emulate_simd::run(b, target))?;
     } else if needs.lanes {
-        runner.try_run(Pass::LowerSimd, |b| lower_simd::run(b, stage, target))?;
+        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
+        runner.try_run(Pass::LowerSimd, |b| lower_simd::run(b, stage, workgroup, target))?;
     }
 
     // The form that SPIR-V takes.

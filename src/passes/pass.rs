@@ -53,6 +53,10 @@ pub enum Pass {
     RequestUnrolling,
     /// Computes in 32-bit words the integers whose types the device lacks. It runs on such a device.
     LegalizeIntegers,
+    /// Unrolls short loops over private arrays. It runs where matrices are multiplied.
+    UnrollLoops,
+    /// Turns products of matrices into multiply-adds. It runs where there are any.
+    LowerMatrices,
 }
 
 impl Pass {
@@ -61,6 +65,7 @@ impl Pass {
         Pass::Import,
         Pass::PromoteMemory,
         Pass::ForwardVariables,
+        Pass::UnrollLoops,
         Pass::RemoveDeadCode,
         Pass::ResolvePointers,
         Pass::ShareArrays,
@@ -69,6 +74,7 @@ impl Pass {
         Pass::ReleaseHelpers,
         Pass::DeferDiscard,
         Pass::LowerThreads,
+        Pass::LowerMatrices,
         Pass::InsertSimdBarriers,
         Pass::ConvergeBarriers,
         Pass::CarryThreads,
@@ -88,6 +94,8 @@ impl Pass {
     pub(crate) fn phase(self) -> Phase {
         match self {
             Pass::Import | Pass::PromoteMemory | Pass::ForwardVariables | Pass::RemoveDeadCode => Phase::Imported,
+            Pass::UnrollLoops => Phase::Imported,
+            Pass::LowerMatrices => Phase::PointersResolved,
             Pass::ResolvePointers
             | Pass::LowerTextures
             | Pass::ShareArrays
@@ -127,6 +135,8 @@ impl Pass {
             Pass::CopyPushConstants => "copy_push_constants",
             Pass::LegalizeHalves => "legalize_halves",
             Pass::LegalizeIntegers => "legalize_integers",
+            Pass::UnrollLoops => "unroll_loops",
+            Pass::LowerMatrices => "lower_matrices",
             Pass::RepairSsa => "repair_ssa",
             Pass::RequestUnrolling => "request_unrolling",
         }

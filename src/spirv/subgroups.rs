@@ -4,7 +4,7 @@ use super::Emitter;
 use super::writer::{Id, TypeId};
 use crate::Feature;
 use crate::error::{Cause, Result};
-use crate::ir::{Binary, Inst, Subgroup, Type};
+use crate::ir::{Binary, Inst, Relation, Subgroup, Type};
 use rspirv::spirv::{Capability, GroupOperation, Op as Opcode};
 
 impl Emitter<'_> {
@@ -18,6 +18,18 @@ impl Emitter<'_> {
             Subgroup::Shuffle => {
                 self.w.require(Capability::GroupNonUniformShuffle, Feature::SubgroupShuffle);
                 self.w.subgroup_instruction(Opcode::GroupNonUniformShuffle, ty, &args)
+            }
+            Subgroup::ShuffleRelative(Relation::Xor) => {
+                self.w.require(Capability::GroupNonUniformShuffle, Feature::SubgroupShuffle);
+                self.w.subgroup_instruction(Opcode::GroupNonUniformShuffleXor, ty, &args)
+            }
+            Subgroup::ShuffleRelative(Relation::Down) => {
+                self.w.require(Capability::GroupNonUniformShuffleRelative, Feature::SubgroupShuffleRelative);
+                self.w.subgroup_instruction(Opcode::GroupNonUniformShuffleDown, ty, &args)
+            }
+            Subgroup::ShuffleRelative(Relation::Up) => {
+                self.w.require(Capability::GroupNonUniformShuffleRelative, Feature::SubgroupShuffleRelative);
+                self.w.subgroup_instruction(Opcode::GroupNonUniformShuffleUp, ty, &args)
             }
             Subgroup::Any => {
                 self.w.require(Capability::GroupNonUniformVote, Feature::SubgroupVote);
@@ -36,6 +48,11 @@ impl Emitter<'_> {
                 self.w.subgroup_instruction(Opcode::GroupNonUniformBallot, mask, &args)
             }
             Subgroup::Reduce(combine) => self.emit_group_arithmetic(combine, GroupOperation::Reduce, ty, args[0])?,
+            Subgroup::ClusteredReduce(combine, size) => {
+                let size = self.w.u32(size.into());
+                self.w.require(Capability::GroupNonUniformClustered, Feature::SubgroupClustered);
+                self.w.clustered_reduction(arithmetic_opcode(combine)?, ty, args[0], size)
+            }
             Subgroup::ExclusiveScan(combine) => {
                 self.emit_group_arithmetic(combine, GroupOperation::ExclusiveScan, ty, args[0])?
             }

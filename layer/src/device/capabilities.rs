@@ -18,11 +18,13 @@ const COMPONENTS_PER_LOCATION: u32 = 4;
 const LLVMPIPE_MAX_NESTING: u32 = 76;
 
 /// What a stage without subgroups lacks.
-const SUBGROUP_FEATURES: [Feature; 8] = [
+const SUBGROUP_FEATURES: [Feature; 10] = [
     Feature::SubgroupVote,
     Feature::SubgroupArithmetic,
     Feature::SubgroupBallot,
     Feature::SubgroupShuffle,
+    Feature::SubgroupShuffleRelative,
+    Feature::SubgroupClustered,
     Feature::SubgroupQuad,
     Feature::SubgroupExtendedTypes,
     Feature::MaximalReconvergence,

@@ -4,7 +4,7 @@
 //! which every device can do in a fragment function, helpers included.
 
 use crate::intrinsics::Context;
-use crate::ir::{Binary, Builder, Op, QUAD, Scalar, Simd, Type, Unary, Value};
+use crate::ir::{Binary, Builder, Op, QUAD, Relation, Scalar, Simd, Type, Unary, Value};
 use std::array;
 
 /// A SIMD-group or a quad.
@@ -43,7 +43,7 @@ impl Group {
     }
 
     /// `word` from the lane whose number differs from this one's in the bits of `flip`.
-    pub fn read_neighbour(self, b: &mut Builder, word: Value, flip: u32) -> Value {
+    fn read_neighbour(self, b: &mut Builder, word: Value, flip: u32) -> Value {
         if flip == 0 {
             return word;
         }
@@ -64,6 +64,22 @@ impl Group {
             Some(lane) => append(b, Simd::Permute { keep: 0, flip: lane as u8, all_active: false }, &[word]),
             None => append(b, Simd::Shuffle, &[word, lane]),
         }
+    }
+
+    /// `word` from the lane that `amount` leads to. Where there is no such lane, the result means nothing.
+    pub fn read_relative(self, b: &mut Builder, word: Value, relation: Relation, amount: Value) -> Value {
+        let amount = b.urem(amount, self.size);
+        if relation == Relation::Xor
+            && let Some(flip) = b.as_constant(amount)
+        {
+            return self.read_neighbour(b, word, flip as u32);
+        }
+        if !self.is_quad {
+            return append(b, Simd::ShuffleRelative(relation), &[word, amount]);
+        }
+        let own = self.lane(b);
+        let source = b.binary(relation.operator(), own, amount);
+        self.read_lane(b, word, source)
     }
 
     /// `word` from `distance` lanes above, wrapping around within each run of `modulo` lanes, a power of two.

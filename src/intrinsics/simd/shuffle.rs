@@ -6,7 +6,7 @@
 use super::group::{Group, move_as_words};
 use crate::error::Result;
 use crate::intrinsics::Call;
-use crate::ir::{Builder, Scalar, Value, Values};
+use crate::ir::{Builder, Relation, Scalar, Value, Values};
 use std::iter::zip;
 
 // The positions of the operands.
@@ -74,8 +74,6 @@ struct Shuffle {
     scalar: Scalar,
     amount: Value,
     modulo: Value,
-    /// This lane's number in its run.
-    lane: Value,
     /// Reading this far above, wrapped around, is reading `amount` below.
     complement: Value,
     /// Whether the run has a lane `amount` above this one.
@@ -92,21 +90,21 @@ impl Shuffle {
         let complement = b.sub(modulo, amount);
         let has_lane_above = b.ult(above, modulo);
         let has_lane_below = b.ule(amount, lane);
-        Self { group, scalar, amount, modulo, lane, complement, has_lane_above, has_lane_below }
+        Self { group, scalar, amount, modulo, complement, has_lane_above, has_lane_below }
     }
 
     fn apply(&self, b: &mut Builder, kind: Kind, x: Value, fill: Value) -> Value {
         match kind {
             Kind::FromLane | Kind::FromFirstActive => self.read_lane(b, x, self.amount),
-            Kind::Xor => self.read_flipped(b, x),
+            Kind::Xor => self.read_relative(b, x, Relation::Xor),
             Kind::Rotate(direction) => self.rotate(b, x, direction),
-            Kind::Shift(direction) => {
-                let has_source = match direction {
-                    Direction::Down => self.has_lane_above,
-                    Direction::Up => self.has_lane_below,
-                };
-                let moved = self.rotate(b, x, direction);
-                b.select(has_source, moved, x)
+            Kind::Shift(Direction::Down) => {
+                let moved = self.read_relative(b, x, Relation::Down);
+                b.select(self.has_lane_above, moved, x)
+            }
+            Kind::Shift(Direction::Up) => {
+                let moved = self.read_relative(b, x, Relation::Up);
+                b.select(self.has_lane_below, moved, x)
             }
             Kind::ShiftAndFill(direction) => {
                 // The distance is the same in all lanes, so each knows whether its reader wants data or filling.
@@ -124,13 +122,8 @@ impl Shuffle {
         move_as_words(b, x, self.scalar, |b, word| self.group.read_lane(b, word, source))
     }
 
-    fn read_flipped(&self, b: &mut Builder, x: Value) -> Value {
-        if let Some(mask) = b.as_constant(self.amount) {
-            let flip = mask as u32 % self.group.size;
-            return move_as_words(b, x, self.scalar, |b, word| self.group.read_neighbour(b, word, flip));
-        }
-        let source = b.xor(self.lane, self.amount);
-        self.read_lane(b, x, source)
+    fn read_relative(&self, b: &mut Builder, x: Value, relation: Relation) -> Value {
+        move_as_words(b, x, self.scalar, |b, word| self.group.read_relative(b, word, relation, self.amount))
     }
 
     fn rotate(&self, b: &mut Builder, x: Value, direction: Direction) -> Value {

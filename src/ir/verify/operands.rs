@@ -188,16 +188,21 @@ fn simd_takes(op: Simd, args: &[Type], ty: Type) -> bool {
     let is_word = ty == I32 || ty == F32;
     match op {
         Simd::Lane | Simd::Group => args.is_empty() && ty == I32,
-        Simd::Shuffle | Simd::Rotate => args == [ty, I32] && is_word,
+        Simd::Shuffle | Simd::Rotate | Simd::ShuffleRelative(_) => args == [ty, I32] && is_word,
         Simd::Permute { .. } => args == [ty] && is_word,
         Simd::Reduce(combine) | Simd::ExclusiveScan(combine) => args == [ty] && binary_takes(combine, ty),
         Simd::Ballot => args == [Bool] && ty == I32,
+        Simd::MatrixElement => args == [F32; 4] && ty == F32,
     }
 }
 
 fn subgroup_takes(op: Subgroup, args: &[Type], ty: Type) -> bool {
     match op {
         Subgroup::Shuffle => args == [ty, I32] && ty.is_scalar(),
+        Subgroup::ShuffleRelative(_) => args == [ty, I32] && (ty == I32 || ty == F32),
+        Subgroup::ClusteredReduce(combine, size) => {
+            args == [ty] && (ty == I32 || ty == F32) && binary_takes(combine, ty) && size.is_power_of_two()
+        }
         Subgroup::QuadSwap(flip) => args == [ty] && ty.is_scalar() && (1..=3).contains(&flip),
         Subgroup::Reduce(combine) | Subgroup::ExclusiveScan(combine) => args == [ty] && binary_takes(combine, ty),
         Subgroup::Ballot => args == [Bool] && ty == Tuple,

@@ -27,6 +27,7 @@ impl Convergence {
         match op {
             Op::Simd(Simd::Lane | Simd::Group) => Self::LaneNumbering,
             Op::Simd(Simd::Shuffle | Simd::Rotate | Simd::Permute { .. }) => Self::SimdGroup,
+            Op::Simd(Simd::ShuffleRelative(_) | Simd::MatrixElement) => Self::SimdGroup,
             Op::Simd(Simd::Reduce(_) | Simd::ExclusiveScan(_) | Simd::Ballot) | Op::Subgroup(_) => Self::SimdGroup,
 
             Op::Barrier(BarrierScope::Threadgroup, _) => Self::Threadgroup,

@@ -73,6 +73,12 @@ impl Divergence {
         self.variations[node] == Variation::ByLane
     }
 
+    /// Whether some lanes of a SIMD-group may run the instruction `value` while others do not.
+    pub fn is_in_divergent_code(&self, value: Value) -> bool {
+        let scope = self.scopes.of(value).unwrap_or(ScopeId::ROOT);
+        conditions_between(&self.scopes, scope, ScopeId::ROOT).any(|condition| self.varies_by_lane(condition))
+    }
+
     /// Whether the instruction `value` sets a variable whose old content the lanes that skip it may still read.
     pub fn is_partial_write(&self, body: &Body, value: Value) -> bool {
         let Op::Set(variable) = body[value].op else { return false };
@@ -114,7 +120,7 @@ impl<'a> Rule<'a> {
             Op::Simd(Simd::Permute { keep: 0, .. }) => by_simd_group,
             Op::Simd(Simd::Shuffle) => Self { follows: &inst.args[1..], ..by_simd_group },
             Op::Simd(Simd::Lane | Simd::Rotate | Simd::Permute { .. } | Simd::ExclusiveScan(_)) => by_lane,
-            Op::Subgroup(_) => by_lane,
+            Op::Simd(Simd::ShuffleRelative(_) | Simd::MatrixElement) | Op::Subgroup(_) => by_lane,
 
             pure_op!() | pipeline_op!() | Op::Barrier(..) | Op::Derivative(_) => with_operands,
         }

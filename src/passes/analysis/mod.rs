@@ -3,9 +3,11 @@
 mod convergence;
 mod dataflow;
 mod divergence;
+mod lane_offsets;
 mod needs;
 
 pub use convergence::{Convergence, has_threadgroup_barrier};
 pub use dataflow::{FlowGraph, Node, NodeMap};
 pub use divergence::Divergence;
+pub use lane_offsets::{LaneOffsets, PerLane};
 pub use needs::Needs;

@@ -3,7 +3,8 @@
 //! Lane `slot * subgroup_size + invocation` lives in that slot of that invocation. All invocations of the subgroup run
 //! this code, so only the active mask says which lanes take part.
 
-use crate::ir::{Binary, Builder, Builtin, Simd, Subgroup, Value};
+use crate::error::{Cause, Result};
+use crate::ir::{Binary, Builder, Builtin, Relation, Simd, Subgroup, Value};
 use crate::passes::slots::{MAX_SLOTS, PerSlot};
 use crate::passes::subgroup::{ballot_words, subgroup};
 use smallvec::smallvec;
@@ -30,8 +31,8 @@ pub struct Exchange<'a> {
 
 impl Exchange<'_> {
     /// The result of `op` in each slot.
-    pub fn lower(&self, b: &mut Builder, op: Simd, args: &[Operand]) -> PerSlot {
-        match op {
+    pub fn lower(&self, b: &mut Builder, op: Simd, args: &[Operand]) -> Result<PerSlot> {
+        Ok(match op {
             Simd::Lane => self.own_lanes(b),
             Simd::Group => self.splat(b.builtin(Builtin::SubgroupId, 0)),
             Simd::Shuffle => {
@@ -45,15 +46,14 @@ impl Exchange<'_> {
             }
             Simd::Rotate => {
                 let values = self.zero_inactive(b, &args[0]);
-                let distance = &args[1];
-                if distance.is_uniform {
-                    self.rotate_uniformly(b, &values, distance.slots[0])
-                } else {
-                    self.rotate_each(b, &values, distance.slots)
-                }
+                self.rotate(b, &values, &args[1])
             }
-            Simd::Permute { keep, flip, .. } => {
+            Simd::ShuffleRelative(relation) => {
                 let values = self.zero_inactive(b, &args[0]);
+                self.shuffle_relative(b, &values, relation, &args[1])
+            }
+            Simd::Permute { keep, flip, all_active } => {
+                let values = if all_active { args[0].slots.into() } else { self.zero_inactive(b, &args[0]) };
                 self.permute(b, &values, keep.into(), flip.into())
             }
             Simd::Reduce(combine) => {
@@ -65,11 +65,16 @@ impl Exchange<'_> {
                 exclusive_scan(b, &values, combine)
             }
             Simd::Ballot => self.splat(self.ballot(b, args[0].slots)),
-        }
+            Simd::MatrixElement => return Err(Cause::Internal("a product of matrices was not lowered".into())),
+        })
     }
 
     fn slot_count(&self) -> u32 {
         self.mask.len() as u32
+    }
+
+    fn simd_width(&self) -> u32 {
+        self.subgroup_size * self.slot_count()
     }
 
     fn splat(&self, value: Value) -> PerSlot {
@@ -111,6 +116,41 @@ impl Exchange<'_> {
         b.select_by_index(source.slot, &fetched)
     }
 
+    /// A shift is a rotation, since any value will do in the lanes that have no source.
+    fn shuffle_relative(&self, b: &mut Builder, values: &[Value], relation: Relation, amount: &Operand) -> PerSlot {
+        match relation {
+            Relation::Down => self.rotate(b, values, amount),
+            Relation::Up => {
+                let simd_width = b.u32(self.simd_width());
+                let distances: PerSlot = amount.slots.iter().map(|&amount| b.sub(simd_width, amount)).collect();
+                self.rotate(b, values, &Operand { slots: &distances, ..*amount })
+            }
+            Relation::Xor if amount.is_uniform => self.flip_uniformly(b, values, amount.slots[0]),
+            Relation::Xor => self.gather_each(b, values, Binary::Xor, amount.slots),
+        }
+    }
+
+    /// Flips the bits that name the slot within each invocation, and then the rest across the subgroup.
+    fn flip_uniformly(&self, b: &mut Builder, values: &[Value], bits: Value) -> PerSlot {
+        let bits = self.locate(b, bits);
+        let mut flipped = PerSlot::new();
+        for slot in 0..self.slot_count() {
+            let source = b.xor(bits.slot, slot);
+            flipped.push(b.select_by_index(source, values));
+        }
+        let own = b.builtin(Builtin::SubgroupInvocation, 0);
+        let source = b.xor(own, bits.invocation);
+        shuffle_all(b, &flipped, source)
+    }
+
+    fn rotate(&self, b: &mut Builder, values: &[Value], distance: &Operand) -> PerSlot {
+        if distance.is_uniform {
+            self.rotate_uniformly(b, values, distance.slots[0])
+        } else {
+            self.gather_each(b, values, Binary::Add, distance.slots)
+        }
+    }
+
     /// Rotates by whole slots within each invocation, and then by the rest across the subgroup.
     fn rotate_uniformly(&self, b: &mut Builder, values: &[Value], distance: Value) -> PerSlot {
         let distance = self.locate(b, distance);
@@ -134,12 +174,12 @@ impl Exchange<'_> {
         (0..count).map(|slot| b.select(is_same_slot, fetched[slot], fetched[(slot + 1) % count])).collect()
     }
 
-    fn rotate_each(&self, b: &mut Builder, values: &[Value], distances: &[Value]) -> PerSlot {
-        let simd_width = self.subgroup_size * self.slot_count();
+    /// Reads from lane `own op amount`, wrapping around.
+    fn gather_each(&self, b: &mut Builder, values: &[Value], op: Binary, amounts: &[Value]) -> PerSlot {
         let mut results = PerSlot::new();
-        for (lane, &distance) in self.own_lanes(b).into_iter().zip(distances) {
-            let above = b.add(lane, distance);
-            let source = b.urem(above, simd_width);
+        for (lane, &amount) in self.own_lanes(b).into_iter().zip(amounts) {
+            let unwrapped = b.binary(op, lane, amount);
+            let source = b.urem(unwrapped, self.simd_width());
             results.push(self.gather(b, values, source));
         }
         results

@@ -87,7 +87,7 @@ impl Emulator {
     fn append_code(&mut self, b: &mut Builder, code: &[Stmt], mask: &[Value]) -> Result<()> {
         for stmt in code {
             match stmt {
-                Stmt::Inst(value) => self.append_inst(b, *value, mask),
+                Stmt::Inst(value) => self.append_inst(b, *value, mask)?,
                 Stmt::If(branch) if !self.divergence.varies_by_lane(branch.condition) => {
                     let then = self.nested(b, &branch.then, mask)?;
                     let otherwise = self.nested(b, &branch.otherwise, mask)?;
@@ -113,23 +113,24 @@ impl Emulator {
         Ok(code)
     }
 
-    fn append_inst(&mut self, b: &mut Builder, value: Value, mask: &[Value]) {
+    fn append_inst(&mut self, b: &mut Builder, value: Value, mask: &[Value]) -> Result<()> {
         let inst = b[value].clone();
         let varies = match inst.op {
             Op::Set(variable) => self.divergence.varies_by_lane(variable),
             _ => self.divergence.varies_by_lane(value),
         };
         let results: PerSlot = if let Op::Simd(op) = inst.op {
-            self.append_simd(b, op, &inst, mask)
+            self.append_simd(b, op, &inst, mask)?
         } else if varies {
             (0..mask.len()).map(|slot| self.append_masked(b, value, &inst, slot, mask[slot])).collect()
         } else {
             smallvec![self.copies.append_inst(b, &inst, 0); mask.len()]
         };
         self.copies.values_mut(value).copy_from_slice(&results);
+        Ok(())
     }
 
-    fn append_simd(&self, b: &mut Builder, op: Simd, inst: &Inst, mask: &[Value]) -> PerSlot {
+    fn append_simd(&self, b: &mut Builder, op: Simd, inst: &Inst, mask: &[Value]) -> Result<PerSlot> {
         let mut operands = SmallVec::<[Operand; 2]>::new();
         for &arg in &inst.args {
             operands.push(Operand { slots: self.copies.values(arg), is_uniform: !self.divergence.varies_by_lane(arg) });

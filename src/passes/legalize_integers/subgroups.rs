@@ -27,7 +27,9 @@ pub fn lower(b: &mut Builder, op: Subgroup, x: Pair, other_args: &[Value], size:
             let own = b.builtin(Builtin::SubgroupInvocation, 0);
             combine_in_turn(b, combine, x, own, size)?
         }
-        Ballot | Any => return Err(no_form(Op::Subgroup(op))),
+        Ballot | Any | Subgroup::ShuffleRelative(_) | Subgroup::ClusteredReduce(..) => {
+            return Err(no_form(Op::Subgroup(op)));
+        }
     })
 }
 

@@ -8,24 +8,48 @@
 //! | narrower, with threadgroups | left to [`emulate_simd`](super::emulate_simd) |
 //!
 //! The first is the second with one cluster, and folding removes the difference.
+//!
+//! A shuffle takes the most particular form that the device has, since the general one is a loop on some. Metal reads
+//! zero from an inactive lane, which takes a guard, unless the SIMD-group is full and no branch has parted its lanes.
+//! Every definition must dominate its uses beforehand, for the divergence analysis.
 
 mod quads;
 
+use super::Workgroup;
+use super::analysis::Divergence;
 use super::subgroup::{ballot_words, subgroup};
-use crate::error::Result;
-use crate::ir::{Binary, Builder, Builtin, Op, Simd, Subgroup, Type, Value};
-use crate::{Stage, Target};
+use crate::error::{Cause, Result};
+use crate::ir::{Binary, Builder, Builtin, Op, QUAD, Relation, Simd, Subgroup, Type, Value};
+use crate::{Feature, Features, Stage, Target};
 
-pub fn run(b: &mut Builder, stage: Stage, target: &Target) -> Result<()> {
-    let clusters = Clusters { width: target.simd_width, count: (target.subgroup_size / target.simd_width).max(1) };
+pub fn run(b: &mut Builder, stage: Stage, workgroup: Option<Workgroup>, target: &Target) -> Result<()> {
+    let count = (target.subgroup_size / target.simd_width).max(1);
+    let clusters = Clusters { width: target.simd_width, count, features: target.features };
     if stage == Stage::Fragment {
         quads::lower_swaps(b, target.simd_width)?;
     }
+    let asks_for_active_lanes =
+        |op| matches!(op, Op::Simd(Simd::Shuffle | Simd::Rotate | Simd::ShuffleRelative(_) | Simd::Permute { .. }));
+    let mut divergence = None;
+    if workgroup.is_some_and(Workgroup::is_padded) && b.any_op(&b.code, &asks_for_active_lanes) {
+        divergence = Some(Divergence::new(b));
+    }
     b.rewrite(|b, value| {
         let Op::Simd(op) = b[value].op else { return Ok(None) };
+        let active = match &divergence {
+            Some(divergence) if !divergence.is_in_divergent_code(value) => Active::All,
+            _ => Active::Unknown,
+        };
         let args = b[value].args.clone();
-        Ok(Some(clusters.lower(b, op, &args)))
+        clusters.lower(b, op, &args, active).map(Some)
     })
+}
+
+/// Which lanes of the SIMD-group run an operation.
+#[derive(Clone, Copy, PartialEq)]
+enum Active {
+    All,
+    Unknown,
 }
 
 /// How a subgroup is cut into SIMD-groups.
@@ -33,11 +57,12 @@ struct Clusters {
     /// The lanes in each.
     width: u32,
     count: u32,
+    features: Features,
 }
 
 impl Clusters {
-    fn lower(&self, b: &mut Builder, op: Simd, args: &[Value]) -> Value {
-        match op {
+    fn lower(&self, b: &mut Builder, op: Simd, args: &[Value], active: Active) -> Result<Value> {
+        Ok(match op {
             Simd::Lane => self.own_lane(b),
             Simd::Group => {
                 let subgroup = b.builtin(Builtin::SubgroupId, 0);
@@ -45,23 +70,21 @@ impl Clusters {
                 let cluster = self.own_cluster(b);
                 b.add(first_group, cluster)
             }
-            Simd::Shuffle => self.shuffle_or_zero(b, args[0], args[1]),
+            Simd::Shuffle => self.shuffle(b, args[0], args[1], active),
             Simd::Rotate => {
-                let lane = self.own_lane(b);
-                let above = b.add(lane, args[1]);
-                let source = b.urem(above, self.width);
-                self.shuffle_or_zero(b, args[0], source)
+                let source = self.relative_lane(b, Relation::Down, args[1]);
+                self.shuffle(b, args[0], source, active)
             }
+            Simd::ShuffleRelative(relation) => self.shuffle_relative(b, args[0], relation, args[1], active),
             Simd::Permute { keep, flip, all_active } => {
-                let lane = self.own_lane(b);
-                let kept = b.and(lane, u32::from(keep));
-                let source = b.xor(kept, u32::from(flip));
-                if all_active { self.shuffle(b, args[0], source) } else { self.shuffle_or_zero(b, args[0], source) }
+                let active = if all_active { Active::All } else { active };
+                self.permute(b, args[0], keep.into(), flip.into(), active)
             }
-            Simd::Reduce(combine) => self.within_cluster(b, Subgroup::Reduce(combine), combine, args[0]),
+            Simd::Reduce(combine) => self.reduce(b, combine, args[0]),
             Simd::ExclusiveScan(combine) => self.within_cluster(b, Subgroup::ExclusiveScan(combine), combine, args[0]),
             Simd::Ballot => self.ballot(b, args[0]),
-        }
+            Simd::MatrixElement => return Err(Cause::Internal("a product of matrices was not lowered".into())),
+        })
     }
 
     fn own_lane(&self, b: &mut Builder) -> Value {
@@ -83,21 +106,64 @@ impl Clusters {
         b.mul(cluster, self.width)
     }
 
-    /// `x` as `lane` has it, which must be active.
-    fn shuffle(&self, b: &mut Builder, x: Value, lane: Value) -> Value {
-        let first = self.first_invocation(b);
-        let source = b.add(first, lane);
-        subgroup(b, Subgroup::Shuffle, &[x, source])
+    /// The lane that `amount` leads to, wrapping around.
+    fn relative_lane(&self, b: &mut Builder, relation: Relation, amount: Value) -> Value {
+        let own = self.own_lane(b);
+        let unwrapped = b.binary(relation.operator(), own, amount);
+        b.urem(unwrapped, self.width)
     }
 
-    /// `x` as `lane` has it, or zero if that is inactive.
-    fn shuffle_or_zero(&self, b: &mut Builder, x: Value, lane: Value) -> Value {
-        let moved = self.shuffle(b, x, lane);
+    /// `x` as `lane` has it.
+    fn shuffle(&self, b: &mut Builder, x: Value, lane: Value, active: Active) -> Value {
+        let first = self.first_invocation(b);
+        let source = b.add(first, lane);
+        let moved = subgroup(b, Subgroup::Shuffle, &[x, source]);
+        self.zero_if_inactive(b, moved, lane, active)
+    }
+
+    fn shuffle_relative(&self, b: &mut Builder, x: Value, relation: Relation, amount: Value, active: Active) -> Value {
+        let source = self.relative_lane(b, relation, amount);
+        if relation != Relation::Xor && !self.features.contains(Feature::SubgroupShuffleRelative) {
+            return self.shuffle(b, x, source, active);
+        }
+        let moved = subgroup(b, Subgroup::ShuffleRelative(relation), &[x, amount]);
+        self.zero_if_inactive(b, moved, source, active)
+    }
+
+    /// `x` as lane `own & keep ^ flip` has it.
+    fn permute(&self, b: &mut Builder, x: Value, keep: u32, flip: u32, active: Active) -> Value {
+        let own = self.own_lane(b);
+        let kept = b.and(own, keep);
+        let source = b.xor(kept, flip);
+        if keep != self.width - 1 {
+            return self.shuffle(b, x, source, active);
+        }
+        let moved = if (1..QUAD).contains(&flip) && self.features.contains(Feature::SubgroupQuad) {
+            subgroup(b, Subgroup::QuadSwap(flip as u8), &[x])
+        } else {
+            let flip = b.u32(flip);
+            subgroup(b, Subgroup::ShuffleRelative(Relation::Xor), &[x, flip])
+        };
+        self.zero_if_inactive(b, moved, source, active)
+    }
+
+    /// `moved`, which came from lane `source`, or zero if that is inactive.
+    fn zero_if_inactive(&self, b: &mut Builder, moved: Value, source: Value, active: Active) -> Value {
+        if active == Active::All {
+            return moved;
+        }
         let always = b.bool(true);
         let active_mask = self.ballot(b, always);
-        let shifted = b.lshr(active_mask, lane);
+        let shifted = b.lshr(active_mask, source);
         let is_active = b.resize_unsigned(shifted, Type::Bool);
         b.select(is_active, moved, 0)
+    }
+
+    fn reduce(&self, b: &mut Builder, combine: Binary, x: Value) -> Value {
+        if self.count > 1 && b.ty(x) != Type::I64 && self.features.contains(Feature::SubgroupClustered) {
+            return subgroup(b, Subgroup::ClusteredReduce(combine, self.width as u8), &[x]);
+        }
+        self.within_cluster(b, Subgroup::Reduce(combine), combine, x)
     }
 
     /// Runs `op` once for each cluster, with the other clusters contributing the identity of `combine`.
@@ -151,7 +217,7 @@ mod tests {
     #[test]
     fn a_subgroup_of_32_is_a_simd_group() {
         let mut b = sum_of_lanes();
-        run(&mut b, Stage::Kernel, &Target::default()).unwrap();
+        run(&mut b, Stage::Kernel, None, &Target::default()).unwrap();
         assert_ir(
             &b,
             "
@@ -163,9 +229,11 @@ mod tests {
     }
 
     #[test]
-    fn a_subgroup_of_64_reduces_each_half_apart() {
+    fn a_subgroup_of_64_without_clustered_operations_reduces_each_half_apart() {
         let mut b = sum_of_lanes();
-        run(&mut b, Stage::Kernel, &Target { subgroup_size: 64, ..Target::default() }).unwrap();
+        let mut target = Target { subgroup_size: 64, ..Target::default() };
+        target.features.remove(Feature::SubgroupClustered);
+        run(&mut b, Stage::Kernel, None, &target).unwrap();
         assert_ir(
             &b,
             "

@@ -180,6 +180,12 @@ impl Writer {
         self.with_result(op, ty, [scope.word(), operation as Word, value.word()])
     }
 
+    /// A reduction over each run of `size` invocations.
+    pub fn clustered_reduction(&mut self, op: Op, ty: TypeId, value: Id, size: Id) -> Id {
+        let scope = self.scope(Scope::Subgroup);
+        self.with_result(op, ty, [scope.word(), GroupOperation::ClusteredReduce as Word, value.word(), size.word()])
+    }
+
     // Control flow.
 
     /// Starts the block `label`.

@@ -257,6 +257,8 @@ pub fn source(feature: Feature) -> Option<Source> {
         SubgroupArithmetic => Source::Subgroup(SubgroupFeatureFlags::ARITHMETIC),
         SubgroupBallot => Source::Subgroup(SubgroupFeatureFlags::BALLOT),
         SubgroupShuffle => Source::Subgroup(SubgroupFeatureFlags::SHUFFLE),
+        SubgroupShuffleRelative => Source::Subgroup(SubgroupFeatureFlags::SHUFFLE_RELATIVE),
+        SubgroupClustered => Source::Subgroup(SubgroupFeatureFlags::CLUSTERED),
         SubgroupQuad => Source::Subgroup(SubgroupFeatureFlags::QUAD),
 
         PreserveSpecials16 => {

@@ -1,0 +1,173 @@
+//! Turns products of SIMD-group matrices into multiply-adds.
+//!
+//! Each element of a product needs a row and a column, which other lanes hold. Where those lanes have read them from
+//! threadgroup memory, and nothing has written it since, this lane reads them from there too ([`reload`]). Otherwise it
+//! shuffles them in.
+//!
+//! Neighbouring products that do not depend on one another form a *batch*, as those of a tile do. A batch goes through
+//! the inner dimension once, so that each factor is fetched once and is dead a step later. One product after another
+//! would keep eight times as many in registers.
+//!
+//! Every definition must dominate its uses, for the divergence analysis, and barriers within SIMD-groups must still be
+//! to come, so that they order the new reads.
+
+mod reload;
+
+use crate::ir::matrix::{Axis, ELEMENTS_PER_LANE, SIZE};
+use crate::ir::{BarrierScope, Body, Builder, Code, MemoryKinds, Op, Simd, Stmt, Type, Value, Values, Variable};
+use reload::{Reloader, Reloads};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::mem;
+
+pub fn is_needed(body: &Body) -> bool {
+    body.any_op(&body.code, &|op| op == Op::Simd(Simd::MatrixElement))
+}
+
+/// A threadgroup has at most `max_threads`.
+pub fn run(b: &mut Builder, max_threads: u32) {
+    let reloads = Reloads::find(b, max_threads);
+    let code = b.swap_code(Code::new());
+    append_code(b, code, &reloads);
+    b.fast = false;
+}
+
+/// What one operand of a product gives to one step through the inner dimension: `value`, as it is in the lane that is
+/// at the step's coordinate along `axis`, and like this one otherwise.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Factor {
+    value: Value,
+    axis: Axis,
+}
+
+/// The operands of [`Simd::MatrixElement`].
+struct Operands {
+    left: [Factor; ELEMENTS_PER_LANE as usize],
+    right: Factor,
+    addend: Value,
+}
+
+impl Operands {
+    fn of(body: &Body, element: Value) -> Self {
+        let args = &body[element].args;
+        Self {
+            left: [args[0], args[1]].map(|value| Factor { value, axis: Axis::ColumnPair }),
+            right: Factor { value: args[2], axis: Axis::Row },
+            addend: args[3],
+        }
+    }
+}
+
+fn append_code(b: &mut Builder, code: Code, reloads: &Reloads) {
+    let mut batch = Batch::default();
+    for mut stmt in code {
+        if let Stmt::Inst(value) = stmt {
+            batch.add(b, value, reloads);
+            continue;
+        }
+        batch.flush(b, reloads);
+        let mut lower = |code: &mut Code| (*code, ()) = b.rebuild(mem::take(code), |b, it| append_code(b, it, reloads));
+        match &mut stmt {
+            Stmt::If(branch) => {
+                lower(&mut branch.then);
+                lower(&mut branch.otherwise);
+            }
+            Stmt::Loop(repeated) => lower(&mut repeated.body),
+            Stmt::Inst(_) => {}
+        }
+        b.code.push(stmt);
+    }
+    batch.flush(b, reloads);
+}
+
+/// Elements of products that are held back, so that more can join them.
+#[derive(Default)]
+struct Batch {
+    elements: Vec<Value>,
+    /// The instructions that use them, in order.
+    users: Vec<Value>,
+    /// Both of those.
+    held: FxHashSet<Value>,
+    /// The variables that `users` set.
+    variables: FxHashSet<Variable>,
+}
+
+impl Batch {
+    /// Appends the instruction `value`, or holds it back.
+    fn add(&mut self, b: &mut Builder, value: Value, reloads: &Reloads) {
+        let op = b[value].op;
+        let uses_held = b[value].args.iter().any(|arg| self.held.contains(arg));
+        let must_follow = match op {
+            Op::Get(variable) | Op::Set(variable) if self.variables.contains(&variable) => true,
+            Op::Set(_) | Op::Barrier(BarrierScope::Simd, MemoryKinds::NONE) => false,
+            _ => op.has_effect() || uses_held && !op.is_arithmetic(),
+        };
+        if must_follow {
+            self.flush(b, reloads);
+        }
+
+        if op == Op::Simd(Simd::MatrixElement) {
+            self.elements.push(value);
+            self.held.insert(value);
+        } else if uses_held && !must_follow {
+            self.users.push(value);
+            self.held.insert(value);
+            if let Op::Set(variable) = op {
+                self.variables.insert(variable);
+            }
+        } else {
+            b.code.push(Stmt::Inst(value));
+        }
+    }
+
+    /// Appends all that is held back.
+    fn flush(&mut self, b: &mut Builder, reloads: &Reloads) {
+        if self.elements.is_empty() {
+            return;
+        }
+        let Self { elements, users, .. } = mem::take(self);
+        let mut reloader = Reloader::new(reloads);
+        let mut sums: Vec<Value> = elements.iter().map(|&element| Operands::of(b, element).addend).collect();
+        for k in 0..SIZE {
+            let mut step = Step { reloader: &mut reloader, fetched: FxHashMap::default() };
+            for (&element, sum) in elements.iter().zip(&mut sums) {
+                let operands = Operands::of(b, element);
+                let left = step.fetch(b, operands.left[(k % ELEMENTS_PER_LANE) as usize], k / ELEMENTS_PER_LANE);
+                let right = step.fetch(b, operands.right, k);
+                b.fast = b[element].fast;
+                if k + 1 < SIZE {
+                    *sum = b.emit(Op::Fma, Type::F32, &[left, right, *sum]);
+                } else {
+                    redefine(b, element, Op::Fma, &[left, right, *sum]);
+                }
+            }
+        }
+        b.code.extend(users.into_iter().map(Stmt::Inst));
+    }
+}
+
+/// Appends `value` as another operation, so that its users need not change.
+fn redefine(b: &mut Builder, value: Value, op: Op, args: &[Value]) {
+    let inst = &mut b.insts[value.index()];
+    inst.op = op;
+    inst.args = Values::from_slice(args);
+    b.code.push(Stmt::Inst(value));
+}
+
+/// One step of a batch through the inner dimension.
+struct Step<'a, 'b> {
+    reloader: &'a mut Reloader<'b>,
+    fetched: FxHashMap<Factor, Value>,
+}
+
+impl Step<'_, '_> {
+    fn fetch(&mut self, b: &mut Builder, factor: Factor, coordinate: u32) -> Value {
+        let fetch = || self.reloader.reload(b, factor, coordinate).unwrap_or_else(|| shuffle(b, factor, coordinate));
+        *self.fetched.entry(factor).or_insert_with(fetch)
+    }
+}
+
+fn shuffle(b: &mut Builder, factor: Factor, coordinate: u32) -> Value {
+    let keep = factor.axis.other_bits() as u8;
+    let flip = factor.axis.lane_bits(coordinate) as u8;
+    b.append(Op::Simd(Simd::Permute { keep, flip, all_active: true }), Type::F32, &[factor.value])
+}

@@ -1,0 +1,206 @@
+//! Computes another lane's element of a matrix from threadgroup memory, as that lane did, in place of a shuffle.
+//!
+//! That works if the element is a few operations on loads, whose indices rise evenly from lane to lane along the axis,
+//! and whose memory cannot have changed by the time of the product. It makes no difference whether `simdgroup_load`
+//! read the element or, as in MLX, each lane read its own two.
+
+use super::{Factor, Operands};
+use crate::ir::matrix::{Axis, LANES};
+use crate::ir::{BarrierScope, Binary, Body, Builder, Op, Simd, Stmt, Type, Value, Values};
+use crate::passes::analysis::{LaneOffsets, PerLane};
+use rustc_hash::FxHashMap;
+
+/// The operations between a load and an element, which are done again for each lane that it is read for. Two halves
+/// that are joined, cast and widened need the most.
+const MAX_DEPTH: u32 = 4;
+
+/// How a value is had for the other lanes along an axis.
+#[derive(Clone, Copy)]
+enum Recipe {
+    /// They all have the same.
+    Keep,
+    /// By the same load, `stride` elements on for each step along the axis.
+    Load { stride: u32 },
+    /// By the same operation on their operands.
+    Recompute,
+}
+
+/// A recipe for each factor that can be reloaded at all of its products, and for what it is computed from.
+pub struct Reloads(FxHashMap<Factor, Recipe>);
+
+impl Reloads {
+    pub fn find(body: &Body, max_threads: u32) -> Self {
+        let mut finder = Finder {
+            body,
+            offsets: LaneOffsets::new(body, max_threads),
+            fresh_loads: FxHashMap::default(),
+            epoch: 0,
+            recipes: FxHashMap::default(),
+            failed: Vec::new(),
+        };
+        finder.visit(&body.code);
+        Self::without(finder.recipes, &finder.failed)
+    }
+
+    fn without(mut recipes: FxHashMap<Factor, Recipe>, failed: &[Factor]) -> Self {
+        for factor in failed {
+            recipes.remove(factor);
+        }
+        Self(recipes)
+    }
+}
+
+/// Walks the code in order, to know which loads would still give the same.
+struct Finder<'a> {
+    body: &'a Body,
+    offsets: LaneOffsets<'a>,
+    /// For each load from threadgroup memory, the `epoch` at which it ran.
+    fresh_loads: FxHashMap<Value, u32>,
+    /// How often threadgroup memory may have changed so far.
+    epoch: u32,
+    recipes: FxHashMap<Factor, Recipe>,
+    /// The factors that one of their products cannot reload.
+    failed: Vec<Factor>,
+}
+
+impl Finder<'_> {
+    fn visit(&mut self, code: &[Stmt]) {
+        for stmt in code {
+            match stmt {
+                &Stmt::Inst(value) => self.visit_inst(value),
+                Stmt::If(branch) => {
+                    self.visit(&branch.then);
+                    self.visit(&branch.otherwise);
+                }
+                Stmt::Loop(repeated) => {
+                    // The end of the body comes before its start, too.
+                    if self.body.any_op(&repeated.body, &|op| may_change_memory(self.body, op)) {
+                        self.epoch += 1;
+                    }
+                    self.visit(&repeated.body);
+                }
+            }
+        }
+    }
+
+    fn visit_inst(&mut self, value: Value) {
+        let op = self.body[value].op;
+        if may_change_memory(self.body, op) {
+            self.epoch += 1;
+        } else if self.body.accesses_threadgroup(op) {
+            self.fresh_loads.insert(value, self.epoch);
+        } else if op == Op::Simd(Simd::MatrixElement) {
+            let Operands { left: [even, odd], right, .. } = Operands::of(self.body, value);
+            for factor in [even, odd, right] {
+                if self.plan(factor, MAX_DEPTH).is_none() {
+                    self.failed.push(factor);
+                }
+            }
+        }
+    }
+
+    /// Records the recipes for `factor` at this point, if there are any.
+    fn plan(&mut self, factor: Factor, depth: u32) -> Option<()> {
+        let inst = &self.body[factor.value];
+        let recipe = if self.offsets.is_uniform(factor.value) {
+            Recipe::Keep
+        } else if self.fresh_loads.get(&factor.value) == Some(&self.epoch) {
+            Recipe::Load { stride: stride_along(factor.axis, &self.offsets.of(inst.args[0])?)? }
+        } else if inst.op.is_arithmetic() {
+            for &value in &inst.args {
+                self.plan(Factor { value, ..factor }, depth.checked_sub(1)?)?;
+            }
+            Recipe::Recompute
+        } else {
+            return None;
+        };
+        self.recipes.insert(factor, recipe);
+        Some(())
+    }
+}
+
+/// Whether threadgroup memory may differ after `op`, by its own doing or because it waits for other threads.
+fn may_change_memory(body: &Body, op: Op) -> bool {
+    match op {
+        // The lanes that it waits for run the same code.
+        Op::Barrier(BarrierScope::Simd, _) => false,
+        Op::Barrier(..) => true,
+        _ => op.has_effect() && body.accesses_threadgroup(op),
+    }
+}
+
+/// By how much an index with these `offsets` rises with each step along `axis`, if that is the same everywhere.
+fn stride_along(axis: Axis, offsets: &PerLane) -> Option<u32> {
+    let offset = |lane: u32| offsets[lane as usize] as u32;
+    let stride = offset(axis.lane_bits(1)).wrapping_sub(offset(0));
+    for first in (0..LANES).filter(|lane| lane & !axis.other_bits() == 0) {
+        for step in 0..axis.length() {
+            if offset(first | axis.lane_bits(step)) != offset(first).wrapping_add(stride.wrapping_mul(step)) {
+                return None;
+            }
+        }
+    }
+    Some(stride)
+}
+
+/// The loads whose indices differ by constants, and go back to the same index at the start of an axis.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Line {
+    base: Value,
+    axis: Axis,
+    stride: u32,
+}
+
+/// Appends the reloads of one batch.
+pub struct Reloader<'a> {
+    recipes: &'a FxHashMap<Factor, Recipe>,
+    /// The index at which each line starts.
+    starts: FxHashMap<Line, Value>,
+}
+
+impl<'a> Reloader<'a> {
+    pub fn new(reloads: &'a Reloads) -> Self {
+        Self { recipes: &reloads.0, starts: FxHashMap::default() }
+    }
+
+    /// `factor` as the lane at `coordinate` has it, if it can be had from memory.
+    pub fn reload(&mut self, b: &mut Builder, factor: Factor, coordinate: u32) -> Option<Value> {
+        let inst = b[factor.value].clone();
+        let mut args = Values::new();
+        match *self.recipes.get(&factor)? {
+            Recipe::Keep => return Some(factor.value),
+            Recipe::Load { stride } => {
+                let (base, constant) = split_constant(b, inst.args[0]);
+                let start = self.start_of(b, Line { base, axis: factor.axis, stride });
+                args.push(b.add(start, constant.wrapping_add(stride.wrapping_mul(coordinate))));
+            }
+            Recipe::Recompute => {
+                for &value in &inst.args {
+                    args.push(self.reload(b, Factor { value, ..factor }, coordinate)?);
+                }
+            }
+        }
+        b.fast = inst.fast;
+        Some(b.emit(inst.op, inst.ty, &args))
+    }
+
+    fn start_of(&mut self, b: &mut Builder, line: Line) -> Value {
+        *self.starts.entry(line).or_insert_with(|| {
+            let own = line.axis.own_coordinate(b);
+            let distance = b.mul(own, line.stride);
+            b.sub(line.base, distance)
+        })
+    }
+}
+
+/// `index` as another value and a constant that is added to it.
+fn split_constant(body: &Body, index: Value) -> (Value, u32) {
+    let inst = &body[index];
+    if inst.op == Op::Binary(Binary::Add)
+        && inst.ty == Type::I32
+        && let Some(constant) = body.as_constant(inst.args[1])
+    {
+        return (inst.args[0], constant as u32);
+    }
+    (index, 0)
+}

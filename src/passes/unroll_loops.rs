@@ -1,0 +1,249 @@
+//! Unrolls the short loops whose counters index private arrays, so that those arrays can become variables.
+//!
+//! Apple's compiler leaves `#pragma unroll` to Apple's driver, so tiles of matrices arrive as arrays in loops. Only once
+//! they are values can [`lower_matrices`](super::lower_matrices) see where the operands of a product come from.
+//!
+//! One walk in program order tracks the variables that hold constants. At a loop it runs the counters ahead, to find
+//! how often the body repeats, and then appends that many copies, in which the counters fold.
+
+use crate::error::Result;
+use crate::fold::integer;
+use crate::ir::{Body, Builder, Cast, Code, If, Inst, Loop, ObjectKind, Op, Stmt, Value, Variable, for_each_inst};
+use crate::limits;
+use rustc_hash::FxHashMap;
+
+const MAX_TRIP_COUNT: usize = 64;
+/// The operations that unrolling may go through in one function. Later loops stay as they are.
+const MAX_WORK: usize = 1 << 16;
+
+pub fn run(b: &mut Builder) -> Result<()> {
+    let mut unroller = Unroller {
+        indexes_private_array: find_indexing_variables(b),
+        constants: vec![None; b.variables.len()],
+        copies: (0..b.insts.len() as u32).map(Value).collect(),
+        array_sizes: b.array_sizes.iter().copied().collect(),
+        work_left: MAX_WORK,
+    };
+    let code = b.swap_code(Code::new());
+    unroller.append_code(b, &code)?;
+    b.fast = false;
+    Ok(())
+}
+
+/// For each variable, whether an index into a private object is computed from it.
+fn find_indexing_variables(body: &Body) -> Vec<bool> {
+    let is_private_object =
+        |value: Value| matches!(body[value].op, Op::Address(id) if matches!(body[id].kind, ObjectKind::Private { .. }));
+    let mut is_private_pointer = vec![false; body.insts.len()];
+    let mut indices = Vec::new();
+    for_each_inst(&body.code, &mut |value| {
+        if let (Op::Offset { .. }, &[base, index]) = (body[value].op, &body[value].args[..])
+            && (is_private_pointer[base.index()] || is_private_object(base))
+        {
+            is_private_pointer[value.index()] = true;
+            indices.push(index);
+        }
+    });
+
+    let mut is_indexing = vec![false; body.variables.len()];
+    let mut is_visited = vec![false; body.insts.len()];
+    while let Some(value) = indices.pop() {
+        if is_visited[value.index()] {
+            continue;
+        }
+        is_visited[value.index()] = true;
+        let inst = &body[value];
+        if let Op::Get(variable) = inst.op {
+            is_indexing[variable.index()] = true;
+        } else if inst.op.is_arithmetic() {
+            indices.extend(&inst.args);
+        }
+    }
+    is_indexing
+}
+
+struct Unroller {
+    /// For each variable.
+    indexes_private_array: Vec<bool>,
+    /// For each variable, the bits that it is known to hold at the point that the walk has reached.
+    constants: Vec<Option<u64>>,
+    /// For each original value, its latest copy.
+    copies: Vec<Value>,
+    array_sizes: FxHashMap<Value, u64>,
+    work_left: usize,
+}
+
+impl Unroller {
+    fn append_code(&mut self, b: &mut Builder, code: &[Stmt]) -> Result<()> {
+        for stmt in code {
+            match stmt {
+                &Stmt::Inst(value) => self.copies[value.index()] = self.append_inst(b, value),
+                Stmt::If(branch) => self.append_branch(b, branch)?,
+                Stmt::Loop(repeated) => self.append_loop(b, repeated)?,
+            }
+        }
+        limits::INSTRUCTIONS.check(b.insts.len())
+    }
+
+    fn nested(&mut self, b: &mut Builder, code: &[Stmt]) -> Result<Code> {
+        let (copy, outcome) = b.nested(|b| self.append_code(b, code));
+        outcome?;
+        Ok(copy)
+    }
+
+    fn append_inst(&mut self, b: &mut Builder, value: Value) -> Value {
+        let Inst { op, ty, fast, mut args } = b[value].clone();
+        for arg in &mut args {
+            *arg = self.copies[arg.index()];
+        }
+        if let Op::Get(variable) = op
+            && let Some(bits) = self.constants[variable.index()]
+        {
+            return b.constant(ty, bits);
+        }
+        if let Op::Set(variable) = op {
+            self.constants[variable.index()] = b.as_constant(args[0]);
+        }
+        b.fast = fast;
+        let copy = b.emit(op, ty, &args);
+        if let Some(&size) = self.array_sizes.get(&value)
+            && b[copy].op == op
+            && b[copy].args == args
+        {
+            b.array_sizes.push((copy, size));
+        }
+        copy
+    }
+
+    fn append_branch(&mut self, b: &mut Builder, branch: &If) -> Result<()> {
+        let condition = self.copies[branch.condition.index()];
+        if let Some(truth) = b.as_constant(condition) {
+            let (taken, skipped) =
+                if truth == 0 { (&branch.otherwise, &branch.then) } else { (&branch.then, &branch.otherwise) };
+            self.discard(b, skipped);
+            return self.append_code(b, taken);
+        }
+        let then = self.nested(b, &branch.then)?;
+        self.forget_variables_set_in(b, &branch.then);
+        let otherwise = self.nested(b, &branch.otherwise)?;
+        self.forget_variables_set_in(b, &branch.otherwise);
+        b.push_if(condition, then, otherwise);
+        Ok(())
+    }
+
+    /// Makes poison of the values of `code`, which does not run. Code that is just as dead may still name them.
+    fn discard(&mut self, b: &mut Builder, code: &[Stmt]) {
+        for_each_inst(code, &mut |value| {
+            let ty = b.ty(value);
+            if ty.is_scalar() {
+                self.copies[value.index()] = b.poison(ty);
+            }
+        });
+    }
+
+    fn append_loop(&mut self, b: &mut Builder, repeated: &Loop) -> Result<()> {
+        if let Some(trips) = self.trip_count(b, repeated) {
+            for _ in 0..trips {
+                self.append_code(b, &repeated.body)?;
+            }
+            return Ok(());
+        }
+        self.forget_variables_set_in(b, &repeated.body);
+        let body = self.nested(b, &repeated.body)?;
+        b.push_loop(body, self.copies[repeated.repeat.index()]);
+        Ok(())
+    }
+
+    fn forget_variables_set_in(&mut self, body: &Body, code: &[Stmt]) {
+        for_each_inst(code, &mut |value| {
+            if let Op::Set(variable) = body[value].op {
+                self.constants[variable.index()] = None;
+            }
+        });
+    }
+
+    /// How often the loop runs from here, if it is to be unrolled.
+    fn trip_count(&mut self, body: &Body, repeated: &Loop) -> Option<usize> {
+        if !repeated.body.iter().any(|stmt| self.steps_an_index(body, stmt)) {
+            return None;
+        }
+        let mut size = 0;
+        for_each_inst(&repeated.body, &mut |_| size += 1);
+        let mut trial = Trial { body, unroller: self, values: FxHashMap::default(), variables: FxHashMap::default() };
+        let max_trips = MAX_TRIP_COUNT.min(self.work_left / size);
+        let mut trips = 0;
+        let mut repeats = Some(true);
+        while repeats == Some(true) && trips < max_trips {
+            repeats = trial.run_round(repeated);
+            trips += 1;
+        }
+        self.work_left -= trips * size;
+        if repeats == Some(false) { Some(trips) } else { None }
+    }
+
+    /// Whether `stmt` sets a variable that starts as a constant, and indexes a private array.
+    fn steps_an_index(&self, body: &Body, stmt: &Stmt) -> bool {
+        let &Stmt::Inst(value) = stmt else { return false };
+        let Op::Set(variable) = body[value].op else { return false };
+        self.indexes_private_array[variable.index()] && self.constants[variable.index()].is_some()
+    }
+}
+
+/// Runs what is constant in a loop's body, and builds nothing. `None` stands for bits that are not known.
+struct Trial<'a> {
+    body: &'a Body,
+    /// It knows what held ahead of the loop.
+    unroller: &'a Unroller,
+    values: FxHashMap<Value, Option<u64>>,
+    variables: FxHashMap<Variable, Option<u64>>,
+}
+
+impl Trial<'_> {
+    /// Whether the loop repeats after one more round, if that is known.
+    fn run_round(&mut self, repeated: &Loop) -> Option<bool> {
+        for stmt in &repeated.body {
+            if let &Stmt::Inst(value) = stmt {
+                let bits = self.execute(&self.body[value]);
+                self.values.insert(value, bits);
+                continue;
+            }
+            for_each_inst(std::slice::from_ref(stmt), &mut |value| {
+                self.values.insert(value, None);
+                if let Op::Set(variable) = self.body[value].op {
+                    self.variables.insert(variable, None);
+                }
+            });
+        }
+        Some(self.bits(repeated.repeat)? != 0)
+    }
+
+    fn bits(&self, value: Value) -> Option<u64> {
+        match self.values.get(&value) {
+            Some(&bits) => bits,
+            None => self.body.as_constant(self.unroller.copies[value.index()]),
+        }
+    }
+
+    fn execute(&mut self, inst: &Inst) -> Option<u64> {
+        let operand = |position: usize| self.bits(inst.args[position]);
+        let operand_type = || self.body[inst.args[0]].ty;
+        let bits = match inst.op {
+            Op::Get(variable) => {
+                (*self.variables.get(&variable).unwrap_or(&self.unroller.constants[variable.index()]))?
+            }
+            Op::Set(variable) => {
+                self.variables.insert(variable, operand(0));
+                return None;
+            }
+            Op::Binary(op) => integer::binary(op, inst.ty, operand(0)?, operand(1)?)?,
+            Op::Compare(op) => integer::compare(op, operand_type(), operand(0)?, operand(1)?)?.into(),
+            Op::Cast(Cast::Unsigned) => operand(0)?,
+            Op::Cast(Cast::Signed) => operand_type().signed(operand(0)?).cast_unsigned(),
+            Op::Select if operand(0)? != 0 => operand(1)?,
+            Op::Select => operand(2)?,
+            // Not knowing is always right.
+            _ => return None,
+        };
+        Some(bits & inst.ty.mask())
+    }
+}
