@@ -24,6 +24,7 @@ mod scopes;
 mod shorthand;
 mod types;
 mod usage;
+mod vector;
 mod verify;
 
 pub use argument_buffers::*;
@@ -37,6 +38,7 @@ pub use scopes::{ScopeId, Scopes};
 pub use shorthand::Operand;
 pub use types::{Scalar, Signedness, Type};
 pub use usage::Usages;
+pub use vector::{Vector, VectorType};
 pub use verify::Phase;
 
 use smallvec::SmallVec;

@@ -1,6 +1,6 @@
 //! Operations. Each has the meaning of its SPIR-V counterpart, and no more: Metal's semantics are built from these.
 
-use super::{ImageOp, ObjectId, PortId, Variable};
+use super::{ImageOp, ObjectId, PortId, Variable, Vector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -62,6 +62,8 @@ pub enum Op {
     AtomicElement(Memory, Atomic),
     /// `(index)`: one texture or sampler of an object.
     Handle(ObjectId),
+    /// Only the last passes make these.
+    Vector(Vector),
 
     /// One component of a stage input.
     Input(PortId, u8),
@@ -95,6 +97,22 @@ pub enum Op {
 pub enum Memory {
     Object(ObjectId),
     DeviceAddress,
+    /// At a device address, and nothing writes it while the shader runs.
+    ConstantAddress,
+}
+
+impl Memory {
+    pub fn object(self) -> Option<ObjectId> {
+        match self {
+            Self::Object(object) => Some(object),
+            Self::DeviceAddress | Self::ConstantAddress => None,
+        }
+    }
+
+    /// Whether a position in it is a device address, and not an index.
+    pub fn is_by_address(self) -> bool {
+        self.object().is_none()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -337,6 +355,8 @@ impl Op {
                 Behaviour::Arithmetic
             }
             Op::Image(op) if op.action.writes() => Behaviour::Effect,
+            Op::Vector(Vector::Store(..)) => Behaviour::Effect,
+            Op::Vector(Vector::Load(..) | Vector::Binary(_) | Vector::Fma) => Behaviour::Removable,
             Op::Get(_)
             | Op::Set(_)
             | Op::MakeTuple
@@ -384,15 +404,18 @@ impl Op {
         self.behaviour() == Behaviour::Effect
     }
 
+    /// The memory whose elements it reads or writes, once pointers are resolved.
+    pub fn memory(self) -> Option<Memory> {
+        match self {
+            Op::LoadElement(memory) | Op::StoreElement(memory) | Op::AtomicElement(memory, _) => Some(memory),
+            Op::Vector(Vector::Load(memory, _) | Vector::Store(memory, _)) => Some(memory),
+            _ => None,
+        }
+    }
+
     /// The object whose elements it reads or writes, once pointers are resolved.
     pub fn object(self) -> Option<ObjectId> {
-        let (Op::LoadElement(memory) | Op::StoreElement(memory) | Op::AtomicElement(memory, _)) = self else {
-            return None;
-        };
-        match memory {
-            Memory::Object(object) => Some(object),
-            Memory::DeviceAddress => None,
-        }
+        self.memory()?.object()
     }
 
     /// Whether it is a `simdgroup_barrier` that orders any memory.

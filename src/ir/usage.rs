@@ -1,6 +1,6 @@
 //! What lowered code does with each object. Places, declarations and reflection all follow from it.
 
-use super::{Body, ImageAction, ImageOp, Inst, NumericType, ObjectId, ObjectKind, Op, Value, for_each_inst};
+use super::{Body, ImageAction, ImageOp, Inst, NumericType, ObjectId, ObjectKind, Op, Value, Vector, for_each_inst};
 use crate::error::{Cause, Result};
 use std::ops::{Index, Range};
 
@@ -53,7 +53,7 @@ impl Usages {
         for_each_inst(&body.code, &mut |value| {
             let inst = &body[value];
             match inst.op {
-                Op::LoadElement(_) | Op::StoreElement(_) | Op::AtomicElement(..) => usages.note_memory(body, inst),
+                op if op.memory().is_some() => usages.note_memory(body, inst),
                 Op::Image(op) if outcome.is_ok() => outcome = usages.note_image(body, op, inst),
                 _ => {}
             }
@@ -78,7 +78,7 @@ impl Usages {
             return;
         };
         let usage = self.mark_used(object);
-        usage.read |= !matches!(op, Op::StoreElement(_));
+        usage.read |= !matches!(op, Op::StoreElement(_) | Op::Vector(Vector::Store(..)));
         usage.written |= op.has_effect();
         usage.atomic |= matches!(op, Op::AtomicElement(..));
         match body.as_constant(inst.args[0]) {

@@ -62,6 +62,7 @@ fn legalize(b: &mut Builder, inst: Inst) -> Result<Value> {
         | Op::SpecConstant { .. }
         | Op::Join
         | Op::Handle(_)
+        | Op::Vector(_)
         | Op::Input(..)
         | Op::Thread(..)
         | Op::Barrier(..)

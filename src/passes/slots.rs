@@ -65,6 +65,8 @@ impl Copies {
 
             // Atomics on private memory have been refused.
             Op::AtomicElement(..) => original.op,
+            // No vector is in private memory.
+            Op::Vector(_) => original.op,
             // These name nothing that a thread has to itself.
             pure_op!() | pointer_op!() | pipeline_op!() => original.op,
             Op::Input(..) | Op::Thread(..) | Op::Barrier(..) | Op::Simd(_) | Op::Subgroup(_) => original.op,

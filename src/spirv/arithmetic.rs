@@ -9,7 +9,7 @@ use crate::ir::{Binary, Cast, Compare, Inst, Type, Unary};
 use rspirv::spirv::{Capability, Decoration, FPFastMathMode, GlslStd450Op as Glsl, Op as Opcode};
 
 /// The one instruction that computes an operation.
-enum Form {
+pub enum Form {
     Core(Opcode),
     Extended(Glsl),
 }
@@ -37,7 +37,7 @@ fn unary_form(op: Unary) -> Form {
     }
 }
 
-fn binary_form(op: Binary, ty: Type) -> Form {
+pub fn binary_form(op: Binary, ty: Type) -> Form {
     match op {
         Binary::And if ty == Type::Bool => Core(Opcode::LogicalAnd),
         Binary::Or if ty == Type::Bool => Core(Opcode::LogicalOr),
@@ -116,10 +116,15 @@ impl Emitter<'_> {
     #[inline]
     fn emit_form(&mut self, form: Form, inst: &Inst) -> Result<Id> {
         let Operation { ty, args } = self.operation(inst)?;
-        Ok(match form {
-            Core(opcode) => self.w.compute(opcode, ty, &args),
-            Extended(opcode) => self.w.ext_inst(opcode, ty, &args),
-        })
+        Ok(self.write_form(form, ty, &args))
+    }
+
+    #[inline]
+    pub(super) fn write_form(&mut self, form: Form, ty: TypeId, operands: &[Id]) -> Id {
+        match form {
+            Core(opcode) => self.w.compute(opcode, ty, operands),
+            Extended(opcode) => self.w.ext_inst(opcode, ty, operands),
+        }
     }
 
     /// Keeps the driver from fusing or reordering a float operation that has no fast-math flags.
@@ -231,14 +236,19 @@ impl Emitter<'_> {
         self.emit_form(Core(Opcode::Select), inst)
     }
 
-    pub(super) fn emit_fma(&mut self, inst: &Inst) -> Result<Id> {
-        let feature = Feature::fma(inst.ty.bits());
-        let mut form = Extended(Glsl::Fma);
-        if !inst.fast && self.target.features.contains(feature) {
-            self.w.require(Capability::FMAKHR, feature);
-            self.w.extension("SPV_KHR_fma");
-            form = Core(Opcode::FmaKHR);
+    /// The instruction for `inst`, which multiplies and adds floats of type `ty`.
+    pub(super) fn fma_form(&mut self, ty: Type, inst: &Inst) -> Form {
+        let feature = Feature::fma(ty.bits());
+        if inst.fast || !self.target.features.contains(feature) {
+            return Extended(Glsl::Fma);
         }
+        self.w.require(Capability::FMAKHR, feature);
+        self.w.extension("SPV_KHR_fma");
+        Core(Opcode::FmaKHR)
+    }
+
+    pub(super) fn emit_fma(&mut self, inst: &Inst) -> Result<Id> {
+        let form = self.fma_form(inst.ty, inst);
         let result = self.emit_form(form, inst)?;
         self.forbid_contraction(result, inst);
         Ok(result)

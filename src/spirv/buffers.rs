@@ -2,7 +2,7 @@
 //!
 //! | The layout has | It is declared as | Element `i` is |
 //! |---|---|---|
-//! | a storage buffer | an array for each type that it is accessed as, all on one binding | `data[i]` |
+//! | a storage buffer | an array for each scalar or vector type that it is accessed as, all on one binding | `data[i]` |
 //! | a uniform buffer or block | an array of four-word vectors, which has the same layout by every rule | `data[i / 4][i % 4]` |
 //! | push constants | one block for all arguments, with a member for each word | a member |
 
@@ -10,7 +10,7 @@ use super::Emitter;
 use super::writer::{Id, Ids, TypeId, Version};
 use crate::Feature;
 use crate::error::{Cause, Result};
-use crate::ir::{Type, Value};
+use crate::ir::{Type, Value, VectorType};
 use crate::layout::{DescriptorType, Place};
 use crate::places::Placement;
 use rspirv::spirv::{Capability, Op as Opcode, StorageClass};
@@ -23,7 +23,7 @@ const MAX_UNIFORM_SIZE: u32 = 128 << 20;
 
 impl Emitter<'_> {
     /// A pointer to the `element` at `index` of a buffer, or of the grid.
-    pub(super) fn pointer_into_buffer(&mut self, buffer: &Placement, element: Type, index: Value) -> Result<Id> {
+    pub(super) fn pointer_into_buffer(&mut self, buffer: &Placement, element: VectorType, index: Value) -> Result<Id> {
         match buffer.place {
             Place::PushConstants { offset } => self.pointer_into_push_constants(offset, index),
             _ if buffer.descriptor.is_uniform_block() => self.pointer_into_uniform_block(buffer, index),
@@ -31,13 +31,13 @@ impl Emitter<'_> {
         }
     }
 
-    fn pointer_into_storage_buffer(&mut self, buffer: &Placement, element: Type, index: Value) -> Result<Id> {
+    fn pointer_into_storage_buffer(&mut self, buffer: &Placement, element: VectorType, index: Value) -> Result<Id> {
         let object = buffer.resource.object;
-        let ty = self.w.scalar_type(element);
+        let ty = self.vector_type(element);
         let variable = match self.views.get(&(object, element)) {
             Some(&variable) => variable,
             None => {
-                self.require_storage(element);
+                self.require_storage(element.component);
                 let array = self.w.runtime_array_type(ty, element.bytes());
                 let variable = self.declare_block(buffer, StorageClass::StorageBuffer, array, element);
                 self.decorate_access(variable, object);
@@ -53,12 +53,12 @@ impl Emitter<'_> {
     fn pointer_into_uniform_block(&mut self, buffer: &Placement, index: Value) -> Result<Id> {
         let word = self.w.scalar_type(Type::I32);
         let length = self.uniform_block_size(buffer).div_ceil(VECTOR_SIZE).max(1);
-        let variable = match self.views.get(&(buffer.resource.object, Type::I32)) {
+        let variable = match self.views.get(&(buffer.resource.object, Type::I32.into())) {
             Some(&variable) => variable,
             None => {
                 let vector = self.w.vector_type(word, VECTOR_WORDS as usize);
                 let array = self.w.strided_array_type(vector, length, VECTOR_SIZE);
-                self.declare_block(buffer, StorageClass::Uniform, array, Type::I32)
+                self.declare_block(buffer, StorageClass::Uniform, array, Type::I32.into())
             }
         };
         let mut path = self.path_to_array(buffer);
@@ -103,7 +103,7 @@ impl Emitter<'_> {
     }
 
     /// Declares the view of `buffer` as `element`s: a block whose one member is `array`.
-    fn declare_block(&mut self, buffer: &Placement, class: StorageClass, array: TypeId, element: Type) -> Id {
+    fn declare_block(&mut self, buffer: &Placement, class: StorageClass, array: TypeId, element: VectorType) -> Id {
         let block = self.w.block_type(array);
         let content = self.descriptor_array_type(block, buffer);
         let variable = self.w.variable(class, content, None);

@@ -5,52 +5,65 @@ use super::writer::{Id, PhysicalAccess, Version};
 use crate::Feature;
 use crate::error::Result;
 use crate::intrinsics::Coherence;
-use crate::ir::{Inst, Memory, ObjectKind, Type, Value};
-use rspirv::spirv::{Capability, Op as Opcode, StorageClass};
+use crate::ir::{Inst, Memory, ObjectKind, Type, Value, VectorType};
+use rspirv::spirv::{Capability, Decoration, Op as Opcode, StorageClass};
 use std::mem;
 
 impl Emitter<'_> {
-    pub(super) fn emit_load(&mut self, memory: Memory, inst: &Inst) -> Result<Id> {
-        let ty = self.w.scalar_type(inst.ty);
-        let pointer = self.element_pointer(memory, inst.ty, inst.args[0])?;
-        Ok(match memory {
-            Memory::Object(_) => self.w.load(ty, pointer),
-            Memory::DeviceAddress => self.w.load_physical(ty, pointer, self.physical_access(inst.ty)),
-        })
+    pub(super) fn emit_load(&mut self, memory: Memory, element: VectorType, inst: &Inst) -> Result<Id> {
+        let ty = self.vector_type(element);
+        let pointer = self.element_pointer(memory, element, inst.args[0])?;
+        if memory.is_by_address() {
+            return Ok(self.w.load_physical(ty, pointer, self.physical_access(memory, element)));
+        }
+        Ok(self.w.load(ty, pointer))
     }
 
-    pub(super) fn emit_store(&mut self, memory: Memory, inst: &Inst) -> Result<()> {
-        let element = self.body.accessed_type(inst);
+    pub(super) fn emit_store(&mut self, memory: Memory, element: VectorType, inst: &Inst) -> Result<()> {
         let pointer = self.element_pointer(memory, element, inst.args[0])?;
-        let value = self.value(inst.args[1])?;
-        match memory {
-            Memory::Object(_) => self.w.store(pointer, value),
-            Memory::DeviceAddress => self.w.store_physical(pointer, value, self.physical_access(element)),
+        let component = self.w.scalar_type(element.component);
+        let components = self.values(&inst.args[1..])?;
+        let value = self.w.vector(component, &components);
+        if memory.is_by_address() {
+            self.w.store_physical(pointer, value, self.physical_access(memory, element));
+        } else {
+            self.w.store(pointer, value);
         }
         Ok(())
     }
 
-    fn physical_access(&self, element: Type) -> PhysicalAccess {
-        let volatile = self.program.coherence != Coherence::None;
-        PhysicalAccess { alignment: element.bytes(), volatile }
+    fn physical_access(&self, memory: Memory, element: VectorType) -> PhysicalAccess {
+        let volatile = self.address_decoration(memory) == Some(Decoration::Coherent);
+        PhysicalAccess { alignment: element.alignment(), volatile }
+    }
+
+    /// What has to be said of the `memory` at an address. Barriers order only coherent memory.
+    fn address_decoration(&self, memory: Memory) -> Option<Decoration> {
+        if memory == Memory::ConstantAddress {
+            Some(Decoration::NonWritable)
+        } else if self.program.coherence != Coherence::None {
+            Some(Decoration::Coherent)
+        } else {
+            None
+        }
     }
 
     /// A pointer to the `element` at `position`: an index into an object, or a device address.
-    pub(super) fn element_pointer(&mut self, memory: Memory, element: Type, position: Value) -> Result<Id> {
+    pub(super) fn element_pointer(&mut self, memory: Memory, element: VectorType, position: Value) -> Result<Id> {
         let Memory::Object(object) = memory else {
-            return self.pointer_from_address(element, position);
+            return self.pointer_from_address(memory, element, position);
         };
         match self.body[object].kind {
             ObjectKind::Buffer { .. } | ObjectKind::Grid => {
                 self.pointer_into_buffer(self.program.places.of(object)?, element, position)
             }
-            _ => self.pointer_into_object(object, element, position),
+            _ => self.pointer_into_object(object, element.component, position),
         }
     }
 
-    fn pointer_from_address(&mut self, element: Type, address: Value) -> Result<Id> {
-        let ty = self.w.scalar_type(element);
-        self.require_storage(element);
+    fn pointer_from_address(&mut self, memory: Memory, element: VectorType, address: Value) -> Result<Id> {
+        let ty = self.vector_type(element);
+        self.require_storage(element.component);
         self.w.require(Capability::PhysicalStorageBufferAddresses, Feature::DeviceAddress);
         self.w.extension_before(Version::V1_5, "SPV_KHR_physical_storage_buffer");
         let mut address = self.value(address)?;
@@ -59,12 +72,12 @@ impl Emitter<'_> {
         }
         let is_two_words = self.target.features.lacks_integer(Type::I64);
         let opcode = if is_two_words { Opcode::Bitcast } else { Opcode::ConvertUToPtr };
-        if self.program.coherence == Coherence::None {
+        let Some(decoration) = self.address_decoration(memory) else {
             let pointer_type = self.w.pointer_type(StorageClass::PhysicalStorageBuffer, ty);
             return Ok(self.w.compute(opcode, pointer_type, &[address]));
-        }
-        // Barriers order only coherent memory, and an address has no variable to declare so. A block's member has to do.
-        let block = self.w.coherent_block_type(ty);
+        };
+        // An address has no variable to decorate, so a block's member has to do.
+        let block = self.w.decorated_block_type(ty, decoration);
         let block_pointer_type = self.w.pointer_type(StorageClass::PhysicalStorageBuffer, block);
         let block_pointer = self.w.compute(opcode, block_pointer_type, &[address]);
         let member = self.w.u32(0);

@@ -20,12 +20,13 @@ mod objects;
 mod ports;
 mod subgroups;
 mod synchronization;
+mod vectors;
 mod writer;
 
 pub use descriptors::DescriptorWords;
 
 use crate::error::{Cause, Result};
-use crate::ir::{Body, Inst, ObjectId, Op, Type, Value, Variable};
+use crate::ir::{Body, Inst, ObjectId, Op, Type, Value, Variable, VectorType};
 use crate::program::Program;
 use crate::{Feature, Features, Stage, Target, limits};
 use rspirv::binary::Disassemble;
@@ -51,7 +52,7 @@ struct Emitter<'a> {
     variables: Vec<Option<Id>>,
     ports: Vec<Option<Id>>,
     /// The variable that holds an object as elements of one type.
-    views: FxHashMap<(ObjectId, Type), Id>,
+    views: FxHashMap<(ObjectId, VectorType), Id>,
     /// The variable of each texture and sampler.
     handles: FxHashMap<ObjectId, Id>,
     /// The one block of all that the code reads of the push constants.
@@ -216,8 +217,11 @@ impl<'a> Emitter<'a> {
             Op::LoadElement(_) | Op::StoreElement(_) | Op::AtomicElement(..) if self.is_out_of_bounds(inst) => {
                 self.emit_out_of_bounds(inst)?
             }
-            Op::LoadElement(memory) => Some(self.emit_load(memory, inst)?),
-            Op::StoreElement(memory) => self.emit_store(memory, inst).map(no_result)?,
+            Op::LoadElement(memory) => Some(self.emit_load(memory, inst.ty.into(), inst)?),
+            Op::StoreElement(memory) => {
+                self.emit_store(memory, self.body.accessed_type(inst).into(), inst).map(no_result)?
+            }
+            Op::Vector(op) => self.emit_vector(op, inst)?,
             Op::AtomicElement(memory, op) => self.emit_memory_atomic(memory, op, inst)?,
             Op::Barrier(scope, kinds) => {
                 self.emit_barrier(scope, kinds);

@@ -51,11 +51,11 @@ impl Emitter<'_> {
 
     /// The variable that holds `object` as an array of `element`.
     fn view(&mut self, object: ObjectId, element: Type) -> Result<Id> {
-        if let Some(&variable) = self.views.get(&(object, element)) {
+        if let Some(&variable) = self.views.get(&(object, element.into())) {
             return Ok(variable);
         }
         let variable = self.declare_view(object, element)?;
-        self.views.insert((object, element), variable);
+        self.views.insert((object, element.into()), variable);
         Ok(variable)
     }
 

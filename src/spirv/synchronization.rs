@@ -28,7 +28,7 @@ impl Emitter<'_> {
             self.w.require(Capability::Int64Atomics, feature);
         }
         let ty = self.w.scalar_type(element);
-        let pointer = self.element_pointer(memory, element, inst.args[0])?;
+        let pointer = self.element_pointer(memory, element.into(), inst.args[0])?;
         let values = self.values(&inst.args[1..])?;
         let scope = if is_shared { Scope::Workgroup } else { Scope::Device };
         self.emit_atomic(op, AtomicLocation { pointer, ty, scope }, &values)

@@ -45,6 +45,7 @@ pub fn is_legal(body: &Body, inst: &Inst, phase: Phase) -> bool {
         Op::BeginLifetime(_) | Op::Thread(..) | Op::Reactivate => phase < Phase::ThreadsLowered,
         Op::Simd(_) => phase < Phase::SimdLowered,
         Op::Subgroup(_) => phase >= Phase::SimdLowered,
+        Op::Vector(_) => phase >= Phase::SimdLowered,
         Op::MakeTuple => phase < Phase::Dominated,
         Op::Const(_)
         | Op::Poison

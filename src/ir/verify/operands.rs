@@ -4,7 +4,7 @@ use super::Phase;
 use crate::ir::Type::{Bool, F32, I32, I64, Pointer, Tuple, Void};
 use crate::ir::{
     Atomic, Binary, Body, Cast, Compare, Dimension, ImageAction, ImageOp, Inst, Level, Memory, ObjectKind, Op, Port,
-    Simd, Subgroup, Type, Unary, Value,
+    Simd, Subgroup, Type, Unary, Value, Vector,
 };
 use smallvec::SmallVec;
 use std::iter::repeat_n;
@@ -50,6 +50,7 @@ pub fn is_well_typed(body: &Body, inst: &Inst, phase: Phase) -> bool {
             matches!(args, [index, operands @ ..] if *index == index_type(memory) && atomic_takes(op, operands, ty))
         }
         Op::Handle(_) => args == [I32] && ty == I32,
+        Op::Vector(op) => vector_takes(op, args, ty),
         Op::Image(op) => image_takes(op, args, ty, phase),
 
         Op::Input(port, component) => {
@@ -79,6 +80,7 @@ pub fn names_right_resource(body: &Body, inst: &Inst) -> bool {
         Op::Input(port, _) => !body[port].is_output,
         Op::Output(port) => body[port].is_output,
         Op::Handle(object) => body[object].kind.is_handle(),
+        op if op.memory() == Some(Memory::ConstantAddress) => !op.has_effect(),
         Op::Image(op) => has_right_handles(body, op, &inst.args),
         op => body.accessed(op).is_none_or(|kind| !kind.is_handle()),
     }
@@ -105,7 +107,7 @@ fn is_storable(ty: Type) -> bool {
 fn index_type(memory: Memory) -> Type {
     match memory {
         Memory::Object(_) => I32,
-        Memory::DeviceAddress => I64,
+        Memory::DeviceAddress | Memory::ConstantAddress => I64,
     }
 }
 
@@ -115,8 +117,23 @@ fn members(body: &Body, tuple: Value) -> Types {
     match inst.op {
         Op::MakeTuple => inst.args.iter().map(|&member| body[member].ty).collect(),
         Op::Image(op) => op.result_types(Tuple).into_iter().collect(),
+        Op::Vector(op) => Types::from_elem(op.ty().component, op.ty().length.into()),
         Op::Subgroup(Subgroup::Ballot) => Types::from_elem(I32, Subgroup::BALLOT_WORDS),
         _ => Types::new(),
+    }
+}
+
+fn vector_takes(op: Vector, args: &[Type], ty: Type) -> bool {
+    let are_vectors = |args: &[Type], count: usize| {
+        args.len() == count * usize::from(op.ty().length) && args.iter().all(|&arg| arg == op.ty().component)
+    };
+    match op {
+        Vector::Load(memory, _) => ty == Tuple && args == [index_type(memory)],
+        Vector::Store(memory, _) => {
+            ty == Void && args.first() == Some(&index_type(memory)) && are_vectors(&args[1..], 1)
+        }
+        Vector::Binary(op) => ty == Tuple && binary_takes(op, Type::F16) && are_vectors(args, 2),
+        Vector::Fma => ty == Tuple && are_vectors(args, 3),
     }
 }
 

@@ -122,7 +122,7 @@ impl<'a> Rule<'a> {
             Op::Simd(Simd::Lane | Simd::Rotate | Simd::Permute { .. } | Simd::ExclusiveScan(_)) => by_lane,
             Op::Simd(Simd::ShuffleRelative(_) | Simd::MatrixElement) | Op::Subgroup(_) => by_lane,
 
-            pure_op!() | pipeline_op!() | Op::Barrier(..) | Op::Derivative(_) => with_operands,
+            pure_op!() | pipeline_op!() | Op::Barrier(..) | Op::Derivative(_) | Op::Vector(_) => with_operands,
         }
     }
 }

@@ -32,8 +32,8 @@ impl Guard {
             Op::LoadElement(Memory::Object(_)) | Op::Handle(_) => Self::SafeIndex,
             Op::StoreElement(memory) if is_private() => Self::KeepElement(memory),
             // No device address is known to be safe.
-            Op::LoadElement(Memory::DeviceAddress) | pointer_op!() => Self::Branch,
-            Op::StoreElement(_) | Op::AtomicElement(..) => Self::Branch,
+            Op::LoadElement(Memory::DeviceAddress | Memory::ConstantAddress) | pointer_op!() => Self::Branch,
+            Op::StoreElement(_) | Op::AtomicElement(..) | Op::Vector(_) => Self::Branch,
 
             Op::Image(image) if image.action.writes() => Self::Branch,
             Op::Image(_) | Op::Residency => Self::None,

@@ -41,7 +41,7 @@ impl Legalizer {
 
     /// The indices or the addresses of the two words in the 64-bit element at `position`.
     fn word_positions(&self, b: &mut Builder, memory: Memory, position: Value) -> Pair {
-        if memory == Memory::DeviceAddress {
+        if memory.is_by_address() {
             let first = self.words(b, position);
             let word_size = Pair::constant(b, Type::I32.bytes().into());
             let second = first.add(b, word_size);

@@ -185,7 +185,7 @@ impl Access {
 
     /// The operand that names the element of type `ty` which starts here: its index, or its device address.
     fn index(self, b: &mut Builder, ty: Type) -> Value {
-        if self.memory == Memory::DeviceAddress {
+        if self.memory.is_by_address() {
             return self.byte_offset(b);
         }
         let unit_log2 = self.layout.unit_log2;
@@ -202,7 +202,7 @@ impl Access {
     fn bit_field(self, b: &mut Builder, element_size: u32) -> BitField {
         let bytes = self.byte_offset(b);
         let index = match self.memory {
-            Memory::DeviceAddress => b.and(bytes, !u64::from(element_size - 1)),
+            Memory::DeviceAddress | Memory::ConstantAddress => b.and(bytes, !u64::from(element_size - 1)),
             Memory::Object(_) => b.lshr(bytes, element_size.ilog2()),
         };
         let element_type = Type::int(element_size * u8::BITS);

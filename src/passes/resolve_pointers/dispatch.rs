@@ -110,7 +110,7 @@ impl Lowering {
     ) -> Result<Values> {
         let object = match *candidates {
             [] => return Ok(zeros(b, types)),
-            [last] | [last @ Memory::DeviceAddress, ..] => return case(b, last),
+            [last] | [last @ (Memory::DeviceAddress | Memory::ConstantAddress), ..] => return case(b, last),
             [Memory::Object(object), ..] => object,
         };
         let tag = self.tag(b, pointer);

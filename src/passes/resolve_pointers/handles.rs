@@ -226,7 +226,7 @@ impl Resolver<'_> {
         let candidates: Candidates = objects.iter().copied().map(Memory::Object).collect();
         self.lowering.dispatch(b, pointer, &candidates, self.types, &|b, memory| match memory {
             Memory::Object(object) => self.choose_element(b, pointer, object, then),
-            Memory::DeviceAddress => Err(Cause::Internal("a handle has no object".into())),
+            Memory::DeviceAddress | Memory::ConstantAddress => Err(Cause::Internal("a handle has no object".into())),
         })
     }
 

@@ -133,14 +133,16 @@ impl Writer {
         block
     }
 
-    /// A block whose one member is a coherent `scalar`. No other struct has a scalar for its only member.
-    pub fn coherent_block_type(&mut self, scalar: TypeId) -> TypeId {
-        let interned = self.intern_type(Op::TypeStruct, &[scalar.word()]);
+    /// A block whose one member is `content`, with a `decoration` that says how it is accessed.
+    pub fn decorated_block_type(&mut self, content: TypeId, decoration: Decoration) -> TypeId {
+        // The keys of other structs are shorter.
+        let interned = self.intern(Op::TypeStruct, smallvec![content.word(), decoration as Word, 0]);
         let block = TypeId(interned.id);
         if interned.is_new {
+            self.globals.push(Op::TypeStruct, &[block.word(), content.word()]);
             self.decorate(interned.id, Decoration::Block);
             self.member_offset(block, 0, 0);
-            self.decorate_member(block, 0, Decoration::Coherent);
+            self.decorate_member(block, 0, decoration);
         }
         block
     }
