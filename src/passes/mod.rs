@@ -20,7 +20,10 @@ mod lower_matrices;
 mod lower_simd;
 mod lower_textures;
 mod lower_threads;
+mod merge_accesses;
 mod narrow_integers;
+mod pack_halves;
+mod promote_arrays;
 mod promote_memory;
 mod release_helpers;
 mod remove_dead_code;
@@ -50,6 +53,7 @@ use crate::limits::{self, Limit};
 use crate::{Stage, Target};
 use analysis::Needs;
 use runner::Runner;
+use unroll_loops::Purpose;
 
 /// A pointer to a private object can be kept in another; each round of promotion frees one such level.
 const MAX_PROMOTION_ROUNDS: usize = 8;
@@ -88,7 +92,9 @@ pub fn run(
     if has_matrices {
         runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
         runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
-        runner.try_run(Pass::UnrollLoops, unroll_loops::run)?;
+        runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, Purpose::Matrices))?;
+    } else if unroll_loops::has_small_loop(runner.body()) {
+        runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, Purpose::Accesses))?;
     }
     runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
     for round in 1..=MAX_PROMOTION_ROUNDS {
@@ -160,13 +166,20 @@ pub fn run(
     if legalize_halves::is_needed(runner.body(), target.features) {
         runner.try_run(Pass::LegalizeHalves, legalize_halves::run)?;
     }
-    if legalize_integers::is_needed(target) {
+    if legalize_integers::is_needed(runner.body(), target) {
         runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
         runner.try_run(Pass::LegalizeIntegers, |b| legalize_integers::run(b, target))?;
     }
+
+    // What drivers do badly without.
+    runner.try_run(Pass::MergeAccesses, |b| merge_accesses::run(b, target.features))?;
     runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
+    if pack_halves::is_needed(runner.body(), target) {
+        runner.run(Pass::PackHalves, pack_halves::run)?;
+    }
     runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
     runner.run(Pass::RequestUnrolling, |b| request_unrolling::run(b, target))?;
+    runner.try_run(Pass::PromoteArrays, promote_arrays::run)?;
     check_limits(runner.body(), stage, target)?;
 
     let max_threads = match workgroup {

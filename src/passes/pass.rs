@@ -51,12 +51,18 @@ pub enum Pass {
     RepairSsa,
     /// Asks the driver to unroll short loops over private arrays.
     RequestUnrolling,
-    /// Computes in 32-bit words the integers whose types the device lacks. It runs on such a device.
+    /// Computes in 32-bit words the integers whose types the device lacks, and 64-bit quotients. It runs where needed.
     LegalizeIntegers,
-    /// Unrolls short loops over private arrays. It runs where matrices are multiplied.
+    /// Unrolls short loops through memory. It runs where there are any, and where matrices are multiplied.
     UnrollLoops,
     /// Turns products of matrices into multiply-adds. It runs where there are any.
     LowerMatrices,
+    /// Makes vectors of the accesses to neighbouring elements of device memory.
+    MergeAccesses,
+    /// Computes halves in pairs. It runs on GPUs, where there is arithmetic on halves.
+    PackHalves,
+    /// Turns small private arrays that are indexed at run time into variables.
+    PromoteArrays,
 }
 
 impl Pass {
@@ -83,8 +89,11 @@ impl Pass {
         Pass::CopyPushConstants,
         Pass::LegalizeHalves,
         Pass::LegalizeIntegers,
+        Pass::MergeAccesses,
+        Pass::PackHalves,
         Pass::RepairSsa,
         Pass::RequestUnrolling,
+        Pass::PromoteArrays,
     ];
 
     /// The pass whose result is emitted. It runs for every function.
@@ -108,8 +117,8 @@ impl Pass {
                 Phase::ThreadsLowered
             }
             Pass::LowerSimd | Pass::EmulateSimd | Pass::CopyPushConstants => Phase::SimdLowered,
-            Pass::LegalizeIntegers => Phase::SimdLowered,
-            Pass::RequestUnrolling => Phase::Dominated,
+            Pass::LegalizeIntegers | Pass::MergeAccesses | Pass::PackHalves => Phase::SimdLowered,
+            Pass::RequestUnrolling | Pass::PromoteArrays => Phase::Dominated,
         }
     }
 
@@ -137,6 +146,9 @@ impl Pass {
             Pass::LegalizeIntegers => "legalize_integers",
             Pass::UnrollLoops => "unroll_loops",
             Pass::LowerMatrices => "lower_matrices",
+            Pass::MergeAccesses => "merge_accesses",
+            Pass::PackHalves => "pack_halves",
+            Pass::PromoteArrays => "promote_arrays",
             Pass::RepairSsa => "repair_ssa",
             Pass::RequestUnrolling => "request_unrolling",
         }

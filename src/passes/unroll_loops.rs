@@ -1,14 +1,17 @@
-//! Unrolls the short loops whose counters index private arrays, so that those arrays can become variables.
+//! Unrolls the short loops whose counters index memory, so that private arrays can become variables.
 //!
 //! Apple's compiler leaves `#pragma unroll` to Apple's driver, so tiles of matrices arrive as arrays in loops. Only once
-//! they are values can [`lower_matrices`](super::lower_matrices) see where the operands of a product come from.
+//! they are values can [`lower_matrices`](super::lower_matrices) see where the operands of a product come from. In any
+//! other function, four neighbouring loads arrive as a loop too, and cannot be [merged](super::merge_accesses) so.
 //!
 //! One walk in program order tracks the variables that hold constants. At a loop it runs the counters ahead, to find
 //! how often the body repeats, and then appends that many copies, in which the counters fold.
 
 use crate::error::Result;
 use crate::fold::integer;
-use crate::ir::{Body, Builder, Cast, Code, If, Inst, Loop, ObjectKind, Op, Stmt, Value, Variable, for_each_inst};
+use crate::ir::{
+    Binary, Body, Builder, Cast, Code, If, Inst, Loop, ObjectKind, Op, Stmt, Value, Variable, for_each_inst,
+};
 use crate::limits;
 use rustc_hash::FxHashMap;
 
@@ -16,9 +19,49 @@ const MAX_TRIP_COUNT: usize = 64;
 /// The operations that unrolling may go through in one function. Later loops stay as they are.
 const MAX_WORK: usize = 1 << 16;
 
-pub fn run(b: &mut Builder) -> Result<()> {
+/// The operations that a loop may become for [`Purpose::Accesses`].
+const MAX_SMALL_SIZE: usize = 320;
+
+/// What decides which loops are unrolled.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// All that index private arrays.
+    Matrices,
+    /// Only small ones of straight-line code, whatever memory they index. Others are left to the driver.
+    Accesses,
+}
+
+/// Whether any loop may be one for [`Purpose::Accesses`].
+pub fn has_small_loop(body: &Body) -> bool {
+    fn search(body: &Body, code: &[Stmt]) -> bool {
+        code.iter().any(|stmt| match stmt {
+            Stmt::Inst(_) => false,
+            Stmt::If(branch) => search(body, &branch.then) || search(body, &branch.otherwise),
+            Stmt::Loop(repeated) => is_small(body, repeated) || search(body, &repeated.body),
+        })
+    }
+    search(body, &body.code)
+}
+
+/// Whether the loop only computes, loads and stores, and ends by comparing with a constant.
+fn is_small(body: &Body, repeated: &Loop) -> bool {
+    let is_plain = |stmt: &Stmt| {
+        let &Stmt::Inst(value) = stmt else { return false };
+        let op = body[value].op;
+        let moves_data = matches!(op, Op::Get(_) | Op::Set(_) | Op::Load { .. } | Op::Store { .. });
+        op.is_arithmetic() || moves_data || matches!(op, Op::Offset { .. } | Op::InSpace(_))
+    };
+    let mut test = &body[repeated.repeat];
+    if test.op == Op::Binary(Binary::Xor) {
+        test = &body[test.args[0]];
+    }
+    test.args.iter().any(|&arg| body.as_constant(arg).is_some()) && repeated.body.iter().all(is_plain)
+}
+
+pub fn run(b: &mut Builder, purpose: Purpose) -> Result<()> {
     let mut unroller = Unroller {
-        indexes_private_array: find_indexing_variables(b),
+        purpose,
+        is_index: find_indexing_variables(b, purpose),
         constants: vec![None; b.variables.len()],
         copies: (0..b.insts.len() as u32).map(Value).collect(),
         array_sizes: b.array_sizes.iter().copied().collect(),
@@ -30,15 +73,15 @@ pub fn run(b: &mut Builder) -> Result<()> {
     Ok(())
 }
 
-/// For each variable, whether an index into a private object is computed from it.
-fn find_indexing_variables(body: &Body) -> Vec<bool> {
+/// For each variable, whether an index into the memory that matters for `purpose` is computed from it.
+fn find_indexing_variables(body: &Body, purpose: Purpose) -> Vec<bool> {
     let is_private_object =
         |value: Value| matches!(body[value].op, Op::Address(id) if matches!(body[id].kind, ObjectKind::Private { .. }));
     let mut is_private_pointer = vec![false; body.insts.len()];
     let mut indices = Vec::new();
     for_each_inst(&body.code, &mut |value| {
         if let (Op::Offset { .. }, &[base, index]) = (body[value].op, &body[value].args[..])
-            && (is_private_pointer[base.index()] || is_private_object(base))
+            && (purpose == Purpose::Accesses || is_private_pointer[base.index()] || is_private_object(base))
         {
             is_private_pointer[value.index()] = true;
             indices.push(index);
@@ -63,8 +106,9 @@ fn find_indexing_variables(body: &Body) -> Vec<bool> {
 }
 
 struct Unroller {
+    purpose: Purpose,
     /// For each variable.
-    indexes_private_array: Vec<bool>,
+    is_index: Vec<bool>,
     /// For each variable, the bits that it is known to hold at the point that the walk has reached.
     constants: Vec<Option<u64>>,
     /// For each original value, its latest copy.
@@ -167,10 +211,15 @@ impl Unroller {
         if !repeated.body.iter().any(|stmt| self.steps_an_index(body, stmt)) {
             return None;
         }
+        let max_size = match self.purpose {
+            Purpose::Matrices => self.work_left,
+            Purpose::Accesses if is_small(body, repeated) => self.work_left.min(MAX_SMALL_SIZE),
+            Purpose::Accesses => return None,
+        };
         let mut size = 0;
         for_each_inst(&repeated.body, &mut |_| size += 1);
         let mut trial = Trial { body, unroller: self, values: FxHashMap::default(), variables: FxHashMap::default() };
-        let max_trips = MAX_TRIP_COUNT.min(self.work_left / size);
+        let max_trips = MAX_TRIP_COUNT.min(max_size / size);
         let mut trips = 0;
         let mut repeats = Some(true);
         while repeats == Some(true) && trips < max_trips {
@@ -181,11 +230,11 @@ impl Unroller {
         if repeats == Some(false) { Some(trips) } else { None }
     }
 
-    /// Whether `stmt` sets a variable that starts as a constant, and indexes a private array.
+    /// Whether `stmt` sets a variable that starts as a constant, and is an index.
     fn steps_an_index(&self, body: &Body, stmt: &Stmt) -> bool {
         let &Stmt::Inst(value) = stmt else { return false };
         let Op::Set(variable) = body[value].op else { return false };
-        self.indexes_private_array[variable.index()] && self.constants[variable.index()].is_some()
+        self.is_index[variable.index()] && self.constants[variable.index()].is_some()
     }
 }
 

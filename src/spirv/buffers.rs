@@ -16,7 +16,7 @@ use crate::places::Placement;
 use rspirv::spirv::{Capability, Op as Opcode, StorageClass};
 
 const WORD_SIZE: u32 = 4;
-const VECTOR_WORDS: u32 = 4;
+pub const VECTOR_WORDS: u32 = 4;
 const VECTOR_SIZE: u32 = VECTOR_WORDS * WORD_SIZE;
 /// Drivers compute with a declared size in 32 bits, so it stays well below the 4 GiB that some allow.
 const MAX_UNIFORM_SIZE: u32 = 128 << 20;
@@ -68,12 +68,18 @@ impl Emitter<'_> {
             path.push(self.w.u32(known as u32 % VECTOR_WORDS));
         } else {
             let index = self.value(index)?;
-            let shift = self.w.u32(VECTOR_WORDS.ilog2());
-            let mask = self.w.u32(VECTOR_WORDS - 1);
-            path.push(self.w.compute(Opcode::ShiftRightLogical, word, &[index, shift]));
-            path.push(self.w.compute(Opcode::BitwiseAnd, word, &[index, mask]));
+            path.extend(self.path_into_vectors(index));
         }
         Ok(self.w.access_chain(StorageClass::Uniform, word, variable, &path))
+    }
+
+    /// The indices that lead to word `index` of an array of four-word vectors.
+    pub(super) fn path_into_vectors(&mut self, index: Id) -> [Id; 2] {
+        let word = self.w.scalar_type(Type::I32);
+        let shift = self.w.u32(VECTOR_WORDS.ilog2());
+        let mask = self.w.u32(VECTOR_WORDS - 1);
+        let vector = self.w.compute(Opcode::ShiftRightLogical, word, &[index, shift]);
+        [vector, self.w.compute(Opcode::BitwiseAnd, word, &[index, mask])]
     }
 
     /// The bytes to declare: no more than the code can read, so that the driver may keep a small block in registers.

@@ -2,6 +2,7 @@
 //! payload. Each is an array of the one type that it is accessed as.
 
 use super::Emitter;
+use super::buffers::VECTOR_WORDS;
 use super::writer::{Id, MAX_LISTED_OPERANDS, TypeId};
 use crate::contract::THREADGROUP_MEMORY_LENGTH;
 use crate::error::{Cause, Result};
@@ -23,6 +24,12 @@ fn storage_class(kind: &ObjectKind) -> Result<StorageClass> {
     }
 }
 
+/// Mesa's time grows with the square of a table's elements, so a large one holds its words in vectors.
+fn is_large_table(kind: &ObjectKind) -> bool {
+    const MIN_SIZE: usize = 2 << 10;
+    matches!(kind, ObjectKind::Table { bytes, .. } if bytes.len() >= MIN_SIZE)
+}
+
 impl Emitter<'_> {
     /// A pointer to the `element` at `index` of `object`.
     pub(super) fn pointer_into_object(&mut self, object: ObjectId, element: Type, index: Value) -> Result<Id> {
@@ -30,6 +37,10 @@ impl Emitter<'_> {
         let ty = self.w.scalar_type(element);
         let variable = self.view(object, element)?;
         let index = self.value(index)?;
+        if is_large_table(kind) {
+            let path = self.path_into_vectors(index);
+            return Ok(self.w.access_chain(StorageClass::Private, ty, variable, &path));
+        }
         Ok(self.w.access_chain(storage_class(kind)?, ty, variable, &[index]))
     }
 
@@ -74,14 +85,18 @@ impl Emitter<'_> {
         let class = storage_class(kind)?;
         let ty = self.w.scalar_type(element);
         let content = match *kind {
-            ObjectKind::Table { ref bytes, .. } => return self.declare_table(bytes, element),
+            ObjectKind::Table { ref bytes, .. } => {
+                let width = if is_large_table(kind) { VECTOR_WORDS } else { 1 };
+                return self.declare_table(bytes, element, width as usize);
+            }
             ObjectKind::ThreadgroupArgument { index, size: None } => self.specialized_array(object, index, element)?,
             _ => self.w.array_type(ty, kind.size().unwrap_or(0).div_ceil(element.bytes()).max(1)),
         };
         Ok(self.w.variable(class, content, None))
     }
 
-    fn declare_table(&mut self, bytes: &[u8], element: Type) -> Result<Id> {
+    /// An array of vectors that have `width` elements each.
+    fn declare_table(&mut self, bytes: &[u8], element: Type, width: usize) -> Result<Id> {
         let element_size = element.bytes() as usize;
         let length = bytes.len().div_ceil(element_size).max(1);
         if length > MAX_LISTED_OPERANDS {
@@ -89,15 +104,17 @@ impl Emitter<'_> {
             return Err(Cause::Limit { what: "the number of elements in a constant table", limit });
         }
         let ty = self.w.scalar_type(element);
-        let array = self.w.array_type(ty, length as u32);
+        let vector = self.w.vector_type(ty, width);
+        let array = self.w.array_type(vector, length.div_ceil(width) as u32);
         let mut elements = Vec::with_capacity(length);
         for chunk in bytes.chunks(element_size) {
             let bits = read_bytes(chunk, 0, chunk.len() as u32).unwrap_or(0);
             elements.push(self.w.constant(element, bits));
         }
-        // SPIR-V has no empty arrays.
-        if elements.is_empty() {
-            elements.push(self.w.constant(element, 0));
+        // SPIR-V has no empty arrays, and the last vector has to be whole.
+        elements.resize_with(length.next_multiple_of(width), || self.w.constant(element, 0));
+        if width > 1 {
+            elements = elements.chunks(width).map(|parts| self.w.constant_composite(vector, parts)).collect();
         }
         let initializer = self.w.constant_composite(array, &elements);
         Ok(self.w.variable(StorageClass::Private, array, Some(initializer)))

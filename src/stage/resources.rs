@@ -80,10 +80,11 @@ impl Wrapper<'_, '_> {
                 return Ok(smallvec![self.threadgroup_argument(slot, index)?]);
             }
             ResourceClass::Buffer if count == 1 && ty != LlvmType::Pointer(space::THREAD) => {
-                return Ok(smallvec![self.buffer(slot, index)?]);
+                let space = if ty == LlvmType::Pointer(space::CONSTANT) { space::CONSTANT } else { space::DEVICE };
+                return Ok(smallvec![self.buffer(slot, index, space)?]);
             }
             ResourceClass::Buffer => {
-                (index..index + count).map(|index| self.buffer(slot, index)).collect::<Result<_>>()?
+                (index..index + count).map(|index| self.buffer(slot, index, space::DEVICE)).collect::<Result<_>>()?
             }
         };
         match ty {
@@ -138,8 +139,8 @@ impl Wrapper<'_, '_> {
         Ok(self.importer.b.address(object))
     }
 
-    /// The pointer that `[[buffer(declared)]]` holds.
-    fn buffer(&mut self, slot: &Slot, declared: u32) -> Result<Value> {
+    /// The pointer that `[[buffer(declared)]]` holds, which is of the address space `space`.
+    fn buffer(&mut self, slot: &Slot, declared: u32, space: u32) -> Result<Value> {
         let module = self.importer.module;
         let arguments = &mut self.interface.buffer_arguments;
         arguments.entry(declared).or_insert_with(|| buffer_types::describe(module, slot, declared));
@@ -150,7 +151,7 @@ impl Wrapper<'_, '_> {
         self.declare_argument_buffer(slot, index);
         let by_address = self.importer.options.constants.reserved(BY_ADDRESS)?.unwrap_or(0);
         if by_address & 1 << index != 0 {
-            return Ok(self.load_address(index));
+            return Ok(self.load_address(index, space));
         }
         let object = self.bound_buffer(BufferSlot::Argument(index), slot.name(), is_stated);
         if index == declared {
@@ -161,13 +162,13 @@ impl Wrapper<'_, '_> {
     }
 
     /// Entry `index` of the address table.
-    fn load_address(&mut self, index: u32) -> Value {
+    fn load_address(&mut self, index: u32, space: u32) -> Value {
         let table = self.bound_buffer(BufferSlot::AddressTable, "the address table", true);
         let b = &mut self.importer.b;
         let table = b.address(table);
         let entry = b.offset_by(table, POINTER_SIZE * u64::from(index));
         let address = b.load(Type::Pointer, entry);
-        b.emit(Op::InSpace(space::DEVICE), Type::Pointer, &[address])
+        b.emit(Op::InSpace(space), Type::Pointer, &[address])
     }
 
     /// The buffer that `index` is the same as, or `None` if it is nil.

@@ -1,11 +1,14 @@
 //! What several passes need to know about the code. Nothing here changes it.
 
+mod affine;
 mod convergence;
 mod dataflow;
 mod divergence;
 mod lane_offsets;
 mod needs;
+mod trailing_zeros;
 
+pub use affine::{Affine, Affines, Base};
 pub use convergence::{Convergence, has_threadgroup_barrier};
 pub use dataflow::{FlowGraph, Node, NodeMap};
 pub use divergence::Divergence;

@@ -24,11 +24,19 @@ impl Division {
 
 /// The quotient rounds toward zero, and the remainder has the sign of `x`.
 pub fn signed(b: &mut Builder, x: Pair, y: Pair) -> Division {
+    if y.as_constant(b).is_some() {
+        return divide_magnitudes(b, x, y, unsigned);
+    }
+    divide_words_or(b, x, y, |b| divide_magnitudes(b, x, y, divide_by_bits))
+}
+
+/// A signed division through an unsigned one.
+fn divide_magnitudes(b: &mut Builder, x: Pair, y: Pair, divide: fn(&mut Builder, Pair, Pair) -> Division) -> Division {
     let x_is_negative = x.is_negative(b);
     let y_is_negative = y.is_negative(b);
     let x_magnitude = x.negate_if(b, x_is_negative);
     let y_magnitude = y.negate_if(b, y_is_negative);
-    let Division { quotient, remainder } = unsigned(b, x_magnitude, y_magnitude);
+    let Division { quotient, remainder } = divide(b, x_magnitude, y_magnitude);
     let signs_differ = b.xor(x_is_negative, y_is_negative);
     Division { quotient: quotient.negate_if(b, signs_differ), remainder: remainder.negate_if(b, x_is_negative) }
 }
@@ -44,10 +52,15 @@ pub fn unsigned(b: &mut Builder, x: Pair, y: Pair) -> Division {
             remainder: x.bitwise(b, Binary::And, mask),
         };
     }
+    divide_words_or(b, x, y, |b| divide_by_bits(b, x, y))
+}
+
+/// Takes the `long` way only where an upper word is not zero.
+fn divide_words_or(b: &mut Builder, x: Pair, y: Pair, long: impl FnOnce(&mut Builder) -> Division) -> Division {
     let short = divide_words(b, x.low, y.low);
     let high_bits = b.or(x.high, y.high);
     let is_long = b.ne(high_bits, 0);
-    let words = b.if_else(is_long, |b| divide_by_bits(b, x, y).to_values(), &short.to_values());
+    let words = b.if_else(is_long, |b| long(b).to_values(), &short.to_values());
     Division::from_values(&words)
 }
 

@@ -11,6 +11,9 @@
 //!                                  %9: I32 = Binary(Add) %8 %7
 //! ```
 //!
+//! No GPU divides 64-bit integers, and a driver takes some 500 instructions for it even where both fit in a word. So
+//! [`division`] serves devices that have the type as well.
+//!
 //! A missing type remains only on the way between words and what words cannot stand for: a device address, or the bits
 //! of a half or a double. There it is made by one instruction and read by the next, which the emitter writes without it.
 
@@ -26,13 +29,25 @@ mod tests;
 
 use super::op_groups::{pipeline_op, pointer_op};
 use crate::error::{Cause, Result};
-use crate::ir::{Body, Builder, Inst, Op, Type, Value, Variable, VariableInfo};
+use crate::ir::{Binary, Body, Builder, Inst, Op, Type, Value, Variable, VariableInfo};
 use crate::{Feature, Features, Target};
 use pair::Pair;
 
-pub fn is_needed(target: &Target) -> bool {
+pub fn is_needed(body: &Body, target: &Target) -> bool {
     let features = [Feature::Int8, Feature::Int16, Feature::Int64, Feature::SubgroupExtendedTypes];
     !features.into_iter().all(|feature| target.features.contains(feature))
+        || (splits_divisions(target) && body.insts.iter().any(|inst| is_long_division(body, inst)))
+}
+
+/// Old lavapipe ends all loops of a shader after 65,535 rounds in all, so it keeps its own division.
+fn splits_divisions(target: &Target) -> bool {
+    !target.leaky_loops
+}
+
+/// Drivers multiply to divide by a constant.
+fn is_long_division(body: &Body, inst: &Inst) -> bool {
+    let divides = matches!(inst.op, Op::Binary(Binary::UDiv | Binary::URem | Binary::SDiv | Binary::SRem));
+    divides && inst.ty == Type::I64 && body.as_constant(inst.args[1]).is_none()
 }
 
 /// SIMD-groups must be lowered, and dead code removed.
@@ -40,6 +55,7 @@ pub fn run(b: &mut Builder, target: &Target) -> Result<()> {
     let mut legalizer = Legalizer {
         features: target.features,
         subgroup_size: target.subgroup_size,
+        splits_divisions: splits_divisions(target),
         words: vec![None; b.insts.len()],
         high_variables: split_variables(b, target.features),
     };
@@ -86,6 +102,7 @@ enum Lowered {
 struct Legalizer {
     features: Features,
     subgroup_size: u32,
+    splits_divisions: bool,
     /// For each value of a missing type that has been lowered, what holds it.
     words: Vec<Option<Pair>>,
     high_variables: Vec<Option<Variable>>,
@@ -95,6 +112,9 @@ impl Legalizer {
     fn is_illegal(&self, body: &Body, inst: &Inst) -> bool {
         if matches!(inst.op, Op::Subgroup(_)) && inst.ty == Type::I64 {
             return self.lacks(Type::I64) || !self.features.contains(Feature::SubgroupExtendedTypes);
+        }
+        if self.splits_divisions && is_long_division(body, inst) {
+            return true;
         }
         self.lacks(inst.ty) || inst.args.iter().any(|&arg| self.lacks(body[arg].ty))
     }

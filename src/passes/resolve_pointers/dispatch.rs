@@ -71,6 +71,9 @@ impl Lowering {
             match pointee {
                 Pointee::Object(object) if body[object].kind.is_handle() => {}
                 Pointee::Object(object) => memories.push(Memory::Object(object)),
+                Pointee::Device | Pointee::PerhapsDevice if self.constant_pointers.contains(pointer) => {
+                    memories.push(Memory::ConstantAddress);
+                }
                 Pointee::Device | Pointee::PerhapsDevice => memories.push(Memory::DeviceAddress),
                 Pointee::Null => {}
             }

@@ -1,5 +1,6 @@
 //! Rewrites each instruction that takes or gives a pointer into instructions on the integers that stand for pointers.
 
+use super::constant_space::ConstantPointers;
 use super::layout::Layout;
 use super::points_to::{Pointee, PointsTo, sole_object};
 use crate::Features;
@@ -35,6 +36,7 @@ impl Form {
 /// The state of the rewrite. [`dispatch`](super::dispatch) and [`handles`](super::handles) add the methods for accesses.
 pub struct Lowering {
     pub points_to: PointsTo,
+    pub constant_pointers: ConstantPointers,
     /// For each object.
     pub layouts: Vec<Layout>,
     pub features: Features,
@@ -44,8 +46,21 @@ pub struct Lowering {
 }
 
 impl Lowering {
-    pub fn new(body: &Body, points_to: PointsTo, layouts: Vec<Layout>, features: Features) -> Self {
-        Self { points_to, layouts, features, integers: vec![None; body.insts.len()], compared_buffers: Vec::new() }
+    pub fn new(
+        body: &Body,
+        points_to: PointsTo,
+        constant_pointers: ConstantPointers,
+        layouts: Vec<Layout>,
+        features: Features,
+    ) -> Self {
+        Self {
+            points_to,
+            constant_pointers,
+            layouts,
+            features,
+            integers: vec![None; body.insts.len()],
+            compared_buffers: Vec::new(),
+        }
     }
 
     /// Rewrites all the code. Returns the bound buffers in each comparison with nil or with another buffer.

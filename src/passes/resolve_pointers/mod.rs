@@ -42,6 +42,7 @@
 //! ```
 
 mod access;
+mod constant_space;
 mod dispatch;
 mod escape;
 mod footprint;
@@ -58,6 +59,7 @@ mod texture_types;
 use crate::Features;
 use crate::error::Error;
 use crate::ir::{Builder, ObjectId, for_each_inst};
+use constant_space::ConstantPointers;
 use lowering::Lowering;
 use points_to::PointsTo;
 
@@ -72,5 +74,6 @@ pub fn run(b: &mut Builder, features: Features) -> Result<Vec<Vec<ObjectId>>, Er
     let points_to = PointsTo::analyze(b, &insts)?;
     escape::check(b, &insts, &points_to)?;
     let layouts = layout::choose(b, &insts, &points_to, features);
-    Ok(Lowering::new(b, points_to, layouts, features).rewrite(b)?)
+    let constant_pointers = ConstantPointers::find(b, &insts);
+    Ok(Lowering::new(b, points_to, constant_pointers, layouts, features).rewrite(b)?)
 }
