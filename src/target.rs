@@ -200,6 +200,10 @@ pub struct Target {
     /// converted apart.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub inexact_unsigned_conversion: bool,
+    /// Whether the driver takes one sampler of an array for all lanes, and reports levels that the texture lacks, as
+    /// SwiftShader does. Each sampler is then tried, and levels are clamped.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub faulty_samplers: bool,
     /// Whether layer and viewport outputs are on through `VK_EXT_shader_viewport_index_layer`, whose capability is then
     /// used in every version of SPIR-V.
     #[serde(default)]
@@ -281,6 +285,7 @@ impl Default for Target {
             fused_multiply_add: true,
             exact_division: false,
             inexact_unsigned_conversion: false,
+            faulty_samplers: false,
             viewport_layer_extension: false,
             simd_width: 32,
             max_workgroup_size: [1024, 1024, 64],

@@ -111,7 +111,7 @@ pub fn run(
     runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
     let mut texture_warnings = Vec::new();
     if lower_textures::is_needed(runner.body()) {
-        texture_warnings = runner.try_run(Pass::LowerTextures, |b| lower_textures::run(b, target.features))?;
+        texture_warnings = runner.try_run(Pass::LowerTextures, |b| lower_textures::run(b, target))?;
     }
     runner.try_run(Pass::NarrowIntegers, narrow_integers::run)?;
     if stage == Stage::Fragment && release_helpers::is_needed(runner.body()) {

@@ -3,7 +3,7 @@
 use crate::canvas::{assert_picture, nearest, number, numbered, refusal, shade, shape};
 use crate::shaders::{NO_OFFSET, OWN_LEVEL, SAMPLER, TEXTURE, finish, fragment, returning_colour};
 use airlift::contract::{NIL, NIL_TEXTURE};
-use airlift_test_support::vk::{DescriptorType, ImageViewType as Kind};
+use airlift_test_support::vk::{self, DescriptorType, ImageViewType as Kind};
 use airlift_test_support::{Air, Config, Function, Gpu, ImageShape};
 
 /// Returns 1 in each component if `%texture`, whose intrinsics end in `suffix`, is nil.
@@ -18,6 +18,9 @@ fn asking(air: Air, suffix: &str) -> Function<'static> {
 #[test]
 fn every_shape_can_be_asked() {
     let gpu = Gpu::with(&Config { robustness: true, ..Config::default() });
+    if gpu.skips_without(vk::EXT_ROBUSTNESS2_NAME) {
+        return;
+    }
     let sampled = DescriptorType::SAMPLED_IMAGE;
     for (metal_type, suffix, descriptor, shape) in [
         (

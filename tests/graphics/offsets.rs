@@ -6,7 +6,7 @@ use crate::canvas::{N, Texel, assert_picture, numbered, shade, shape};
 use crate::shaders::{SAMPLER, TEXTURE, finish, fragment, returning_texel, with_constexpr};
 use airlift::Feature;
 use airlift_test_support::vk::{self, ImageViewType as Kind};
-use airlift_test_support::{Air, Gpu, ImageShape};
+use airlift_test_support::{Air, Gpu, ImageShape, skip};
 
 /// Along each axis, for even and for odd columns.
 const OFFSETS: [i32; 2] = [-3, 2];
@@ -95,6 +95,9 @@ fn in_the_texels_of_the_level_however_that_is_chosen() {
 #[test]
 fn with_a_sampler_that_blends_levels_or_has_none_or_takes_pixels() {
     let gpu = Gpu::new();
+    if gpu.is_swiftshader() {
+        return skip("SwiftShader's own constant offsets are wrong between levels");
+    }
     let pixels = 1 << 15;
     for changes in [LINEAR_LEVELS, 0, pixels] {
         assert_as_constant(&gpu, || with_constexpr(PLAIN, changes), pyramid(), 2, &sample_2d("i1 true, float 1.25"));

@@ -2,6 +2,7 @@
 
 use crate::canvas::{N, assert_picture, number, numbered, shade, shape, target, with_and_without_demote};
 use crate::shaders::{colour, cover, finish, fragment, returning, returning_colour};
+use airlift::Feature;
 use airlift::contract::COLOR_COMPONENT_BITS;
 use airlift_test_support::vk::{self, Format};
 use airlift_test_support::{Draw, Gpu, ImageShape};
@@ -42,6 +43,9 @@ fn integers_saturate_to_the_format_of_their_target() {
 #[test]
 fn the_second_source_is_a_blend_factor() {
     let gpu = Gpu::new();
+    if gpu.skips_without_feature(Feature::DualSourceBlend) {
+        return;
+    }
     let outputs = fragment().output("float4", "factor", r#"!"air.render_target", i32 0, i32 1"#);
     let outputs = outputs.body(&colour(["0.25", "0.5", "0.75", "0.0"]));
     let target = target(&gpu);
@@ -127,6 +131,9 @@ fn only_early_tests_keep_hidden_fragments_from_storing() {
 #[test]
 fn a_raster_order_group_updates_in_the_order_of_primitives() {
     let gpu = Gpu::new();
+    if gpu.skips_without_feature(Feature::Geometry) {
+        return;
+    }
     let metadata =
         r#"!"air.buffer", !"air.location_index", i32 0, i32 1, !"air.read_write", !"air.raster_order_group", i32 0"#;
     let inputs = fragment().argument("ptr addrspace(1)", "uint", "words", metadata);

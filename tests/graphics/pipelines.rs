@@ -1,7 +1,7 @@
 //! Every fragment function of the pinned libraries, in a real pipeline with a vertex function that feeds it.
 
 use crate::canvas::nearest;
-use airlift::{Descriptor, Options, Reflection, Shader, Stage, contract};
+use airlift::{Descriptor, Feature, Options, Reflection, Shader, Stage, contract};
 use airlift_test_support::vk::Format;
 use airlift_test_support::{Draw, Function, Gpu, ImageShape, libraries};
 use rspirv::spirv::{Decoration, Op, StorageClass};
@@ -134,5 +134,8 @@ fn sdl() {
 
 #[test]
 fn gfx_and_metal_rs() {
+    if Gpu::new().skips_without_feature(Feature::OutputLayer) {
+        return;
+    }
     assert_eq!(["gfx", "metal-rs", "metal-rs-old"].map(build_all), [(48, vec![]), (5, vec![]), (1, vec![])]);
 }

@@ -2,6 +2,7 @@
 
 use crate::canvas::{N, assert_picture, shape, target};
 use crate::shaders::{covering, finish, fragment, placing, returning, returning_colour, white};
+use airlift::Feature;
 use airlift_test_support::{Draw, Gpu, Image, ImageShape, vk};
 
 /// The left half of the target clockwise, and then the right half the other way.
@@ -43,6 +44,9 @@ fn winding_decides_the_front_face_and_what_is_culled() {
 #[test]
 fn primitives_are_numbered() {
     let gpu = Gpu::new();
+    if gpu.skips_without_feature(Feature::Geometry) {
+        return;
+    }
     let (positions, target) = (gpu.buffer(&HALVES), target(&gpu));
     let vertex = finish(placing(), "ret <4 x float> %p").buffer(0, &positions);
     let inputs = fragment().builtin("primitive_id", "uint", "id").body("%red = uitofp i32 %id to float");
@@ -101,6 +105,9 @@ fn routed<'a>(builtin: &str, target: &'a Image) -> Draw<'a> {
 #[test]
 fn the_vertex_function_chooses_a_layer() {
     for gpu in [Gpu::new(), Gpu::layered()] {
+        if gpu.skips_without_feature(Feature::OutputLayer) {
+            return;
+        }
         let target = gpu.image(ImageShape { kind: vk::ImageViewType::TYPE_2D_ARRAY, layers: 3, ..shape() });
         gpu.draw(&routed("render_target_array_index", &target));
         assert_picture(&target, 0.0, |_, y| [(y / N) as f32, 0.0, 0.0, 0.0]);
@@ -110,6 +117,9 @@ fn the_vertex_function_chooses_a_layer() {
 #[test]
 fn the_vertex_function_chooses_a_viewport() {
     for gpu in [Gpu::new(), Gpu::layered()] {
+        if gpu.skips_without_feature(Feature::OutputViewportIndex) {
+            return;
+        }
         let target = target(&gpu);
         let column = |x| vk::Viewport::default().x(x).width(2.0).height(N as f32).max_depth(1.0);
         gpu.draw(&Draw { viewports: [0.0, 2.0, 4.0].map(column).into(), ..routed("viewport_array_index", &target) });

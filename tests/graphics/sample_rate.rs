@@ -4,7 +4,7 @@ use crate::canvas::{N, assert_picture, shade, shape};
 use crate::samples::{POSITIONS, assert_samples, pixel_positions};
 use crate::shaders::{cover, finish, fragment, returning_colour};
 use airlift::contract::SAMPLE_COUNT;
-use airlift_test_support::{Air, Draw, Function, Gpu, ImageShape};
+use airlift_test_support::{Air, Draw, Function, Gpu, ImageShape, skip};
 
 fn per_sample() -> Air {
     fragment().builtin("sample_id", "uint", "sample")
@@ -16,6 +16,9 @@ const SLOPING: [[f32; 4]; 3] = [[-1.0, 1.0, 0.0, 1.0], [3.0, 1.0, 0.5, 1.0], [-1
 #[test]
 fn the_position_stays_at_the_centre() {
     let gpu = Gpu::new();
+    if gpu.is_swiftshader() {
+        return skip("SwiftShader gives a sample the depth of another point");
+    }
     let positions = gpu.buffer(&SLOPING);
     let inputs =
         per_sample().body("%z = extractelement <4 x float> %position, i32 2\n%n = uitofp i32 %sample to float");

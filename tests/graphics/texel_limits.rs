@@ -2,8 +2,9 @@
 
 use crate::canvas::{assert_picture, shade};
 use crate::shaders::{TEXTURE, finish, fragment, returning_texel};
+use airlift::Feature;
 use airlift::contract::COMPONENT_BITS;
-use airlift_test_support::vk::{DescriptorType, Format, ImageViewType as Kind};
+use airlift_test_support::vk::{self, DescriptorType, Format, ImageViewType as Kind};
 use airlift_test_support::{Air, Config, Function, Gpu, Grid, ImageShape, skip};
 
 /// A texture's only texels have 5 in red.
@@ -22,6 +23,9 @@ fn reader(kind: &str, access: &str, operands: &str) -> Function<'static> {
 #[test]
 fn a_read_out_of_range_has_alpha_one_if_the_format_has_none() {
     let gpu = Gpu::new();
+    if gpu.skips_without_feature(Feature::RobustImages) {
+        return;
+    }
     let red = ImageShape::new(Format::R32_SFLOAT, 4, 4);
     let row = "<2 x i32> <i32 0, i32 0>";
     // The columns and the rows that are in range.
@@ -62,6 +66,9 @@ fn so_has_that_of_a_writable_cube() {
 #[test]
 fn so_has_that_of_a_texture_buffer_with_robust_buffers() {
     let gpu = Gpu::with(&Config { robustness: true, ..Config::default() });
+    if gpu.skips_without(vk::EXT_ROBUSTNESS2_NAME) {
+        return;
+    }
     let texels = gpu.texel_buffer(Format::R32_SFLOAT, &[5f32; 4]);
     let reader = reader("buffer_1d", "read", "i32 %i");
     let picture = shade(&gpu, reader.texture_buffer(0, DescriptorType::UNIFORM_TEXEL_BUFFER, &texels));

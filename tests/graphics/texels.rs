@@ -129,6 +129,9 @@ fn writes_outside_the_texture_are_dropped() {
 #[test]
 fn texture_buffers_are_read_and_written() {
     let gpu = Gpu::new();
+    if gpu.is_swiftshader() {
+        return skip("SwiftShader writes no texel buffer without a format");
+    }
     let source = gpu.texel_buffer(Format::R8G8B8A8_UNORM, &[[255u8, 0, 0, 255], [0, 255, 0, 0]]);
     let copy = gpu.texel_buffer(RGBA, &[[9f32; 4]; 4]);
     let air = kernel().texture(0, "texture_buffer<float, read>", "texture").texture(

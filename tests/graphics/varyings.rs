@@ -2,6 +2,7 @@
 
 use crate::canvas::{N, assert_picture, target};
 use crate::shaders::{colour, covering, finish, fragment, placing, returning, returning_colour};
+use airlift::Feature;
 use airlift_test_support::{Air, Draw, Gpu, vk};
 
 #[test]
@@ -86,6 +87,9 @@ fn integer_formats_feed_float_attributes() {
 #[test]
 fn vertex_and_instance_ids_include_their_bases() {
     let gpu = Gpu::new();
+    if gpu.skips_without_feature(Feature::DrawParameters) {
+        return;
+    }
     let vertex = ["instance_id", "base_vertex", "base_instance"].iter();
     let vertex = vertex.fold(covering(), |air, name| air.builtin(name, "uint", name));
     let vertex = vertex.varying_out("user(ids)", "uint4", "ids").body(

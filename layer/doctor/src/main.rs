@@ -85,6 +85,7 @@ fn find_layers(entry: &Entry, manifest: Option<&Path>) -> Result<Vec<vk::LayerPr
 struct Finding {
     name: String,
     api_version: u32,
+    reads_without_format: bool,
     /// Or why it will run nothing.
     targets: Result<StageTargets>,
 }
@@ -103,7 +104,8 @@ fn find_devices(entry: &Entry) -> Result<Vec<Finding>> {
             Ok(targets) if targets.kernel.vulkan_minor == 0 => Err(anyhow!("Airlift needs Vulkan 1.1")),
             other => other,
         };
-        findings.push(Finding { name, api_version: properties.api_version, targets });
+        let reads_without_format = probe.reads_without_format(physical_device);
+        findings.push(Finding { name, api_version: properties.api_version, reads_without_format, targets });
     }
     Ok(findings)
 }
@@ -111,10 +113,10 @@ fn find_devices(entry: &Entry) -> Result<Vec<Finding>> {
 /// Says what each device will run. One that runs Metal functions is enough.
 fn check_devices(entry: &Entry) -> Result<()> {
     let findings = find_devices(entry)?;
-    for Finding { name, api_version, targets } in &findings {
+    for Finding { name, api_version, reads_without_format, targets } in &findings {
         println!("device: {name}, Vulkan {}", format_version(*api_version));
         match targets {
-            Ok(targets) => verdicts::print(targets)?,
+            Ok(targets) => verdicts::print(targets, *reads_without_format)?,
             Err(error) => println!("  will run nothing: {error:#}"),
         }
     }

@@ -49,6 +49,21 @@ impl Probe {
         unsafe { self.instance.get_physical_device_properties(physical_device) }
     }
 
+    /// Whether a shader may read the commonest format of `read_write` textures without naming it, which AIR never does.
+    pub fn reads_without_format(&self, physical_device: vk::PhysicalDevice) -> bool {
+        // SAFETY: the handle is one of this instance's.
+        let features = unsafe { self.instance.get_physical_device_features(physical_device) };
+        if self.properties(physical_device).api_version < vk::API_VERSION_1_3 {
+            return features.shader_storage_image_read_without_format != vk::FALSE;
+        }
+        let format = vk::Format::R32_SFLOAT;
+        let mut flags = vk::FormatProperties3::default();
+        let mut properties = vk::FormatProperties2::default().push_next(&mut flags);
+        // SAFETY: the same handle, and Vulkan 1.3 has the chained structure.
+        unsafe { self.instance.get_physical_device_format_properties2(physical_device, format, &mut properties) };
+        flags.optimal_tiling_features.contains(vk::FormatFeatureFlags2::STORAGE_READ_WITHOUT_FORMAT)
+    }
+
     pub fn targets(&self, physical_device: vk::PhysicalDevice) -> Result<StageTargets> {
         self.with_device(physical_device, |device| {
             Ok(StageTargets {

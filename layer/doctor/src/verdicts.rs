@@ -4,7 +4,7 @@
 //! Where the translator has ways round a missing feature, it is asked: a small function is translated for the device.
 
 use airlift::Feature::{self, *};
-use airlift::{Library, Options, StageTargets, Target, contract};
+use airlift::{Features, Library, Options, StageTargets, Target, contract};
 use anyhow::Result;
 use std::cmp::Ordering;
 
@@ -30,7 +30,8 @@ const TRANSLATED: &[(&str, &str, u32)] = &[
 
 /// Each part of Metal that stands or falls with some Vulkan features.
 const DIRECT: &[(&str, &[Feature])] = &[
-    ("writable textures", &[ReadWithoutFormat, WriteWithoutFormat]),
+    ("writable textures", &[WriteWithoutFormat]),
+    ("read_write textures", &[ReadWithoutFormat, WriteWithoutFormat]),
     ("cube arrays", &[CubeArray]),
     ("writes from vertex and fragment functions", &[VertexStores, FragmentStores]),
     ("clip distances", &[ClipDistance]),
@@ -42,7 +43,7 @@ const DIRECT: &[(&str, &[Feature])] = &[
     ("mesh and object functions", &[MeshShader, TaskShader]),
 ];
 
-pub fn print(targets: &StageTargets) -> Result<()> {
+pub fn print(targets: &StageTargets, reads_without_format: bool) -> Result<()> {
     print_limits(&targets.kernel);
     let probes = Library::open(PROBES)?;
     for &(description, name, threads) in TRANSLATED {
@@ -56,8 +57,14 @@ pub fn print(targets: &StageTargets) -> Result<()> {
             Err(refusal) => println!("  will not run: {description} ({})", refusal.cause),
         }
     }
+
+    // The layer leaves this to each format on Vulkan 1.3, so its target does not tell.
+    let mut features = targets.kernel.features;
+    if !reads_without_format {
+        features.remove(ReadWithoutFormat);
+    }
     for (description, needed) in DIRECT {
-        print_direct_verdict(description, needed, &targets.kernel);
+        print_direct_verdict(description, needed, features);
     }
     Ok(())
 }
@@ -79,10 +86,10 @@ fn print_limits(kernel: &Target) {
     println!("  workgroups: up to {invocations} invocations and {memory} bytes");
 }
 
-fn print_direct_verdict(description: &str, needed: &[Feature], target: &Target) {
+fn print_direct_verdict(description: &str, needed: &[Feature], features: Features) {
     let mut missing = Vec::new();
     for &feature in needed {
-        if !target.features.contains(feature) {
+        if !features.contains(feature) {
             missing.push(feature.name());
         }
     }

@@ -147,6 +147,7 @@ fn set_driver_quirks(target: &mut Target, properties: &vk::PhysicalDevicePropert
     if is_named("SwiftShader".as_bytes()) {
         target.leaky_loops = true;
         target.inexact_unsigned_conversion = true;
+        target.faulty_samplers = true;
         // It also computes wrong results in some loops that it is asked to unroll.
         target.slow_compiler = true;
     }

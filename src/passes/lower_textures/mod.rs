@@ -9,14 +9,17 @@
 //! | [`pixels`] | Any read may take pixel coordinates | Only a plain sample of the first level may |
 //! | [`offsets`] | An offset may vary | It is constant, without `maintenance8` |
 //! | [`writes`] | Integers saturate | One that the format cannot hold is undefined |
+//!
+//! [`swiftshader`] works round the faults of one driver.
 
 mod offsets;
 mod pixels;
 mod roles;
 mod sampling;
+mod swiftshader;
 mod writes;
 
-use crate::Features;
+use crate::Target;
 use crate::error::Result;
 use crate::ir::{Body, Builder, ImageAction, ImageOp, ObjectKind, Op, Type, Value, Values};
 use roles::Roles;
@@ -31,8 +34,8 @@ pub fn is_needed(body: &Body) -> bool {
 }
 
 /// Returns the warnings.
-pub fn run(b: &mut Builder, features: Features) -> Result<Vec<String>> {
-    let mut lowering = Lowering { features, roles: Roles::default(), warnings: Warnings::new() };
+pub fn run(b: &mut Builder, target: &Target) -> Result<Vec<String>> {
+    let mut lowering = Lowering { target, roles: Roles::default(), warnings: Warnings::new() };
     b.rewrite(|b, value| match b[value].op {
         Op::Image(op) if op.action.takes_sampler() => lowering.sampling(b, op, value).map(Some),
         Op::Image(op) if op.action == ImageAction::Write => {
@@ -44,17 +47,37 @@ pub fn run(b: &mut Builder, features: Features) -> Result<Vec<String>> {
     Ok(lowering.warnings.into_iter().collect())
 }
 
-struct Lowering {
-    features: Features,
+struct Lowering<'a> {
+    target: &'a Target,
     roles: Roles,
     warnings: Warnings,
 }
 
-impl Lowering {
+impl Lowering<'_> {
     /// Appends the new form of `op`, which defines `value`, and gives its result.
     fn sampling(&mut self, b: &mut Builder, op: ImageOp, value: Value) -> Result<Value> {
-        let results = self.sampling_results(b, Sampling::read(b, op, value)?)?;
+        let sampling = Sampling::read(b, op, value)?;
+        let results = if self.target.faulty_samplers {
+            self.results_with_faulty_samplers(b, sampling)?
+        } else {
+            self.sampling_results(b, sampling)?
+        };
         Ok(if b.ty(value) == Type::Tuple { b.make_tuple(&results) } else { results[0] })
+    }
+
+    fn results_with_faulty_samplers(&mut self, b: &mut Builder, sampling: Sampling) -> Result<Values> {
+        let index = b[sampling.sampler].args[0];
+        let mut choices = Vec::new();
+        for choice in swiftshader::for_each_sampler(b, &sampling)? {
+            choices.push(self.sampling_results(b, choice)?);
+        }
+        let mut results = Values::new();
+        for component in 0..choices[0].len() {
+            let values: Values = choices.iter().map(|choice| choice[component]).collect();
+            results.push(b.select_by_index(index, &values));
+        }
+        swiftshader::clamp_chosen_level(b, &sampling, &mut results);
+        Ok(results)
     }
 
     fn sampling_results(&mut self, b: &mut Builder, mut sampling: Sampling) -> Result<Values> {
@@ -67,7 +90,7 @@ impl Lowering {
         {
             pixels::normalize(b, &mut sampling, state);
         }
-        if offsets::must_emulate(b, &sampling, self.features) {
+        if offsets::must_emulate(b, &sampling, self.target.features) {
             return Ok(offsets::emulate(b, sampling, &mut self.warnings));
         }
         Ok(sampling.append(b))

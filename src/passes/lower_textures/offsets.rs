@@ -5,7 +5,7 @@
 
 use super::Warnings;
 use super::sampling::{Kind, Sampling};
-use crate::ir::{Body, Builder, Cast, ImageAction, ImageOp, Level, Op, Type, Unary, Value, Values};
+use crate::ir::{Body, Builder, Cast, Level, Op, Type, Unary, Value, Values};
 use crate::math::float::common::mix;
 use crate::{Feature, Features, Filter};
 use std::iter::zip;
@@ -94,10 +94,7 @@ fn compute_level(b: &mut Builder, sampling: &Sampling, warnings: &mut Warnings) 
         ));
     }
 
-    let count_op = ImageOp::new(sampling.shape, None, ImageAction::LevelCount);
-    let count = b.image(count_op, Type::I32, &[sampling.texture])[0];
-    let count = b.cast(Cast::UnsignedToFloat, count, Type::F32);
-    let last = b.fsub(count, 1.0);
+    let last = sampling.last_level(b);
     level = b.fmin(level, last);
     level = b.fmax(level, 0.0);
     if sampling.state.is_some_and(|state| state.mip_filter == Some(Filter::Linear)) {

@@ -117,6 +117,14 @@ impl Sampling {
         }
     }
 
+    /// The number of the texture's last level, as a float.
+    pub fn last_level(&self, b: &mut Builder) -> Value {
+        let op = ImageOp::new(self.shape, None, ImageAction::LevelCount);
+        let count = b.image(op, Type::I32, &[self.texture])[0];
+        let count = b.cast(Cast::UnsignedToFloat, count, Type::F32);
+        b.fsub(count, 1.0)
+    }
+
     /// The texels of `level` along each axis of the position, as floats.
     pub fn extents(&self, b: &mut Builder, level: Value) -> Values {
         let size = b.image_size(self.shape, self.texture, level);

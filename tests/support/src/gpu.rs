@@ -69,7 +69,7 @@ impl Gpu {
         );
         let mut robustness =
             vk::PhysicalDeviceRobustness2FeaturesEXT::default().null_descriptor(true).robust_buffer_access2(true);
-        if config.robustness {
+        if config.robustness && instance.offers(vk::EXT_ROBUSTNESS2_NAME) {
             extensions.push(vk::EXT_ROBUSTNESS2_NAME.as_ptr());
             info = info.push_next(&mut robustness);
         }
@@ -107,9 +107,17 @@ impl Gpu {
     }
 
     pub fn is_lavapipe(&self) -> bool {
+        self.is_named("llvmpipe")
+    }
+
+    pub fn is_swiftshader(&self) -> bool {
+        self.is_named("SwiftShader")
+    }
+
+    fn is_named(&self, start: &str) -> bool {
         // SAFETY: the handle is the instance's own.
         let properties = unsafe { self.instance.get_physical_device_properties(self.physical) };
-        properties.device_name_as_c_str().is_ok_and(|name| name.to_bytes().starts_with(b"llvmpipe"))
+        properties.device_name_as_c_str().is_ok_and(|name| name.to_bytes().starts_with(start.as_bytes()))
     }
 
     /// Pairs a failed call with the one message that the layer must have sent for it.

@@ -3,6 +3,8 @@
 //! libtest has no such outcome: a test that returns early counts as passed, and what it prints is hidden.
 
 use crate::{Gpu, Instance};
+use airlift::Feature;
+use ash::vk;
 use std::ffi::CStr;
 use std::io::{self, Write};
 use std::{env, thread};
@@ -44,5 +46,16 @@ impl Gpu {
     #[must_use]
     pub fn skips_without(&self, extension: &CStr) -> bool {
         self.instance.skips_without(extension)
+    }
+
+    /// Whether the layer could not enable `feature`. If so, the test has been reported as [skipped](skip).
+    #[track_caller]
+    #[must_use]
+    pub fn skips_without_feature(&self, feature: Feature) -> bool {
+        let is_missing = !self.target(vk::ShaderStageFlags::FRAGMENT).features.contains(feature);
+        if is_missing {
+            skip(&format!("the driver lacks {feature}"));
+        }
+        is_missing
     }
 }
