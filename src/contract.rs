@@ -26,6 +26,8 @@ pub const FIRST_CONSTEXPR_SAMPLER_BINDING: u32 = 176;
 pub const FIRST_INPUT_ATTACHMENT_BINDING: u32 = 192;
 /// The binding of the first [`ResourceArray`](crate::layout::ResourceArray). The others follow.
 pub const FIRST_ARRAY_BINDING: u32 = 200;
+/// The binding of the first [`ImplicitBuffer`](crate::layout::ImplicitBuffer). The others follow.
+pub const FIRST_IMPLICIT_BUFFER_BINDING: u32 = 206;
 /// What stands for the grid of `dispatchThreads` in a [`PLACE`] constant. The grid has no binding of its own.
 pub const GRID_BINDING: u32 = 255;
 
@@ -47,8 +49,30 @@ pub const SAMPLE_COUNT: u32 = 0x10008;
 pub const SIGNED_ATTRIBUTES: u32 = 0x10009;
 /// The same for `UINT` formats.
 pub const UNSIGNED_ATTRIBUTES: u32 = 0x1000A;
+/// `indexType` of a kernel's stage input descriptor, as an `MTLIndexType`.
+pub const STAGE_IN_INDEX_TYPE: u32 = 0x1000B;
+/// `indexBufferIndex` of that descriptor.
+pub const STAGE_IN_INDEX_BUFFER: u32 = 0x1000C;
+/// Non-zero: a stage-in region is bound. Otherwise the region is the grid.
+pub const STAGE_IN_REGION: u32 = 0x1000D;
 /// Plus n: the number of descriptors in the array whose default binding is [`FIRST_ARRAY_BINDING`] + n.
 pub const ARRAY_LENGTH: u32 = 0x10020;
+/// `tessellationPartitionMode`, as an `MTLTessellationPartitionMode`.
+pub const PARTITION_MODE: u32 = 0x10028;
+/// `tessellationOutputWindingOrder`, as an `MTLWinding`.
+pub const TESSELLATION_WINDING: u32 = 0x10029;
+/// `maxTessellationFactor`, which is 16 by default.
+pub const MAX_TESSELLATION_FACTOR: u32 = 0x1002A;
+/// `tessellationFactorStepFunction`, as an `MTLTessellationFactorStepFunction`.
+pub const FACTOR_STEP_FUNCTION: u32 = 0x1002B;
+/// Non-zero for `tessellationFactorScaleEnabled`.
+pub const FACTOR_SCALE_ENABLED: u32 = 0x1002C;
+/// `tessellationControlPointIndexType`, as an `MTLTessellationControlPointIndexType`.
+pub const CONTROL_POINT_INDEX_TYPE: u32 = 0x1002D;
+/// Non-zero if the draws have a `patchIndexBuffer`.
+pub const PATCH_INDICES: u32 = 0x1002E;
+/// `numberOfPatchControlPoints`, for a function that does not declare it.
+pub const CONTROL_POINT_COUNT: u32 = 0x1002F;
 /// Plus n: the length in bytes of `[[threadgroup(n)]]`.
 pub const THREADGROUP_MEMORY_LENGTH: u32 = 0x10100;
 /// Plus n: the buffer that `[[buffer(n)]]` is the same as, or [`NIL`].
@@ -60,6 +84,18 @@ pub const NIL_TEXTURE: u32 = 0x10300;
 pub const COMPONENT_BITS: u32 = 0x10400;
 /// Plus n: the same for the integer output `[[color(n)]]`.
 pub const COLOR_COMPONENT_BITS: u32 = 0x10480;
+/// Plus n: the `MTLVertexFormat` of `[[attribute(n)]]` in a post-tessellation function or a kernel.
+pub const ATTRIBUTE_FORMAT: u32 = 0x10800;
+/// Plus n: its `offset` in bytes.
+pub const ATTRIBUTE_OFFSET: u32 = 0x10820;
+/// Plus n: its `bufferIndex`.
+pub const ATTRIBUTE_BUFFER: u32 = 0x10840;
+/// Plus n: the `stride` in bytes of the attributes in `[[buffer(n)]]`.
+pub const LAYOUT_STRIDE: u32 = 0x10860;
+/// Plus n: their `stepFunction`, as an `MTLStepFunction`.
+pub const LAYOUT_STEP_FUNCTION: u32 = 0x10880;
+/// Plus n: their `stepRate`.
+pub const LAYOUT_STEP_RATE: u32 = 0x108A0;
 /// The value of a [`SAME_AS`] constant for a nil buffer, and of a [`NIL_TEXTURE`] constant.
 pub const NIL: u32 = u32::MAX;
 /// Plus an argument's default binding: its [`Place`](crate::layout::Place), as `set << 24 | element << 16 | binding`.

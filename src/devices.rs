@@ -41,7 +41,7 @@ impl StageTargets {
     /// A function that is no stage of a pipeline gets the kernels' target.
     pub fn of(&self, stage: Stage) -> &Target {
         match stage {
-            Stage::Vertex => &self.vertex,
+            Stage::Vertex | Stage::TessellationControl | Stage::TessellationEvaluation => &self.vertex,
             Stage::Fragment => &self.fragment,
             Stage::Mesh => &self.mesh,
             Stage::Object => &self.object,

@@ -1,10 +1,10 @@
 //! The kinds of Metal function.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// The kind of a Metal function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -18,6 +18,10 @@ pub enum Stage {
     Intersection,
     /// Unqualified, external or of a kind that is newer than this reader.
     Other,
+    /// The stage that is supplied ahead of a post-tessellation function. No function of a library is of this kind.
+    TessellationControl,
+    /// What a post-tessellation function runs as. Its library lists it as a vertex function.
+    TessellationEvaluation,
 }
 
 impl Stage {
@@ -30,6 +34,11 @@ impl Stage {
         }
     }
 
+    /// Whether the stage's result is one vertex.
+    pub(crate) fn returns_vertex(self) -> bool {
+        matches!(self, Stage::Vertex | Stage::TessellationEvaluation)
+    }
+
     /// Whether the stage runs in threadgroups.
     pub fn has_threadgroups(self) -> bool {
         matches!(self, Stage::Kernel | Stage::Mesh | Stage::Object)
@@ -38,6 +47,10 @@ impl Stage {
 
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
+        match self {
+            Stage::TessellationControl => f.pad("tessellation control"),
+            Stage::TessellationEvaluation => f.pad("tessellation evaluation"),
+            _ => f.pad(&format!("{self:?}").to_lowercase()),
+        }
     }
 }

@@ -3,7 +3,7 @@
 use crate::contract::{CONVENTION, PLACE};
 use crate::error::{Cause, Error, Result};
 use crate::layout::{Argument, Convention, Layout, Place};
-use crate::{Interpolation, Target, Varying};
+use crate::{Interpolation, Stage, Target, Varying};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -34,9 +34,16 @@ pub struct Options {
     /// The pipeline layout, which conventions count off and which gives each argument its type of descriptor.
     #[serde(default, skip_serializing_if = "Layout::is_unknown")]
     pub layout: Layout,
+    /// For a post-tessellation function: one of its [supplied stages](Self::SUPPLIED_STAGES), to translate in place of
+    /// the function itself. Any other stage is refused, unless the function runs as that one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stage: Option<Stage>,
 }
 
 impl Options {
+    /// The stages that a pipeline needs ahead of a post-tessellation function.
+    pub const SUPPLIED_STAGES: [Stage; 2] = [Stage::Vertex, Stage::TessellationControl];
+
     /// Sets the constant that chooses `convention`, and [`Self::flip_y`] as that convention has it.
     pub fn set_convention(&mut self, convention: Convention) {
         self.constants.set_u32(CONVENTION, convention.number());
@@ -66,6 +73,7 @@ impl Default for Options {
             multisampled: false,
             specializable: true,
             layout: Layout::default(),
+            stage: None,
         }
     }
 }

@@ -28,6 +28,7 @@ pub fn reflect(
     let buffers_by_address = buffers_by_address(program);
     let mut warnings: Vec<String> = used(&interface.warnings, emitted).collect();
     warnings.dedup();
+    warnings.extend_from_slice(&interface.general_warnings);
     warnings.extend(size_warning(program));
     warnings.extend(sample_count_warning(program));
     warnings.extend(comparison_warning(program));
@@ -41,7 +42,8 @@ pub fn reflect(
         buffers: buffers(program, &buffers_by_address),
         buffers_by_address,
         constants,
-        attributes: used(&interface.attributes, emitted).collect(),
+        attributes: used(&interface.attributes, emitted).chain(interface.fetched_attributes.clone()).collect(),
+        tessellation: interface.tessellation.clone(),
         varyings: used(&interface.varyings, emitted).collect(),
         interpolations: used(&interface.interpolations, emitted).collect(),
         uses_sample_count: interface.uses_sample_count,

@@ -1,5 +1,9 @@
 //! What a translated function needs from the application.
 
+mod tessellation;
+
+pub use tessellation::*;
+
 use crate::layout::{Argument, Convention, DescriptorType, Layout};
 use crate::{Descriptor, Features, Stage};
 use serde::ser::SerializeMap;
@@ -28,8 +32,11 @@ pub struct Reflection {
     pub buffers: Vec<BufferArgument>,
     /// The function constants that it declares.
     pub constants: Vec<FunctionConstant>,
-    /// The vertex attributes that it reads.
+    /// The attributes that it reads.
     pub attributes: Vec<Attribute>,
+    /// `None` unless it is a post-tessellation function. JSON then leaves it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tessellation: Option<Tessellation>,
     /// What a vertex or mesh function writes, or a fragment function reads.
     pub varyings: Vec<Varying>,
     /// How a fragment function interpolates the floats among those, by [`Varying::key`], unless in the default way. It is
@@ -287,6 +294,21 @@ pub struct Attribute {
     /// Its Metal type.
     #[serde(rename = "type")]
     pub type_name: String,
+    /// Where a post-tessellation function or a kernel fetches it from. `None` if it is Vulkan's vertex input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<AttributeSource>,
+}
+
+/// Where an attribute lies in a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct AttributeSource {
+    /// The buffer.
+    pub buffer: Argument,
+    /// The bytes ahead of it in an element.
+    pub offset: u32,
+    /// The bytes from one element to the next.
+    pub stride: u32,
 }
 
 /// A value that passes from a vertex or mesh function to a fragment function.

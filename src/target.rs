@@ -89,6 +89,9 @@ features! {
     RuntimeArrays = "runtimeDescriptorArray",
     UniformTexelBufferIndexing = "shaderUniformTexelBufferArrayNonUniformIndexing",
     StorageTexelBufferIndexing = "shaderStorageTexelBufferArrayNonUniformIndexing",
+    Tessellation = "tessellationShader",
+    PostDepthCoverage = "VK_EXT_post_depth_coverage",
+    Multiview = "multiview",
 }
 
 impl Feature {

@@ -7,6 +7,7 @@ use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::import::Importer;
 use crate::intrinsics::Context;
 use crate::ir::Usages;
+use crate::layout::{Convention, Layout};
 use crate::passes::{self, Launch, Observer, Pass};
 use crate::places::Places;
 use crate::places::locator::Locator;
@@ -52,6 +53,19 @@ impl Function<'_> {
         constants.map_err(|cause| Error::in_function(self.name(), cause))
     }
 
+    /// The stage that the function runs as. For a post-tessellation function that is not [`Self::stage`], and only its
+    /// bitcode tells.
+    pub fn pipeline_stage(&self) -> Result<Stage, Error> {
+        if self.stage() != Stage::Vertex {
+            return Ok(self.stage());
+        }
+        let stage = with_large_stack(|| {
+            let module = Module::read(self.bitcode())?;
+            stage::choose_stage(&EntryPoint::find(&module, self.name(), Stage::Vertex)?, None)
+        });
+        stage.map_err(|error| error.with_function(self.name()))
+    }
+
     /// Decodes all of the function's bitcode without translating it, and counts its instructions.
     pub fn decode(&self) -> Result<usize, Error> {
         with_large_stack(|| count_instructions(self.bitcode())).map_err(|cause| Error::in_function(self.name(), cause))
@@ -59,8 +73,23 @@ impl Function<'_> {
 
     fn translate_observed(&self, options: &Options, observer: Observer) -> Result<Shader, Error> {
         let translated = with_large_stack(|| translate(self, options, observer));
-        translated.map_err(|error| error.with_function(self.name()))
+        let mut shader = translated.map_err(|error| error.with_function(self.name()))?;
+        if let Some(tessellation) = &mut shader.reflection.tessellation {
+            let control = self.translate(&control_stage_options(options))?.reflection;
+            tessellation.control_bindings = control.bindings;
+            tessellation.control_push_constants = control.push_constants;
+        }
+        Ok(shader)
     }
+}
+
+/// How to find what the control stage of a function uses. The layout is as another stage sees it, so it is left out.
+fn control_stage_options(evaluation: &Options) -> Options {
+    let mut options = evaluation.clone();
+    options.stage = Some(Stage::TessellationControl);
+    options.layout = Layout::default();
+    options.set_convention(Convention::Airlift);
+    options
 }
 
 fn count_instructions(bitcode: &[u8]) -> Result<usize> {
@@ -78,9 +107,9 @@ fn translate(function: &Function, options: &Options, observer: Observer) -> Resu
     check_lane_count("subgroup size", options.target.subgroup_size, MAX_SUBGROUP_SIZE)?;
     check_lane_count("SIMD width", options.target.simd_width, MAX_SIMD_WIDTH)?;
     stage::check_is_pipeline_stage(function.stage())?;
-    let locator = Locator::new(options, function.stage())?;
     let module = Module::read(function.bitcode())?;
     let entry = EntryPoint::find(&module, function.name(), function.stage())?;
+    let locator = Locator::new(options, stage::choose_stage(&entry, options.stage)?)?;
 
     let translated = translate_entry(&module, &entry, options, locator, observer);
     match SetBuffer::find(&entry, locator.convention)? {
@@ -96,7 +125,7 @@ fn translate_entry(
     locator: Locator,
     observer: Observer,
 ) -> Result<Shader, Error> {
-    let stage = entry.stage;
+    let stage = locator.stage;
     let target = &options.target;
     let max_threads = max_threads(entry);
     let launch = launch(options, stage, max_threads)?;

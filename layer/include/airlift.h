@@ -24,6 +24,14 @@ extern "C" {
 #define AIRLIFT_BINDING_TEXTURE_BUFFERS 202u
 #define AIRLIFT_BINDING_WRITABLE_TEXTURE_BUFFERS 203u
 #define AIRLIFT_BINDING_SAMPLERS 204u
+/* The buffers that Metal binds outside the argument table. The first two are for the TESSELLATION_CONTROL stage. */
+#define AIRLIFT_BINDING_TESSELLATION_FACTORS 206u
+#define AIRLIFT_BINDING_FACTOR_STATE 207u
+#define AIRLIFT_BINDING_PATCH_INDICES 208u
+#define AIRLIFT_BINDING_CONTROL_POINT_INDICES 209u
+#define AIRLIFT_BINDING_STAGE_IN 210u
+#define AIRLIFT_BINDING_PATCH_DATA 211u
+#define AIRLIFT_BINDING_STAGE_IN_REGION 212u
 
 /* Reserved specialization constants, each a uint32_t. [[function_constant(n)]] is constant n. */
 #define AIRLIFT_CONSTANT_THREADGROUP_SIZE(axis) (0x10000u + (axis))
@@ -35,6 +43,9 @@ extern "C" {
 #define AIRLIFT_CONSTANT_SAMPLE_COUNT 0x10008u
 #define AIRLIFT_CONSTANT_SIGNED_ATTRIBUTES 0x10009u
 #define AIRLIFT_CONSTANT_UNSIGNED_ATTRIBUTES 0x1000Au
+#define AIRLIFT_CONSTANT_STAGE_IN_INDEX_TYPE 0x1000Bu
+#define AIRLIFT_CONSTANT_STAGE_IN_INDEX_BUFFER 0x1000Cu
+#define AIRLIFT_CONSTANT_STAGE_IN_REGION 0x1000Du
 #define AIRLIFT_CONSTANT_ARRAY_LENGTH(binding) (0x10020u + (binding) - AIRLIFT_BINDING_TEXTURES)
 #define AIRLIFT_CONSTANT_THREADGROUP_MEMORY_LENGTH(n) (0x10100u + (n))
 #define AIRLIFT_CONSTANT_SAME_AS(n) (0x10200u + (n))
@@ -42,6 +53,24 @@ extern "C" {
 #define AIRLIFT_CONSTANT_COMPONENT_BITS(n) (0x10400u + (n))
 #define AIRLIFT_CONSTANT_COLOR_COMPONENT_BITS(n) (0x10480u + (n))
 #define AIRLIFT_NIL 0xFFFFFFFFu
+
+/* The tessellation state of a render pipeline descriptor. The values and their defaults are Metal's. */
+#define AIRLIFT_CONSTANT_PARTITION_MODE 0x10028u
+#define AIRLIFT_CONSTANT_TESSELLATION_WINDING 0x10029u
+#define AIRLIFT_CONSTANT_MAX_TESSELLATION_FACTOR 0x1002Au
+#define AIRLIFT_CONSTANT_FACTOR_STEP_FUNCTION 0x1002Bu
+#define AIRLIFT_CONSTANT_FACTOR_SCALE_ENABLED 0x1002Cu
+#define AIRLIFT_CONSTANT_CONTROL_POINT_INDEX_TYPE 0x1002Du
+#define AIRLIFT_CONSTANT_PATCH_INDICES 0x1002Eu
+#define AIRLIFT_CONSTANT_CONTROL_POINT_COUNT 0x1002Fu
+
+/* The vertex descriptor of a post-tessellation function, or the stage input descriptor of a kernel. */
+#define AIRLIFT_CONSTANT_ATTRIBUTE_FORMAT(n) (0x10800u + (n))
+#define AIRLIFT_CONSTANT_ATTRIBUTE_OFFSET(n) (0x10820u + (n))
+#define AIRLIFT_CONSTANT_ATTRIBUTE_BUFFER(n) (0x10840u + (n))
+#define AIRLIFT_CONSTANT_LAYOUT_STRIDE(n) (0x10860u + (n))
+#define AIRLIFT_CONSTANT_LAYOUT_STEP_FUNCTION(n) (0x10880u + (n))
+#define AIRLIFT_CONSTANT_LAYOUT_STEP_RATE(n) (0x108A0u + (n))
 
 /* The values of AIRLIFT_CONSTANT_CONVENTION. */
 #define AIRLIFT_CONVENTION_AIRLIFT 0u
@@ -54,6 +83,12 @@ extern "C" {
 #define AIRLIFT_CONSTANT_PLACE_OF_GRID AIRLIFT_CONSTANT_PLACE(255u)
 #define AIRLIFT_PLACE(set, binding, element) ((uint32_t)(set) << 24 | (uint32_t)(element) << 16 | (uint32_t)(binding))
 #define AIRLIFT_PLACE_IN_PUSH_CONSTANTS(offset) AIRLIFT_PLACE(255u, offset, 0u)
+
+/* What AIRLIFT_BINDING_FACTOR_STATE holds. */
+typedef struct VkFactorStateAIRLIFT {
+    float scale;             /* of setTessellationFactorScale: */
+    uint32_t instanceStride; /* of setTessellationFactorBuffer:, in bytes */
+} VkFactorStateAIRLIFT;
 
 typedef struct VkFunctionAIRLIFT {
     const char *pName;        /* valid until the module is destroyed */

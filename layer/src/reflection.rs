@@ -72,7 +72,9 @@ pub fn list_functions(context: &Context, module: vk::ShaderModule) -> Result<Vec
     let module = context.modules.get(module).ok_or(NOT_AN_AIR_MODULE)?;
     let mut functions = Vec::new();
     for (function, name) in module.library.functions().zip(module.c_names()) {
-        functions.push(Function { name: name.as_ptr(), stage: vulkan_stage(function.stage()) });
+        // A function that cannot be read is refused when it is used.
+        let stage = function.pipeline_stage().unwrap_or(function.stage());
+        functions.push(Function { name: name.as_ptr(), stage: vulkan_stage(stage) });
     }
     Ok(functions)
 }
@@ -89,7 +91,7 @@ pub fn reflect(context: &Context, stage: &Valid<vk::PipelineShaderStageCreateInf
     if air.convention().is_counting() {
         options.constants.set_u32(contract::CONVENTION, Convention::Airlift.number());
     }
-    let has_threadgroups = !air.stage.intersects(Stages::VERTEX | Stages::FRAGMENT);
+    let has_threadgroups = !air.stage.intersects(Stages::ALL_GRAPHICS);
     let has_size = air.constants.get(contract::THREADGROUP_SIZE).is_some();
     options.specializable = has_threadgroups && !has_size;
     if options.specializable && air.stage == Stages::COMPUTE {
@@ -111,7 +113,11 @@ fn lift_workgroup_limits(target: &mut airlift::Target) {
 impl Reflection {
     fn new(device: &Device, source: &airlift::Reflection, stage: Stages) -> Self {
         let arena = Bump::new();
-        let bindings = source.bindings.iter().map(|binding| Binding::new(&arena, device, binding, stage));
+        let mut bindings: Vec<_> =
+            source.bindings.iter().map(|binding| Binding::new(&arena, device, binding, stage)).collect();
+        for binding in source.tessellation.iter().flat_map(|tessellation| &tessellation.control_bindings) {
+            bindings.push(Binding::new(&arena, device, binding, Stages::TESSELLATION_CONTROL));
+        }
         let constants = source
             .constants
             .iter()
@@ -119,7 +125,7 @@ impl Reflection {
         let attributes =
             source.attributes.iter().map(|input| Variable::new(&arena, &input.name, &input.type_name, input.location));
         Self {
-            bindings: Array::new(&arena, bindings),
+            bindings: Array::new(&arena, bindings.into_iter()),
             constants: Array::new(&arena, constants),
             attributes: Array::new(&arena, attributes),
             buffers_by_address: bit_mask(&source.buffers_by_address),
@@ -185,6 +191,7 @@ fn vulkan_stage(stage: Stage) -> Stages {
     match stage {
         Stage::Kernel => Stages::COMPUTE,
         Stage::Vertex => Stages::VERTEX,
+        Stage::TessellationEvaluation => Stages::TESSELLATION_EVALUATION,
         Stage::Fragment => Stages::FRAGMENT,
         Stage::Mesh => Stages::MESH_EXT,
         Stage::Object => Stages::TASK_EXT,

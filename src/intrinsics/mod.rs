@@ -10,6 +10,7 @@ mod atomic;
 mod barrier;
 mod call;
 mod combination;
+pub mod fetch;
 mod fragment;
 mod function_constant;
 mod matrix;
@@ -51,6 +52,8 @@ pub struct Context<'a> {
     pub mesh: Option<mesh::Mesh>,
     /// The samples of a fragment function's targets.
     pub samples: Samples,
+    /// Those of a post-tessellation function that has any.
+    pub control_points: Option<fetch::ControlPoints>,
 }
 
 impl<'a> Context<'a> {
@@ -62,6 +65,7 @@ impl<'a> Context<'a> {
             coherence: Coherence::None,
             mesh: None,
             samples: Samples::default(),
+            control_points: None,
         }
     }
 }
@@ -89,6 +93,11 @@ pub fn expand(b: &mut Builder, call: &Call, context: &mut Context) -> Result<Val
 
 /// The families need not check the types of their results.
 fn expand_by_family(b: &mut Builder, call: &Call, context: &mut Context) -> Result<Values> {
+    if let Some(points) = &context.control_points
+        && points.answers(call.name)
+    {
+        return points.expand(b, call);
+    }
     if let Some(name) = call.name.strip_prefix(runtime::PREFIX) {
         return runtime::expand(b, call, name, context.target);
     }

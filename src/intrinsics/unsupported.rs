@@ -20,7 +20,7 @@ const PARTS: &[Part] = &[
         description: "indirect command buffers",
         words: &["command_buffer", "compute_command", "render_command", "pipeline_state"],
     },
-    Part { description: "tessellation", words: &["patch", "patches"] },
+    Part { description: "patches outside a post-tessellation function", words: &["patch", "patches"] },
     Part { description: "pull-model interpolation", words: &["air.interpolate"] },
 ];
 
@@ -59,10 +59,9 @@ mod tests {
     #[test]
     fn a_whole_word_names_its_part_of_metal() {
         let cases = [
-            ("air.get_num_patch_control_points", "tessellation"),
+            ("air.get_num_patch_control_points", "patches outside a post-tessellation function"),
             ("air.concurrent_dispatch_threads_compute_command", "indirect command buffers"),
             ("air.draw_patches_render_command", "indirect command buffers"),
-            ("air.dispatch_patch", "tessellation"),
             ("air.get_extent_private_tensor.i32", "Metal 4 tensors"),
             ("__tensorops_impl_matmul2d_op_run", "Metal 4 tensors"),
             ("air.get_size_visible_function_table", "visible functions"),

@@ -5,6 +5,7 @@
 
 use super::{Body, TextureType, Value};
 use crate::SamplerState;
+use crate::layout::ImplicitBuffer;
 use std::ops::Index;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -112,6 +113,7 @@ pub enum BufferSlot {
     Argument(u32),
     /// The addresses of the buffers that are passed by address.
     AddressTable,
+    Implicit(ImplicitBuffer),
 }
 
 /// The class of memory that holds a buffer, which limits how it can be accessed.

@@ -73,6 +73,11 @@ pub enum Builtin {
     PointIndices,
     LineIndices,
     TriangleIndices,
+    PatchVertices,
+    TessLevelOuter,
+    TessLevelInner,
+    TessCoord,
+    ViewIndex,
 }
 
 /// What a port is connected to.
@@ -94,6 +99,7 @@ pub struct Qualifiers {
     pub centroid: bool,
     pub per_sample: bool,
     pub per_primitive: bool,
+    pub per_patch: bool,
     pub invariant: bool,
 }
 
@@ -106,7 +112,8 @@ pub struct Port {
     pub components: u32,
     /// Where it starts in a location that it shares.
     pub first_component: u32,
-    /// For the outputs of a mesh function: how many vertices or primitives have one.
+    /// For the outputs of a mesh function: how many vertices or primitives have one. The input of a control stage has
+    /// one for each vertex too, of which the first is read.
     pub copies: Option<u32>,
     pub qualifiers: Qualifiers,
 }
@@ -118,15 +125,14 @@ impl Port {
         let (numeric_type, components) = match builtin {
             WorkgroupId | WorkgroupCount | LocalId | TriangleIndices => (NumericType::Unsigned, 3),
             LineIndices => (NumericType::Unsigned, 2),
-            Position | FragCoord => (NumericType::Float, 4),
-            Barycentric | BarycentricNoPerspective => (NumericType::Float, 3),
-            PointCoord | SamplePosition => (NumericType::Float, 2),
+            Position | FragCoord | TessLevelOuter => (NumericType::Float, 4),
+            Barycentric | BarycentricNoPerspective | TessCoord => (NumericType::Float, 3),
+            PointCoord | SamplePosition | TessLevelInner => (NumericType::Float, 2),
             PointSize | ClipDistance | FragDepth => (NumericType::Float, 1),
             FrontFacing | HelperInvocation | CullPrimitive => (NumericType::Bool, 1),
             LocalIndex | SubgroupId | SubgroupInvocation | VertexIndex | InstanceIndex | BaseVertex | BaseInstance
-            | Layer | ViewportIndex | SampleId | SampleMask | PrimitiveId | StencilReference | PointIndices => {
-                (NumericType::Unsigned, 1)
-            }
+            | Layer | ViewportIndex | SampleId | SampleMask | PrimitiveId | StencilReference | PointIndices
+            | PatchVertices | ViewIndex => (NumericType::Unsigned, 1),
         };
         Self::input(IoBinding::Builtin(builtin), numeric_type, components)
     }

@@ -1,6 +1,6 @@
 //! The things that need a place in a layout, and their default bindings.
 
-use super::{ParseError, Place, ResourceArray};
+use super::{ImplicitBuffer, ParseError, Place, ResourceArray};
 use crate::Stage;
 use crate::contract::{
     ADDRESS_TABLE_BINDING, BUFFER_COUNT, COLOR_COUNT, CONSTEXPR_SAMPLER_COUNT, FIRST_CONSTEXPR_SAMPLER_BINDING,
@@ -31,6 +31,8 @@ pub enum Argument {
     Grid,
     /// An array of descriptors that argument buffers index.
     Array(ResourceArray),
+    /// A buffer that Metal binds outside the argument table.
+    Implicit(ImplicitBuffer),
 }
 
 impl Argument {
@@ -45,6 +47,7 @@ impl Argument {
             Self::Color(index) => FIRST_INPUT_ATTACHMENT_BINDING.saturating_add(index),
             Self::Grid => GRID_BINDING,
             Self::Array(array) => array.default_binding(),
+            Self::Implicit(buffer) => buffer.default_binding(),
         }
     }
 
@@ -69,7 +72,7 @@ impl Argument {
             Self::Sampler(index) => index < SAMPLER_COUNT,
             Self::ConstexprSampler(index) => index < CONSTEXPR_SAMPLER_COUNT,
             Self::Color(index) => index < COLOR_COUNT,
-            Self::AddressTable | Self::Grid | Self::Array(_) => true,
+            Self::AddressTable | Self::Grid | Self::Array(_) | Self::Implicit(_) => true,
         }
     }
 
@@ -78,6 +81,9 @@ impl Argument {
         let text = text.to_ascii_lowercase().replace('-', "_");
         if let Some(&array) = ResourceArray::ALL.iter().find(|array| array.name() == text) {
             return Some(Self::Array(array));
+        }
+        if let Some(&buffer) = ImplicitBuffer::ALL.iter().find(|buffer| buffer.name() == text) {
+            return Some(Self::Implicit(buffer));
         }
         let digits = text.find(|c: char| c.is_ascii_digit()).unwrap_or(text.len());
         let (class, index) = text.split_at(digits);
@@ -107,6 +113,7 @@ impl fmt::Display for Argument {
             Self::Color(index) => write!(f, "color({index})"),
             Self::Grid => f.write_str("grid"),
             Self::Array(array) => f.write_str(array.name()),
+            Self::Implicit(buffer) => f.write_str(buffer.name()),
         }
     }
 }
@@ -119,7 +126,7 @@ impl FromStr for Argument {
         Self::parse(text).filter(|argument| argument.exists()).ok_or_else(|| {
             let expected = "buffer0 to buffer30, texture0 to texture127, sampler0 to sampler15, \
                             constexpr_sampler0 to constexpr_sampler15, color0 to color7, address_table, grid, \
-                            or the name of an array that argument buffers index, such as textures";
+                            or a name that reflection gives, such as textures or tessellation_factors";
             ParseError { text: text.into(), what: "argument", expected: expected.into() }
         })
     }

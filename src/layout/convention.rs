@@ -113,7 +113,11 @@ impl Table {
             Argument::Texture(index) => Some((Self::Textures, index)),
             Argument::Sampler(index) => Some((Self::Samplers, index)),
             Argument::Color(index) => Some((Self::Attachments, index)),
-            Argument::AddressTable | Argument::ConstexprSampler(_) | Argument::Grid | Argument::Array(_) => None,
+            Argument::AddressTable
+            | Argument::ConstexprSampler(_)
+            | Argument::Grid
+            | Argument::Array(_)
+            | Argument::Implicit(_) => None,
         }
     }
 

@@ -23,6 +23,8 @@ pub struct Need {
 fn stage_flag(stage: Stage) -> &'static str {
     match stage {
         Stage::Vertex => "VERTEX",
+        Stage::TessellationControl => "TESSELLATION_CONTROL",
+        Stage::TessellationEvaluation => "TESSELLATION_EVALUATION",
         Stage::Fragment => "FRAGMENT",
         Stage::Mesh => "MESH_EXT",
         Stage::Object => "TASK_EXT",

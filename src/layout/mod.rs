@@ -35,12 +35,14 @@ mod array;
 pub(crate) mod convention;
 pub(crate) mod descriptor;
 pub(crate) mod fit;
+mod implicit;
 mod place;
 
 pub use argument::Argument;
 pub use array::ResourceArray;
 pub use convention::Convention;
 pub use descriptor::DescriptorType;
+pub use implicit::ImplicitBuffer;
 pub use place::Place;
 
 use serde::{Deserialize, Serialize};

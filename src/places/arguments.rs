@@ -36,6 +36,7 @@ impl Resource {
             Argument::Grid => "the grid of dispatchThreads".into(),
             Argument::ConstexprSampler(index) => format!("constexpr sampler {index}"),
             Argument::Array(array) => format!("the array {:?} that argument buffers index", array.name()),
+            Argument::Implicit(buffer) => buffer.title().into(),
             argument => format!("the argument {:?} [[{argument}]]", body[self.object].name),
         }
     }
@@ -90,13 +91,20 @@ pub fn buffer_argument(slot: BufferSlot) -> Argument {
     match slot {
         BufferSlot::Argument(index) => Argument::Buffer(index),
         BufferSlot::AddressTable => Argument::AddressTable,
+        BufferSlot::Implicit(buffer) => Argument::Implicit(buffer),
     }
+}
+
+/// `first` comes ahead of `second`.
+fn indices_overlap(first: &Resource, second: &Resource) -> bool {
+    let start = first.argument.default_binding();
+    let is_view_of_array = matches!(first.argument, Argument::Array(_));
+    !is_view_of_array && (start..start + first.count).contains(&second.argument.default_binding())
 }
 
 fn check_indices_are_distinct(body: &Body, sorted: &[Resource]) -> Result<(), Error> {
     for (first, second) in sorted.iter().zip(sorted.iter().skip(1)) {
-        let is_view_of_array = matches!(first.argument, Argument::Array(_));
-        if !is_view_of_array && first.argument.default_binding() + first.count > second.argument.default_binding() {
+        if indices_overlap(first, second) {
             let first = &body[first.object].name;
             let second = &body[second.object].name;
             let message =

@@ -7,7 +7,7 @@ use crate::error::{Cause, Result};
 use crate::ir::{Builtin, IoBinding, Type};
 use crate::passes::Workgroup;
 use crate::stage::{DepthChange, Topology};
-use crate::{Feature, Stage};
+use crate::{Feature, PartitionMode, PatchType, Stage, Winding};
 use rspirv::spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel, Op as Opcode};
 
 impl Emitter<'_> {
@@ -17,6 +17,15 @@ impl Emitter<'_> {
         let model = match self.program.stage {
             Stage::Kernel => ExecutionModel::GLCompute,
             Stage::Vertex => ExecutionModel::Vertex,
+            Stage::TessellationControl => {
+                self.w.require(Capability::Tessellation, Feature::Tessellation);
+                self.w.execution_mode(main, ExecutionMode::OutputVertices, &[1]);
+                ExecutionModel::TessellationControl
+            }
+            Stage::TessellationEvaluation => {
+                self.emit_tessellation_modes(main)?;
+                ExecutionModel::TessellationEvaluation
+            }
             Stage::Fragment => {
                 self.emit_fragment_modes(main);
                 ExecutionModel::Fragment
@@ -46,6 +55,31 @@ impl Emitter<'_> {
     pub(super) fn require_mesh_shading(&mut self, feature: Feature) {
         self.w.require(Capability::MeshShadingEXT, feature);
         self.w.extension("SPV_EXT_mesh_shader");
+    }
+
+    fn emit_tessellation_modes(&mut self, main: Id) -> Result<()> {
+        let Some(tessellation) = &self.program.interface.tessellation else {
+            return Err(Cause::Internal("an evaluation stage has no patch".into()));
+        };
+        let domain = match tessellation.patch_type {
+            PatchType::Triangle => ExecutionMode::Triangles,
+            PatchType::Quad => ExecutionMode::Quads,
+        };
+        let spacing = match tessellation.partition_mode {
+            PartitionMode::Pow2 | PartitionMode::Integer => ExecutionMode::SpacingEqual,
+            PartitionMode::FractionalOdd => ExecutionMode::SpacingFractionalOdd,
+            PartitionMode::FractionalEven => ExecutionMode::SpacingFractionalEven,
+        };
+        // Metal looks at the domain with v pointing up, and Vulkan with v pointing down.
+        let order = match tessellation.winding {
+            Winding::Clockwise => ExecutionMode::VertexOrderCcw,
+            Winding::CounterClockwise => ExecutionMode::VertexOrderCw,
+        };
+        self.w.require(Capability::Tessellation, Feature::Tessellation);
+        for mode in [domain, spacing, order] {
+            self.w.execution_mode(main, mode, &[]);
+        }
+        Ok(())
     }
 
     fn emit_fragment_modes(&mut self, main: Id) {

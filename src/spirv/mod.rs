@@ -142,7 +142,7 @@ impl<'a> Emitter<'a> {
             return;
         }
         match self.program.stage {
-            Stage::Vertex => self.w.require_feature(Feature::VertexStores),
+            Stage::Vertex | Stage::TessellationEvaluation => self.w.require_feature(Feature::VertexStores),
             Stage::Fragment => self.w.require_feature(Feature::FragmentStores),
             _ => {}
         }

@@ -40,12 +40,18 @@ fn spirv_builtin(builtin: Builtin) -> BuiltIn {
         Builtin::PointIndices => BuiltIn::PrimitivePointIndicesEXT,
         Builtin::LineIndices => BuiltIn::PrimitiveLineIndicesEXT,
         Builtin::TriangleIndices => BuiltIn::PrimitiveTriangleIndicesEXT,
+        Builtin::PatchVertices => BuiltIn::PatchVertices,
+        Builtin::TessLevelOuter => BuiltIn::TessLevelOuter,
+        Builtin::TessLevelInner => BuiltIn::TessLevelInner,
+        Builtin::TessCoord => BuiltIn::TessCoord,
+        Builtin::ViewIndex => BuiltIn::ViewIndex,
     }
 }
 
 /// Whether its components make an array, not a vector.
 fn is_array(port: &Port) -> bool {
-    matches!(port.binding, IoBinding::Builtin(Builtin::ClipDistance | Builtin::SampleMask))
+    use Builtin::{ClipDistance, SampleMask, TessLevelInner, TessLevelOuter};
+    matches!(port.binding, IoBinding::Builtin(ClipDistance | SampleMask | TessLevelOuter | TessLevelInner))
 }
 
 /// Whether it is a varying that is interpolated at one place for the whole pixel.
@@ -80,6 +86,11 @@ impl Emitter<'_> {
         let mut pointer = self.port_variable(id);
         let declared = self.w.numeric_type(port.numeric_type);
         let unsigned = self.w.scalar_type(port.numeric_type.ty());
+        if port.copies.is_some() {
+            let whole = self.port_type(port);
+            let first = self.w.u32(0);
+            pointer = self.w.access_chain(StorageClass::Input, whole, pointer, &[first]);
+        }
         if is_array(port) || port.components > 1 {
             let index = self.w.u32(component.into());
             pointer = self.w.access_chain(StorageClass::Input, declared, pointer, &[index]);
@@ -228,6 +239,9 @@ impl Emitter<'_> {
             self.require_mesh_shading(Feature::MeshShader);
             self.w.decorate(variable, Decoration::PerPrimitiveEXT);
         }
+        if qualifiers.per_patch {
+            self.w.decorate(variable, Decoration::Patch);
+        }
         if qualifiers.invariant {
             self.w.decorate(variable, Decoration::Invariant);
         }
@@ -240,10 +254,11 @@ impl Emitter<'_> {
                 self.w.require(Capability::DrawParameters, Feature::DrawParameters);
             }
             (Builtin::ClipDistance, _) => self.w.require(Capability::ClipDistance, Feature::ClipDistance),
-            (Builtin::Layer, Stage::Vertex) => {
+            (Builtin::ViewIndex, _) => self.w.require(Capability::MultiView, Feature::Multiview),
+            (Builtin::Layer, stage) if stage.returns_vertex() => {
                 self.require_vertex_routing(Capability::ShaderLayer, Feature::OutputLayer)
             }
-            (Builtin::ViewportIndex, Stage::Vertex) => {
+            (Builtin::ViewportIndex, stage) if stage.returns_vertex() => {
                 self.require_vertex_routing(Capability::ShaderViewportIndex, Feature::OutputViewportIndex);
             }
             (Builtin::ViewportIndex, _) => self.w.require(Capability::MultiViewport, Feature::MultiViewport),

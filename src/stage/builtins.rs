@@ -1,6 +1,7 @@
 //! Built-in arguments: where a thread, a vertex or a fragment is.
 
 use super::Wrapper;
+use super::stage_in::RegionPart;
 use crate::Stage;
 use crate::air::Slot;
 use crate::bitcode::Type as LlvmType;
@@ -11,11 +12,22 @@ use smallvec::smallvec;
 impl Wrapper<'_, '_> {
     /// `None` if the stage has no built-in of this `kind`.
     pub(super) fn builtin(&mut self, slot: &Slot, kind: &str, ty: LlvmType) -> Result<Option<Values>> {
+        if self.stage == Stage::TessellationEvaluation
+            && let Some(values) = self.patch_argument(slot, kind, ty)?
+        {
+            return Ok(Some(values));
+        }
         if let Some(port) = graphics_builtin(slot, kind, self.stage) {
             return match self.interface.sample_id {
                 Some(_) => self.read_at_sample_rate(slot, port, ty).map(Some),
                 None => self.read_port(slot, port, ty).map(Some),
             };
+        }
+        if self.stage.has_threadgroups()
+            && let Some(part) = region_part(kind)
+        {
+            let components = self.region(part)?;
+            return self.convert_input(slot, &components, NumericType::Unsigned, ty).map(Some);
         }
         let b = &mut self.importer.b;
         let simd_width = self.importer.options.target.simd_width;
@@ -64,6 +76,14 @@ fn barycentric_port(slot: &Slot) -> Port {
     port
 }
 
+fn region_part(kind: &str) -> Option<RegionPart> {
+    match kind.strip_prefix("stage_in_").unwrap_or(kind) {
+        "grid_origin" => Some(RegionPart::Origin),
+        "grid_size" => Some(RegionPart::Size),
+        _ => None,
+    }
+}
+
 /// The built-ins that every stage has.
 fn lane_builtin(b: &mut Builder, kind: &str, simd_width: u32) -> Option<Value> {
     Some(match kind {
@@ -83,8 +103,7 @@ fn vector_builtin(kind: &str) -> Option<Thread> {
         "thread_position_in_grid" => Thread::PositionInGrid,
         "thread_position_in_threadgroup" => Thread::PositionInThreadgroup,
         "threadgroup_position_in_grid" => Thread::ThreadgroupPosition,
-        "threads_per_grid" | "grid_size" => Thread::ThreadsPerGrid,
-        "grid_origin" => Thread::GridOrigin,
+        "threads_per_grid" => Thread::ThreadsPerGrid,
         "threadgroups_per_grid" => Thread::ThreadgroupsPerGrid,
         "threads_per_threadgroup" => Thread::ThreadsPerThreadgroup,
         "dispatch_threads_per_threadgroup" => Thread::DispatchedThreadsPerThreadgroup,

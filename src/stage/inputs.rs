@@ -23,7 +23,8 @@ impl Wrapper<'_, '_> {
             _ => None,
         };
         let port = Port { numeric_type: integer_format.unwrap_or(declared.numeric_type), ..declared };
-        let attribute = Attribute { location, name: slot.name().into(), type_name: slot.type_name().into() };
+        let attribute =
+            Attribute { location, name: slot.name().into(), type_name: slot.type_name().into(), source: None };
         self.interface.attributes.push(OnPort { port: self.importer.b.port(port), item: attribute });
         if integer_format.is_none() {
             return self.read_port(slot, port, ty);

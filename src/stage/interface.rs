@@ -1,12 +1,14 @@
 //! What the emitter and reflection need to know of a stage besides its code.
 
 use crate::ir::{ObjectId, PortId};
-use crate::{Attribute, BufferArgument, Interpolation, Varying};
+use crate::{Attribute, BufferArgument, Interpolation, Tessellation, Varying};
 use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub struct Interface {
     pub attributes: Vec<OnPort<Attribute>>,
+    /// Those of a post-tessellation function or a kernel.
+    pub fetched_attributes: Vec<Attribute>,
     pub varyings: Vec<OnPort<Varying>>,
     /// Why the stage ahead does not write an input as it is declared. Such an input may only go unused.
     pub unlinked: Vec<OnPort<String>>,
@@ -14,6 +16,8 @@ pub struct Interface {
     pub interpolations: Vec<OnPort<(String, Interpolation)>>,
     /// Where an input may not have Metal's value.
     pub warnings: Vec<OnPort<String>>,
+    /// Those that hold whatever the code uses.
+    pub general_warnings: Vec<String>,
     pub bound_buffers: Vec<BoundBuffer>,
     /// What each buffer is declared to hold, by its index.
     pub buffer_arguments: BTreeMap<u32, BufferArgument>,
@@ -28,6 +32,8 @@ pub struct Interface {
     /// Whether an argument is in a raster order group, so that fragments of one pixel must take turns.
     pub interlocked: bool,
     pub mesh: Option<MeshOutput>,
+    /// `None` unless the stage is that of evaluation.
+    pub tessellation: Option<Tessellation>,
 }
 
 /// Something that matters only if the code uses `port`.

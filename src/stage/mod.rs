@@ -7,6 +7,7 @@
 mod argument_buffers;
 mod buffer_types;
 mod builtins;
+mod descriptor;
 mod inputs;
 mod interface;
 mod locations;
@@ -16,11 +17,14 @@ mod payload;
 mod ports;
 mod resources;
 mod samples;
+mod stage_in;
 mod stated;
+mod tessellation;
 mod varyings;
 
 pub use interface::{DepthChange, Interface, OnPort, Topology};
 pub use payload::payload_too_short;
+pub use tessellation::choose_stage;
 
 use crate::Stage;
 use crate::air::{EntryPoint, Slot};
@@ -45,9 +49,6 @@ struct Wrapper<'a, 'm> {
 
 /// Appends the whole stage to the importer's code.
 pub fn build(importer: &mut Importer, entry: &EntryPoint, locator: Locator) -> Result<Interface> {
-    if entry.hint("air.patch").is_some() {
-        return Err(Cause::unsupported("tessellation"));
-    }
     importer.run_initializers()?;
     let module = importer.module;
     let signature = module.types.signature(module.functions[entry.function].ty)?;
@@ -56,7 +57,10 @@ pub fn build(importer: &mut Importer, entry: &EntryPoint, locator: Locator) -> R
         entry.hint("early_fragment_tests").is_some() || entry.hint("air.early_fragment_tests").is_some();
     let interface = Interface { early_fragment_tests, ..Interface::default() };
     let mut wrapper =
-        Wrapper { importer, stage: entry.stage, locator, interface, struct_records: StructRecords::default() };
+        Wrapper { importer, stage: locator.stage, locator, interface, struct_records: StructRecords::default() };
+    if wrapper.begin_tessellation(entry)? {
+        return Ok(wrapper.interface);
+    }
     wrapper.find_array_lengths()?;
     let slots = entry.arguments()?;
     match entry.stage {
@@ -82,6 +86,7 @@ pub fn build(importer: &mut Importer, entry: &EntryPoint, locator: Locator) -> R
 pub fn check_is_pipeline_stage(stage: Stage) -> Result<()> {
     match stage {
         Stage::Vertex | Stage::Fragment | Stage::Kernel | Stage::Mesh | Stage::Object => Ok(()),
+        Stage::TessellationControl | Stage::TessellationEvaluation => Ok(()),
         Stage::Visible | Stage::Other => Err(Cause::unsupported("visible functions")),
         Stage::Intersection => Err(Cause::unsupported("ray tracing")),
     }
@@ -92,11 +97,12 @@ impl Wrapper<'_, '_> {
     fn arguments(&mut self, slots: &[Slot], parameters: &[LlvmType]) -> Result<Vec<Values>> {
         let mut arguments: Vec<Option<Values>> = vec![None; parameters.len()];
         let mut locations = self.plan_locations(slots.iter(), "air.fragment_input")?;
+        self.fetch_arguments(slots, parameters, &mut arguments)?;
         for slot in slots {
-            let Some(position) = parameter_position(slot).filter(|&position| position < parameters.len()) else {
-                return Err(Cause::malformed("the metadata describes a parameter that does not exist"));
-            };
-            arguments[position] = Some(self.argument(slot, parameters[position], &mut locations)?);
+            let position = parameter_position(slot, parameters)?;
+            if arguments[position].is_none() {
+                arguments[position] = Some(self.argument(slot, parameters[position], &mut locations)?);
+            }
         }
         let described: Option<Vec<Values>> = arguments.into_iter().collect();
         described.ok_or_else(|| Cause::malformed("a parameter has no metadata"))
@@ -169,9 +175,11 @@ impl Wrapper<'_, '_> {
 }
 
 /// An argument's slot starts with the number of its parameter.
-fn parameter_position(slot: &Slot) -> Option<usize> {
-    let position = slot.literal(*slot.items().first()?)?;
-    Some(position as usize)
+fn parameter_position(slot: &Slot, parameters: &[LlvmType]) -> Result<usize> {
+    match slot.items().first().and_then(|&first| slot.literal(first)) {
+        Some(position) if (position as usize) < parameters.len() => Ok(position as usize),
+        _ => Err(Cause::malformed("the metadata describes a parameter that does not exist")),
+    }
 }
 
 fn mistyped(slot: &Slot) -> Cause {

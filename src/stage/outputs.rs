@@ -30,8 +30,8 @@ pub fn builtin_output(builtin: Builtin) -> Port {
 }
 
 /// One output within a function's result.
-struct ResultPart {
-    ty: LlvmType,
+pub struct ResultPart {
+    pub ty: LlvmType,
     first_scalar: usize,
 }
 
@@ -46,7 +46,9 @@ impl Wrapper<'_, '_> {
             let Some(part) = self.result_part(result, index) else {
                 return Err(Cause::malformed("the metadata describes an output that does not exist"));
             };
-            if !self.is_enabled(slot)? {
+            // A tessellator makes only triangles.
+            let is_ignored = self.stage == Stage::TessellationEvaluation && slot.kind() == "air.point_size";
+            if is_ignored || !self.is_enabled(slot)? {
                 continue;
             }
             let port = self.output_port(slot, part.ty, &mut locations)?;
@@ -86,7 +88,7 @@ impl Wrapper<'_, '_> {
     }
 
     /// Output number `index`. A function with one output returns it bare, not in a struct.
-    fn result_part(&self, result: LlvmType, index: u64) -> Option<ResultPart> {
+    pub(super) fn result_part(&self, result: LlvmType, index: u64) -> Option<ResultPart> {
         if let LlvmType::Aggregate(_) = result {
             let member = self.importer.module.types.member(result, index)?;
             return Some(ResultPart { ty: member.ty, first_scalar: member.first_scalar as usize });
@@ -120,8 +122,8 @@ impl Wrapper<'_, '_> {
 
     fn output_port(&mut self, slot: &Slot, ty: LlvmType, locations: &mut Locations) -> Result<Port> {
         let builtin = match (self.stage, slot.kind()) {
-            (Stage::Vertex, "air.vertex_output") => return self.varying_output(slot, ty, locations),
-            (Stage::Vertex, kind) => geometry_builtin(kind),
+            (stage, "air.vertex_output") if stage.returns_vertex() => return self.varying_output(slot, ty, locations),
+            (stage, kind) if stage.returns_vertex() => geometry_builtin(kind),
             (Stage::Fragment, "air.render_target") => return self.colour_output(slot, ty),
             (Stage::Fragment, "air.depth") => {
                 self.interface.depth = Some(depth_change(slot));

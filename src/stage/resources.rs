@@ -11,7 +11,7 @@ use crate::contract::{
 };
 use crate::error::{Cause, Result};
 use crate::ir::{BufferSlot, HandleSlot, ObjectId, ObjectKind, Op, Type, Value, Values, space};
-use crate::layout::Argument;
+use crate::layout::{Argument, ImplicitBuffer};
 use crate::places;
 use smallvec::smallvec;
 use std::ops::Range;
@@ -145,20 +145,32 @@ impl Wrapper<'_, '_> {
         let arguments = &mut self.interface.buffer_arguments;
         arguments.entry(declared).or_insert_with(|| buffer_types::describe(module, slot, declared));
 
+        if let Some(aliased) = self.follow_aliases(declared)? {
+            self.declare_argument_buffer(slot, aliased.index);
+        }
+        self.buffer_pointer(slot.name(), declared, space)
+    }
+
+    /// The start of `[[buffer(declared)]]`, which is called `name`.
+    pub(super) fn buffer_pointer(&mut self, name: &str, declared: u32, space: u32) -> Result<Value> {
         let Some(Aliased { index, is_stated }) = self.follow_aliases(declared)? else {
             return Ok(self.importer.b.constant(Type::Pointer, 0));
         };
-        self.declare_argument_buffer(slot, index);
         let by_address = self.importer.options.constants.reserved(BY_ADDRESS)?.unwrap_or(0);
         if by_address & 1 << index != 0 {
             return Ok(self.load_address(index, space));
         }
-        let object = self.bound_buffer(BufferSlot::Argument(index), slot.name(), is_stated);
+        let object = self.bound_buffer(BufferSlot::Argument(index), name, is_stated);
         if index == declared {
             // Until now it may have had the name of an argument that aliases it.
-            self.importer.b.objects[object.index()].name = slot.name().to_owned();
+            self.importer.b.objects[object.index()].name = name.to_owned();
         }
         Ok(self.importer.b.address(object))
+    }
+
+    pub(super) fn implicit_buffer(&mut self, buffer: ImplicitBuffer) -> Value {
+        let object = self.bound_buffer(BufferSlot::Implicit(buffer), buffer.name(), true);
+        self.importer.b.address(object)
     }
 
     /// Entry `index` of the address table.

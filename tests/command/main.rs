@@ -7,6 +7,7 @@ mod layer;
 mod layout;
 mod one;
 mod sdl;
+mod tessellation;
 mod wrap;
 
 use airlift_test_support::{Air, tools};

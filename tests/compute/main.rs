@@ -17,6 +17,7 @@ mod pointers;
 mod real_kernels;
 mod simd_types;
 mod small_devices;
+mod stage_in;
 mod tables;
 mod unrolling;
 mod widths;

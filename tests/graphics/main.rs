@@ -22,6 +22,7 @@ mod sample_rate;
 mod samples;
 mod sampling;
 mod shaders;
+mod tessellation;
 mod texel_limits;
 mod texels;
 mod texture_atomics;

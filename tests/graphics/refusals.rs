@@ -1,7 +1,7 @@
 //! The parts of Metal's graphics that are refused, each by its name.
 
 use crate::canvas::target;
-use crate::shaders::{cover, covering, finish, fragment, white};
+use crate::shaders::{cover, finish, fragment};
 use airlift_test_support::{Air, Draw, Function, Gpu, Grid, Refusal, vk};
 
 #[track_caller]
@@ -14,12 +14,6 @@ fn assert_names(outcome: Result<(), Refusal>, part: &str) {
 fn try_draw(vertex: Function, fragment: Function) -> Result<(), Refusal> {
     let gpu = Gpu::new();
     gpu.try_draw(&Draw::new(vertex, fragment, &target(&gpu)))
-}
-
-#[test]
-fn tessellation() {
-    let air = covering().function_metadata(r#"!{!"air.patch", !"triangle", !"air.patch_control_point", i32 3}"#);
-    assert_names(try_draw(finish(air, "ret <4 x float> %p"), white()), "tessellation");
 }
 
 #[test]

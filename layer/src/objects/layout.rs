@@ -14,8 +14,15 @@ use once_cell::sync::OnceCell;
 use std::sync::Arc;
 
 /// The stages that may be Metal functions.
-const METAL_STAGES: [Stages; 5] =
-    [Stages::COMPUTE, Stages::VERTEX, Stages::FRAGMENT, Stages::MESH_EXT, Stages::TASK_EXT];
+const METAL_STAGES: [Stages; 7] = [
+    Stages::COMPUTE,
+    Stages::VERTEX,
+    Stages::TESSELLATION_CONTROL,
+    Stages::TESSELLATION_EVALUATION,
+    Stages::FRAGMENT,
+    Stages::MESH_EXT,
+    Stages::TASK_EXT,
+];
 
 /// `VkDescriptorSetLayoutBinding`, less its immutable samplers.
 #[derive(PartialEq)]

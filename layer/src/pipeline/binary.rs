@@ -65,10 +65,10 @@ pub fn create_binaries(
     let mut rewritten = **info;
     rewritten.p_pipeline_create_info = rewrite(context, pipelines, &mut rewriter, info.pipeline_create_info())?;
 
-    // A binary may come back without its modules, and then nothing says which samplers it needs.
-    if pipelines.extended_layout(info.pipeline).is_some() || !rewriter.resources.extended_layouts.is_empty() {
+    // A binary may come back without its modules, and then nothing says which samplers or stages it needs.
+    if pipelines.has_supplied_parts(info.pipeline) || rewriter.resources.has_supplied_parts() {
         let failure = no_binary(
-            "a pipeline whose constexpr samplers Airlift supplies has no binary; \
+            "a pipeline whose tessellation stages or constexpr samplers Airlift supplies has no binary; \
              bind the samplers that reflection describes, or do without its binary",
         );
         let _ = failure.report(&device.reporter);

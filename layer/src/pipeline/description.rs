@@ -8,6 +8,7 @@ use super::graphics_copy;
 use super::graphics_info::GraphicsInfo;
 use super::render_pass::RenderPasses;
 use super::table::Pipelines;
+use super::tessellation;
 use super::unsupported;
 use crate::context::Context;
 use crate::failure::Failure;
@@ -46,6 +47,7 @@ impl<'a> Description<'a> {
         for stage in info.stages {
             air_stages.extend(AirStage::of_pipeline_stage(context, stage)?);
         }
+        air_stages.extend(tessellation::supplied_stages(info, &air_stages)?);
         let resolve = |&handle| match pipelines.deferred_libraries.get(handle) {
             Some(library) => Library::Deferred(library),
             None => Library::Built(handle),

@@ -11,6 +11,7 @@ use super::fixed_state;
 use super::graphics_info::{GraphicsInfo, SHADER_PARTS};
 use super::rewriter::Rewriter;
 use super::table::Pipelines;
+use super::tessellation;
 use crate::context::Context;
 use crate::device::Device;
 use crate::failure::Failure;
@@ -185,6 +186,12 @@ impl<'a> Assembler<'_, 'a, '_> {
         info = info.stages(self.rewrite_stages(description)?);
         info.layout = self.rewriter.rewrite_layout(layout, self.program)?;
         // SAFETY: the new stages have been checked against the new layout, and the rewriter keeps both alive.
+        let info = unsafe { Valid::new(info) };
+        if !description.air_stages.iter().any(|air| air.is_supplied) {
+            return Ok(info);
+        }
+        let info = tessellation::add_supplied_stages(self.rewriter, info, self.program)?;
+        // SAFETY: the same holds for the supplied stages.
         Ok(unsafe { Valid::new(info) })
     }
 

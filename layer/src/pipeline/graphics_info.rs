@@ -96,7 +96,10 @@ impl<'a> GraphicsInfo<'a> {
             p_stages: null_unless(!self.stages.is_empty(), info.p_stages),
             p_vertex_input_state: null_unless(has_vertex_input, info.p_vertex_input_state),
             p_input_assembly_state: null_unless(has_input, info.p_input_assembly_state),
-            p_tessellation_state: null_unless(self.has_stage(Stages::TESSELLATION_CONTROL), info.p_tessellation_state),
+            p_tessellation_state: null_unless(
+                self.has_stage(Stages::TESSELLATION_EVALUATION),
+                info.p_tessellation_state,
+            ),
             p_viewport_state: null_unless(has_pre_rasterization && rasterizes, info.p_viewport_state),
             p_rasterization_state: null_unless(has_pre_rasterization, info.p_rasterization_state),
             p_multisample_state: null_unless(has_fragment_shader || has_output, info.p_multisample_state),

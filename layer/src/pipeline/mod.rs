@@ -16,6 +16,7 @@ mod graphics_info;
 mod render_pass;
 mod rewriter;
 mod table;
+mod tessellation;
 pub mod unsupported;
 
 pub use batch::Batch;

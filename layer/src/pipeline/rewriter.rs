@@ -52,6 +52,20 @@ impl<'a> Rewriter<'a> {
         Ok(stage)
     }
 
+    /// A stage that the application has not given.
+    pub fn supply_stage(&mut self, linked: &LinkedStage) -> Result<vk::PipelineShaderStageCreateInfo<'a>, Failure> {
+        let module = linked.module(self.device)?;
+        let stage = vk::PipelineShaderStageCreateInfo {
+            stage: linked.air.stage,
+            module: module.handle(),
+            p_name: linked.entry_point(self.arena),
+            ..Default::default()
+        };
+        self.modules.push(module);
+        self.resources.has_supplied_stages = true;
+        Ok(stage)
+    }
+
     /// The application's layout, extended by the sampler set if `program` needs one.
     pub fn rewrite_layout(
         &mut self,

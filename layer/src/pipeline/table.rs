@@ -19,6 +19,14 @@ pub(super) struct PipelineResources {
     pub libraries: Vec<Owned<vk::Pipeline>>,
     /// Those of the libraries, and last the pipeline's own.
     pub extended_layouts: Vec<Arc<ExtendedLayout>>,
+    pub has_supplied_stages: bool,
+}
+
+impl PipelineResources {
+    /// Whether the pipeline has samplers or stages that the application's create-info does not name.
+    pub fn has_supplied_parts(&self) -> bool {
+        self.has_supplied_stages || !self.extended_layouts.is_empty()
+    }
 }
 
 #[derive(Default)]
@@ -33,9 +41,13 @@ pub struct Pipelines {
 
 impl Pipelines {
     pub(super) fn attach_resources(&self, pipeline: vk::Pipeline, resources: PipelineResources) {
-        if !resources.libraries.is_empty() || !resources.extended_layouts.is_empty() {
+        if !resources.libraries.is_empty() || resources.has_supplied_parts() {
             self.resources.insert(pipeline, resources);
         }
+    }
+
+    pub(super) fn has_supplied_parts(&self, pipeline: vk::Pipeline) -> bool {
+        self.resources.get(pipeline).is_some_and(|resources| resources.has_supplied_parts())
     }
 
     /// `None` unless the layer supplies samplers to the pipeline.

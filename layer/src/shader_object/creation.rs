@@ -6,7 +6,7 @@
 use super::shader::{self, ShaderObject};
 use super::table::ShaderObjects;
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{self, Failure};
 use crate::objects::layout::Layout;
 use crate::translation::{AirSource, AirStage, LinkOptions, OnMiss, Program, StageInfo, Translator};
 use crate::vulkan::{Allocator, Valid};
@@ -81,7 +81,12 @@ impl<'a> Input<'a> {
                 name: info.name(),
                 specialization: info.specialization_info(),
             };
-            air = Some(AirStage::new(context, source, stage)?);
+            let stage = AirStage::new(context, source, stage)?;
+            // The application would have to bind the stages that the layer supplies.
+            if info.stage == vk::ShaderStageFlags::TESSELLATION_EVALUATION {
+                return Err(stage.refuse(failure::unsupported_route("a shader object for tessellation")));
+            }
+            air = Some(stage);
         }
         let no_flags = vk::PipelineLayoutCreateFlags::empty();
         let layout = context.layouts.describe(no_flags, info.set_layouts(), info.push_constant_ranges());

@@ -15,6 +15,9 @@ use smallvec::SmallVec;
 use std::ffi::CStr;
 use std::sync::Arc;
 
+/// The stages that the layer puts ahead of a post-tessellation function.
+pub const SUPPLIED_STAGES: [Stages; 2] = [Stages::VERTEX, Stages::TESSELLATION_CONTROL];
+
 /// The members that the create-infos of a pipeline's stage and of a shader object share.
 pub struct StageInfo<'a> {
     pub stage: Stages,
@@ -36,6 +39,8 @@ pub struct AirStage {
     pub stage: Stages,
     /// The application's, and those that the module and the settings add.
     pub constants: Constants,
+    /// It is one of the [`SUPPLIED_STAGES`] of the function, and not the function itself.
+    pub is_supplied: bool,
 }
 
 impl AirStage {
@@ -77,7 +82,22 @@ impl AirStage {
         };
         defaults::fill_in(&mut constants, metal_stage, &module, &context.device);
         let KnownFunction { name, hash, .. } = function;
-        Ok(Self { module, module_handle: info.module, name, hash, stage: info.stage, constants })
+        Ok(Self { module, module_handle: info.module, name, hash, stage: info.stage, is_supplied: false, constants })
+    }
+
+    /// One of the [`SUPPLIED_STAGES`] of this post-tessellation function.
+    pub fn supply(&self, stage: Stages) -> Self {
+        Self { stage, is_supplied: true, ..self.clone() }
+    }
+
+    /// What to ask the translator for, if that is not simply the function.
+    pub fn tessellation_stage(&self) -> Option<Stage> {
+        match self.stage {
+            Stages::VERTEX if self.is_supplied => Some(Stage::Vertex),
+            Stages::TESSELLATION_CONTROL => Some(Stage::TessellationControl),
+            Stages::TESSELLATION_EVALUATION => Some(Stage::TessellationEvaluation),
+            _ => None,
+        }
     }
 
     /// A constant that names no convention counts as the default here, and the translator refuses it.
@@ -99,7 +119,7 @@ impl AirStage {
 fn metal_stage(stage: Stages) -> Result<Stage, Error> {
     match stage {
         Stages::COMPUTE => Ok(Stage::Kernel),
-        Stages::VERTEX => Ok(Stage::Vertex),
+        Stages::VERTEX | Stages::TESSELLATION_EVALUATION => Ok(Stage::Vertex),
         Stages::FRAGMENT => Ok(Stage::Fragment),
         Stages::MESH_EXT => Ok(Stage::Mesh),
         Stages::TASK_EXT => Ok(Stage::Object),

@@ -109,7 +109,7 @@ impl FixedState {
 /// A bit for the location of each.
 fn float_attributes(reflection: &Reflection) -> u32 {
     let mut locations = 0;
-    for attribute in &reflection.attributes {
+    for attribute in reflection.attributes.iter().filter(|attribute| attribute.source.is_none()) {
         if attribute.type_name.contains("float") || attribute.type_name.contains("half") {
             locations |= 1 << attribute.location;
         }

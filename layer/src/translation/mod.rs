@@ -14,7 +14,7 @@ mod program;
 mod source;
 mod translator;
 
-pub use air_stage::{AirStage, StageInfo};
+pub use air_stage::{AirStage, SUPPLIED_STAGES, StageInfo};
 pub use fixed_state::{ColorBits, FixedState, SampleCount};
 pub use linked_stage::{LinkedStage, SubgroupRequirement};
 pub use program::{LinkInput, LinkOptions, Program};

@@ -48,8 +48,9 @@ impl<'a> Program<'a> {
         options: LinkOptions,
     ) -> Result<Self, Failure> {
         let context = translator.context;
-        // The fragment function comes last, since it takes its locations from the stage ahead of it.
-        inputs.sort_by_key(|input| (input.air.stage == Stages::FRAGMENT, input.air.stage));
+        // The fragment function comes last, since it takes its locations from the stage ahead of it. A fault in a
+        // function is best told by its own stage, so that comes ahead of those that are supplied for it.
+        inputs.sort_by_key(|input| (input.air.stage == Stages::FRAGMENT, input.air.is_supplied, input.air.stage));
 
         let mut program = Self { stages: SmallVec::new(), samplers: None };
         let mut samplers = SamplerSetBuilder { set_count: options.set_count, bindings: Vec::new() };
@@ -125,7 +126,8 @@ impl<'a> Program<'a> {
         if spirv_stages.intersects(producers) {
             return Producer::Spirv;
         }
-        match self.stage(Stages::VERTEX).or(self.stage(Stages::MESH_EXT)) {
+        match [Stages::TESSELLATION_EVALUATION, Stages::VERTEX, Stages::MESH_EXT].iter().find_map(|&it| self.stage(it))
+        {
             Some(producer) => Producer::Air(producer.reflection().varyings.clone()),
             None => Producer::Unknown,
         }

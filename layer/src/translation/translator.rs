@@ -49,6 +49,7 @@ impl<'a> Translator<'a> {
         options.producer = producer;
         options.flip_y = device.settings.flip_y.unwrap_or_else(|| air.convention().flips_y());
         options.specializable = false;
+        options.stage = air.tessellation_stage();
         options
     }
 
@@ -63,8 +64,14 @@ impl<'a> Translator<'a> {
             OnMiss::Translate => cache.get_or_translate(&key, || self.translate_uncached(air, &key.options)),
             OnMiss::Fail => cache.get(&key).ok_or(vk::Result::PIPELINE_COMPILE_REQUIRED)?,
         };
-        outcome
-            .map_err(|error| Failure::Refused { error: self.suggest_convention(air, error), module: air.module_handle })
+        let module = air.module_handle;
+        let translation =
+            outcome.map_err(|error| Failure::Refused { error: self.suggest_convention(air, error), module })?;
+        if air.stage == vk::ShaderStageFlags::VERTEX && translation.shader.reflection.tessellation.is_some() {
+            let message = "it is a post-tessellation function; give it as the TESSELLATION_EVALUATION stage";
+            return Err(air.refuse(Error::mismatch(ErrorKind::WrongStage, message)));
+        }
+        Ok(translation)
     }
 
     /// Adds to a misfit of the layout that the engine has another convention than the one that was used.

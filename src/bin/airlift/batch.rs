@@ -35,7 +35,7 @@ impl Batch<'_> {
 
         // With `par_bridge`, each thread takes the next job in order.
         let outcomes = jobs.iter().par_bridge().map(|job| {
-            let outcome = self.run(job);
+            let outcome = self.run(job, library);
             if let Err(error) = &outcome {
                 progress.suspend(|| report(format_args!("{error:#}")));
             }
@@ -55,7 +55,7 @@ impl Batch<'_> {
         Ok(())
     }
 
-    fn run<'a>(&self, job: &Job<'a>) -> Result<Interface<'a>> {
+    fn run<'a>(&self, job: &Job<'a>, library: &Library<Vec<u8>>) -> Result<Interface<'a>> {
         let function = job.function;
         let name = function.name();
         ensure!(
@@ -64,6 +64,14 @@ impl Batch<'_> {
         );
         let options = self.request.options_for(function, Undeclared::Ignore)?;
         let output = self.emit.translate(function, &options)?;
+        for supplied in self.emit.supplied_stages(function, &options, &output)? {
+            let stem = format!("{name}{}", supplied.extension.trim_end_matches(self.emit.extension()));
+            ensure!(
+                library.function(&stem).is_err(),
+                "function {name:?}: {stem:?} has the file of one of its stages; rename one of them"
+            );
+            files::replace(&self.folder.join(files::file_name(name, &supplied.extension)), &supplied.bytes)?;
+        }
         files::replace(&self.file_of(name), &output.bytes)?;
         Ok(Interface { function, varyings: output.varyings })
     }

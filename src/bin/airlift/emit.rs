@@ -55,11 +55,20 @@ pub struct Output {
     pub bytes: Vec<u8>,
     pub warnings: Vec<String>,
     pub varyings: Vec<Varying>,
+    is_post_tessellation: bool,
+}
+
+/// The file of a stage that is supplied ahead of a post-tessellation function.
+pub struct Supplied {
+    /// What its name ends with, such as `.tesc.spv`.
+    pub extension: String,
+    pub bytes: Vec<u8>,
 }
 
 impl Output {
     fn of(shader: Shader, bytes: Vec<u8>) -> Self {
-        Self { bytes, warnings: shader.reflection.warnings, varyings: shader.reflection.varyings }
+        let is_post_tessellation = shader.reflection.tessellation.is_some();
+        Self { bytes, is_post_tessellation, warnings: shader.reflection.warnings, varyings: shader.reflection.varyings }
     }
 }
 
@@ -71,6 +80,25 @@ impl Emit {
             Self::Text => ".spvasm",
             Self::Ir { .. } => ".ir",
         }
+    }
+
+    /// The stages that go with `output`, unless one stage alone was asked for.
+    pub fn supplied_stages(
+        self,
+        function: Function,
+        options: &Options,
+        output: &Output,
+    ) -> Result<Vec<Supplied>, Error> {
+        let mut files = Vec::new();
+        if output.is_post_tessellation && options.stage.is_none() {
+            let mut options = options.clone();
+            for (stage, ending) in Options::SUPPLIED_STAGES.into_iter().zip([".vert", ".tesc"]) {
+                options.stage = Some(stage);
+                let bytes = self.translate(function, &options)?.bytes;
+                files.push(Supplied { extension: format!("{ending}{}", self.extension()), bytes });
+            }
+        }
+        Ok(files)
     }
 
     pub fn translate(self, function: Function, options: &Options) -> Result<Output, Error> {
@@ -87,7 +115,12 @@ impl Emit {
             }
             Self::Ir { after } => {
                 let text = function.print_ir(options, after)?;
-                Ok(Output { bytes: text.into_bytes(), warnings: Vec::new(), varyings: Vec::new() })
+                Ok(Output {
+                    bytes: text.into_bytes(),
+                    warnings: Vec::new(),
+                    varyings: Vec::new(),
+                    is_post_tessellation: false,
+                })
             }
         }
     }

@@ -46,9 +46,14 @@ pub fn read_options(path: &Path) -> Result<Options> {
     Ok(serde_json::from_value(json)?)
 }
 
+/// Whether something other than a file is at `path`.
+pub fn is_stream(path: &Path) -> bool {
+    path.metadata().is_ok_and(|existing| !existing.is_file())
+}
+
 /// Writes to a path that the user named, following links as a shell's `>` would.
 pub fn write_output(path: &Path, bytes: &[u8]) -> Result<()> {
-    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+    if is_stream(path) {
         // A device or a pipe must not be replaced.
         return fs::write(path, bytes).with_context(|| format!("cannot write {path:?}"));
     }

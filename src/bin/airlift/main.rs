@@ -148,9 +148,16 @@ fn translate(args: TranslateArgs) -> Result<()> {
     };
 
     let function = library.function(&entry)?;
-    let output = emit.translate(function, &request.options_for(function, Undeclared::Refuse)?)?;
+    let options = request.options_for(function, Undeclared::Refuse)?;
+    let output = emit.translate(function, &options)?;
     for warning in &output.warnings {
         report(format_args!("warning: {warning}"));
+    }
+    // Nothing lies beside a device or a pipe.
+    if !files::is_stream(&args.output) {
+        for supplied in emit.supplied_stages(function, &options, &output)? {
+            files::write_output(&args.output.with_extension(&supplied.extension[1..]), &supplied.bytes)?;
+        }
     }
     files::write_output(&args.output, &output.bytes)
 }

@@ -81,9 +81,29 @@ pub struct OptionFlags {
     /// The stage that feeds a fragment function is plain SPIR-V
     #[arg(long, conflicts_with = "partner")]
     spirv_partner: bool,
+    /// For a post-tessellation function: take this one of its three stages alone
+    #[arg(long, value_name = "STAGE")]
+    stage: Option<PatchStage>,
     /// Start from these options, as the layer writes them to its dump folder
     #[arg(long, value_name = "FILE.json")]
     options: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum PatchStage {
+    Vertex,
+    Control,
+    Evaluation,
+}
+
+impl From<PatchStage> for Stage {
+    fn from(stage: PatchStage) -> Self {
+        match stage {
+            PatchStage::Vertex => Self::Vertex,
+            PatchStage::Control => Self::TessellationControl,
+            PatchStage::Evaluation => Self::TessellationEvaluation,
+        }
+    }
 }
 
 impl OptionFlags {
@@ -109,6 +129,9 @@ impl OptionFlags {
             options.layout = layout;
         }
         add_constants(&mut options, library.envelope(), &given)?;
+        if let Some(stage) = self.stage {
+            options.stage = Some(stage.into());
+        }
         if self.flip_y || self.no_flip_y {
             options.flip_y = self.flip_y;
         }
@@ -201,6 +224,7 @@ fn varyings_of(
     // Its varyings are the same wherever its arguments are, and the layout is the fragment function's.
     let inherited = constant::merge([&library.envelope().constants, &options.constants]);
     options.layout = Layout::default();
+    options.stage = None;
     options.constants = Constants::default();
     for (id, bytes) in inherited.iter().filter(|&(id, _)| id != CONVENTION && id < PLACE) {
         options.constants.set(id, bytes);

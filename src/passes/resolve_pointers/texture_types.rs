@@ -101,6 +101,7 @@ impl Tracer<'_> {
             Op::Address(object) => match self.body[object].kind.buffer_slot()? {
                 BufferSlot::Argument(index) => self.buffer(index),
                 BufferSlot::AddressTable => Some(Origin::AddressTable(0)),
+                BufferSlot::Implicit(_) => None,
             },
             Op::Offset { stride } => {
                 // An index that varies leads to another element of the same type.

@@ -49,7 +49,8 @@ impl Gpu {
                     size: contract::GRID_PUSH_CONSTANT_SIZE,
                 });
             }
-            contents[set_of(stage)] = (stage, bindings);
+            let supplied = if stage == Stages::TESSELLATION_EVALUATION { Stages::TESSELLATION_CONTROL } else { stage };
+            contents[set_of(stage)] = (stage | supplied, bindings);
         }
         let all = contents.iter().flat_map(|(_, bindings)| bindings.values());
         let mut sizes: Vec<_> =

@@ -13,6 +13,8 @@ pub struct Draw<'a> {
     /// With a depth target: the default passes and writes every fragment.
     pub depth_stencil: vk::PipelineDepthStencilStateCreateInfo<'a>,
     pub topology: vk::PrimitiveTopology,
+    /// `patchControlPoints`. With `None` the pipeline has no tessellation state.
+    pub patch_vertices: Option<u32>,
     pub vertices: std::ops::Range<u32>,
     pub instances: std::ops::Range<u32>,
     /// The threadgroups of a mesh draw.
@@ -42,6 +44,7 @@ impl<'a> Draw<'a> {
                 .depth_write_enable(true)
                 .depth_compare_op(vk::CompareOp::ALWAYS),
             topology: vk::PrimitiveTopology::TRIANGLE_LIST,
+            patch_vertices: None,
             vertices: 0..3,
             instances: 0..1,
             groups: [1; 3],
@@ -66,6 +69,13 @@ impl<'a> Draw<'a> {
         draw.functions[0].0 = Stages::MESH_EXT;
         draw.functions.extend(object.map(|object| (Stages::TASK_EXT, object)));
         draw
+    }
+
+    /// One patch of a post-tessellation function.
+    pub fn patches(evaluation: Function<'a>, fragment: Function<'a>, target: &'a Image<'a>) -> Self {
+        let mut draw = Self::new(evaluation, fragment, target);
+        draw.functions[0].0 = Stages::TESSELLATION_EVALUATION;
+        Self { topology: vk::PrimitiveTopology::PATCH_LIST, vertices: 0..1, ..draw }
     }
 
     /// A triangle strip of four vertices.
@@ -119,9 +129,15 @@ impl<'a> Draw<'a> {
         if self.is_ordered(gpu) {
             blend.flags = vk::PipelineColorBlendStateCreateFlags::RASTERIZATION_ORDER_ATTACHMENT_ACCESS_EXT;
         }
+        let patches = self
+            .patch_vertices
+            .map(|count| vk::PipelineTessellationStateCreateInfo::default().patch_control_points(count));
+        let mut info = vk::GraphicsPipelineCreateInfo::default();
+        if let Some(patches) = &patches {
+            info = info.tessellation_state(patches);
+        }
         create(
-            vk::GraphicsPipelineCreateInfo::default()
-                .vertex_input_state(&input.vertex_attribute_descriptions(&self.attributes))
+            info.vertex_input_state(&input.vertex_attribute_descriptions(&self.attributes))
                 .input_assembly_state(&vk::PipelineInputAssemblyStateCreateInfo::default().topology(self.topology))
                 .viewport_state(
                     &vk::PipelineViewportStateCreateInfo::default().viewports(&self.viewports).scissors(&scissors),

@@ -1,7 +1,7 @@
 //! A function with its constants and arguments, in Metal's terms.
 
 use crate::{Buffer, Image, Owned, libraries};
-use airlift::layout::ResourceArray;
+use airlift::layout::{ImplicitBuffer, ResourceArray};
 use airlift::{Constants, Library, Options, Target, contract};
 use ash::vk::{self, DescriptorType as Type};
 use bytemuck::Pod;
@@ -70,6 +70,17 @@ impl<'a> Function<'a> {
 
     pub fn buffer(self, index: u32, buffer: &'a Buffer) -> Self {
         self.bind(index, Descriptors::of_buffer(buffer))
+    }
+
+    pub fn implicit(self, which: ImplicitBuffer, buffer: &'a Buffer) -> Self {
+        self.buffer(which.default_binding(), buffer)
+    }
+
+    /// Describes an attribute of a post-tessellation function or a kernel. `format` is an `MTLVertexFormat`.
+    pub fn attribute(self, location: u32, format: u32, offset: u32, buffer: u32) -> Self {
+        self.constant(contract::ATTRIBUTE_FORMAT + location, format)
+            .constant(contract::ATTRIBUTE_OFFSET + location, offset)
+            .constant(contract::ATTRIBUTE_BUFFER + location, buffer)
     }
 
     /// Passes `[[buffer(index)]]` through the address table. See [`Buffer::address`]; 0 is nil.

@@ -41,6 +41,18 @@ impl Instance {
 }
 
 impl Gpu {
+    /// Whether the device cannot tessellate. If so, the test has been reported as [skipped](skip).
+    #[track_caller]
+    #[must_use]
+    pub fn skips_without_tessellation(&self) -> bool {
+        // SAFETY: the handle is the instance's own.
+        let is_missing = unsafe { self.instance.get_physical_device_features(self.physical) }.tessellation_shader == 0;
+        if is_missing {
+            skip("the driver lacks tessellationShader");
+        }
+        is_missing
+    }
+
     /// See [`Instance::skips_without`].
     #[track_caller]
     #[must_use]

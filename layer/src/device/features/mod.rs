@@ -105,7 +105,7 @@ impl<'a> Builder<'a> {
         // An application that uses shader objects has to bind each enabled stage.
         let may_add_stages = !self.is_set(table::SHADER_OBJECT);
         let is_harmless = match feature {
-            Feature::Geometry => may_add_stages,
+            Feature::Geometry | Feature::Tessellation => may_add_stages,
             Feature::MeshShader | Feature::TaskShader => {
                 may_add_stages && self.extensions.contains(&vk::EXT_MESH_SHADER_NAME)
             }
@@ -113,6 +113,8 @@ impl<'a> Builder<'a> {
             Feature::DeviceAddress => !self.extensions.contains(&vk::EXT_BUFFER_DEVICE_ADDRESS_NAME),
             // The first would slow every access to a buffer, and only the application can bind a null descriptor.
             Feature::RobustBuffers | Feature::NullDescriptor => false,
+            // Only the application can make a pass with several views.
+            Feature::Multiview => false,
             _ => true,
         };
         if is_harmless { Policy::Enable } else { Policy::LeaveOff }

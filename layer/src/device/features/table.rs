@@ -170,6 +170,7 @@ pub fn source(feature: Feature) -> Option<Source> {
         ClipDistance => core!(shader_clip_distance),
         MultiViewport => core!(multi_viewport),
         Geometry => core!(geometry_shader),
+        Tessellation => core!(tessellation_shader),
         SampleRateShading => core!(sample_rate_shading),
         DualSourceBlend => core!(dual_src_blend),
         CubeArray => core!(image_cube_array),
@@ -179,6 +180,7 @@ pub fn source(feature: Feature) -> Option<Source> {
         WriteWithoutFormat => core!(shader_storage_image_write_without_format),
 
         Storage16 => chained!(1.1, storage_buffer16_bit_access in PhysicalDevice16BitStorageFeatures),
+        Multiview => chained!(1.1, multiview in PhysicalDeviceMultiviewFeatures),
         DrawParameters => chained!(1.1, shader_draw_parameters in PhysicalDeviceShaderDrawParametersFeatures),
         Int8 => chained!(1.2, shader_int8 in PhysicalDeviceShaderFloat16Int8Features, KHR_SHADER_FLOAT16_INT8_NAME),
         Float16 => {
@@ -251,6 +253,7 @@ pub fn source(feature: Feature) -> Option<Source> {
             shader_subgroup_uniform_control_flow in PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR,
             KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_NAME
         ),
+        PostDepthCoverage => Source::Extension(vk::EXT_POST_DEPTH_COVERAGE_NAME),
         StencilExport => Source::Extension(vk::EXT_SHADER_STENCIL_EXPORT_NAME),
 
         SubgroupVote => Source::Subgroup(SubgroupFeatureFlags::VOTE),
