@@ -4,7 +4,7 @@
 //! that function constants turn off is never built, and no pass has to fold again what it has made. Constants are
 //! interned: equal ones are the same [`Value`].
 
-use super::{Body, Code, If, Inst, Loop, Op, Stmt, Type, Value, Values, Variable, VariableInfo};
+use super::{Body, Code, If, Inst, Loop, Op, Stmt, Type, Unrolling, Value, Values, Variable, VariableInfo};
 use crate::fold;
 use rustc_hash::FxHashMap;
 use std::mem;
@@ -176,9 +176,13 @@ impl Builder {
 
     /// Appends a loop, or only its body if it never repeats.
     pub fn push_loop(&mut self, body: Code, repeat: Value) {
+        self.push_hinted_loop(body, repeat, Unrolling::Free);
+    }
+
+    pub fn push_hinted_loop(&mut self, body: Code, repeat: Value, unrolling: Unrolling) {
         match self.as_constant(repeat) {
             Some(0) => self.extend(body),
-            _ => self.body.code.push(Stmt::Loop(Box::new(Loop { body, repeat, unroll: false }))),
+            _ => self.body.code.push(Stmt::Loop(Box::new(Loop { body, repeat, unrolling }))),
         }
     }
 

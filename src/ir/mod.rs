@@ -115,8 +115,15 @@ pub struct If {
 pub struct Loop {
     pub body: Code,
     pub repeat: Value,
-    /// The driver is asked to unroll it. Only the last pass sets this.
-    pub unroll: bool,
+    pub unrolling: Unrolling,
+}
+
+/// What the driver is asked to do with a loop. It is a hint, which passes ahead of the lowering of SIMD-groups may drop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unrolling {
+    Free,
+    Requested,
+    Forbidden,
 }
 
 /// A whole shader. Operations for which [`Op::is_constant`] holds have no place in `code`.

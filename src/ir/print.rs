@@ -2,7 +2,7 @@
 //!
 //! `%3` is a value, `@0` an object's address and `0x10` a constant's bits.
 
-use super::{Body, ObjectKind, Op, Stmt, Type, Value};
+use super::{Body, ObjectKind, Op, Stmt, Type, Unrolling, Value};
 use std::fmt::{self, Display, Formatter, Write};
 
 impl Display for Body {
@@ -48,7 +48,11 @@ impl Body {
                     writeln!(f, "{indent}}}")?;
                 }
                 Stmt::Loop(repeated) => {
-                    let hint = if repeated.unroll { " (unroll)" } else { "" };
+                    let hint = match repeated.unrolling {
+                        Unrolling::Free => "",
+                        Unrolling::Requested => " (unroll)",
+                        Unrolling::Forbidden => " (keep rolled)",
+                    };
                     writeln!(f, "{indent}do{hint} {{")?;
                     self.print_code(f, &repeated.body, depth + 1)?;
                     writeln!(f, "{indent}}} while {}", self.operand(repeated.repeat))?;

@@ -72,7 +72,7 @@ impl Rewriter {
     /// Appends the new form of a loop.
     pub fn append_loop(&mut self, visitor: &mut impl Visitor, b: &mut Builder, repeated: Loop) -> Result<()> {
         let body = self.nested(visitor, b, repeated.body)?;
-        b.push_loop(body, self.replacement(repeated.repeat));
+        b.push_hinted_loop(body, self.replacement(repeated.repeat), repeated.unrolling);
         Ok(())
     }
 

@@ -128,10 +128,10 @@ pub fn run(
     if stage.has_threadgroups() {
         workgroup = Some(runner.try_run(Pass::LowerThreads, |b| lower_threads::run(b, launch, stage, target, &needs))?);
     }
+    let max_groups = workgroup.map_or(u32::MAX, |it| it.max_threads(target, &needs).div_ceil(target.simd_width));
     if has_matrices {
-        let max_threads = workgroup.map_or(u32::MAX, |workgroup| workgroup.max_threads(target, &needs));
         runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
-        runner.run(Pass::LowerMatrices, |b| lower_matrices::run(b, max_threads))?;
+        runner.run(Pass::LowerMatrices, |b| lower_matrices::run(b, max_groups, target))?;
         runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
     }
     if stage.has_threadgroups() {
@@ -153,7 +153,7 @@ pub fn run(
     if emulate_simd::is_needed(&needs, stage, target) {
         runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
         runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
-        runner.try_run(Pass::EmulateSimd, |b| emulate_simd::run(b, target))?;
+        runner.try_run(Pass::EmulateSimd, |b| emulate_simd::run(b, max_groups, target))?;
     } else if needs.lanes {
         runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
         runner.try_run(Pass::LowerSimd, |b| lower_simd::run(b, stage, workgroup, target))?;

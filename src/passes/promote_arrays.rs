@@ -15,7 +15,8 @@
 use super::analysis::Affines;
 use crate::error::Result;
 use crate::ir::{
-    Body, Builder, Loop, ObjectId, ObjectKind, Op, Rewriter, Stmt, Type, Value, Variable, VariableInfo, Visitor,
+    Body, Builder, Loop, ObjectId, ObjectKind, Op, Rewriter, Stmt, Type, Unrolling, Value, Variable, VariableInfo,
+    Visitor,
 };
 use rustc_hash::FxHashMap;
 
@@ -86,7 +87,7 @@ impl Finder<'_> {
                     self.visit(&branch.then, false);
                     self.visit(&branch.otherwise, false);
                 }
-                Stmt::Loop(repeated) => self.visit(&repeated.body, repeated.unroll),
+                Stmt::Loop(repeated) => self.visit(&repeated.body, repeated.unrolling == Unrolling::Requested),
             }
         }
     }
@@ -161,7 +162,7 @@ impl Visitor for Promoter {
     fn visit_loop(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: Loop) -> Result<()> {
         let body = walk.nested(self, b, repeated.body)?;
         let repeat = walk.replacement(repeated.repeat);
-        b.code.push(Stmt::Loop(Box::new(Loop { body, repeat, unroll: repeated.unroll })));
+        b.code.push(Stmt::Loop(Box::new(Loop { body, repeat, unrolling: repeated.unrolling })));
         Ok(())
     }
 }

@@ -4,12 +4,12 @@
 //! arrays in loops. A Vulkan driver unrolls only small bodies unasked, and reaches the other arrays through memory or a
 //! ladder of branches.
 //!
-//! The pass only sets [`Loop::unroll`](crate::ir::Loop::unroll), which is a hint. So it may guess at counters and trip
+//! The pass only sets [`Loop::unrolling`](crate::ir::Loop::unrolling), which is a hint. So it may guess at counters and trip
 //! counts: a wrong guess costs time, and never changes a result.
 
 use crate::Target;
 use crate::fold::integer;
-use crate::ir::{Body, ObjectKind, Op, Stmt, Value, Variable, for_each_inst};
+use crate::ir::{Body, ObjectKind, Op, Stmt, Unrolling, Value, Variable, for_each_inst};
 
 const MAX_TRIP_COUNT: usize = 64;
 /// The operations in one loop, once it and the loops inside it are unrolled.
@@ -98,7 +98,7 @@ impl Planner<'_> {
                     let body_size = self.mark_loops(&mut repeated.body);
                     match self.trip_count(repeated.repeat) {
                         Some(trips) if trips * body_size <= MAX_UNROLLED_SIZE => {
-                            repeated.unroll = true;
+                            repeated.unrolling = Unrolling::Requested;
                             trips * body_size
                         }
                         _ => body_size,
@@ -173,7 +173,7 @@ mod tests {
 
         run(&mut b, target);
         let Some(Stmt::Loop(repeated)) = b.code.last() else { panic!("no loop in:\n{}", *b) };
-        repeated.unroll
+        repeated.unrolling == Unrolling::Requested
     }
 
     #[test]

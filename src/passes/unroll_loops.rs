@@ -10,7 +10,8 @@
 use crate::error::Result;
 use crate::fold::integer;
 use crate::ir::{
-    Binary, Body, Builder, Cast, Code, If, Inst, Loop, ObjectKind, Op, Stmt, Value, Variable, for_each_inst,
+    Binary, Body, Builder, Cast, Code, Compare, If, Inst, Loop, ObjectKind, Op, Stmt, Type, Value, Variable,
+    for_each_inst,
 };
 use crate::limits;
 use rustc_hash::FxHashMap;
@@ -25,7 +26,7 @@ const MAX_SMALL_SIZE: usize = 320;
 /// What decides which loops are unrolled.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    /// All that index private arrays.
+    /// Those for [`Self::Accesses`], and all that index private arrays or vectors.
     Matrices,
     /// Only small ones of straight-line code, whatever memory they index. Others are left to the driver.
     Accesses,
@@ -60,8 +61,8 @@ fn is_small(body: &Body, repeated: &Loop) -> bool {
 
 pub fn run(b: &mut Builder, purpose: Purpose) -> Result<()> {
     let mut unroller = Unroller {
-        purpose,
-        is_index: find_indexing_variables(b, purpose),
+        is_index: find_indexing_variables(b, Purpose::Accesses),
+        is_private_index: if purpose == Purpose::Matrices { find_indexing_variables(b, purpose) } else { Vec::new() },
         constants: vec![None; b.variables.len()],
         copies: (0..b.insts.len() as u32).map(Value).collect(),
         array_sizes: b.array_sizes.iter().copied().collect(),
@@ -79,6 +80,7 @@ fn find_indexing_variables(body: &Body, purpose: Purpose) -> Vec<bool> {
         |value: Value| matches!(body[value].op, Op::Address(id) if matches!(body[id].kind, ObjectKind::Private { .. }));
     let mut is_private_pointer = vec![false; body.insts.len()];
     let mut indices = Vec::new();
+    let mut is_indexing = vec![false; body.variables.len()];
     for_each_inst(&body.code, &mut |value| {
         if let (Op::Offset { .. }, &[base, index]) = (body[value].op, &body[value].args[..])
             && (purpose == Purpose::Accesses || is_private_pointer[base.index()] || is_private_object(base))
@@ -86,9 +88,19 @@ fn find_indexing_variables(body: &Body, purpose: Purpose) -> Vec<bool> {
             is_private_pointer[value.index()] = true;
             indices.push(index);
         }
+        // A pointer may be the counter itself.
+        if let (Op::Set(variable), &[pointer]) = (body[value].op, &body[value].args[..]) {
+            is_indexing[variable.index()] |= is_private_pointer[pointer.index()] || is_private_object(pointer);
+        }
+        // An element of a vector is chosen by comparing its index with each position.
+        if purpose == Purpose::Matrices && body[value].op == Op::Select {
+            let condition = &body[body[value].args[0]];
+            if condition.op == Op::Compare(Compare::Eq) {
+                indices.push(condition.args[0]);
+            }
+        }
     });
 
-    let mut is_indexing = vec![false; body.variables.len()];
     let mut is_visited = vec![false; body.insts.len()];
     while let Some(value) = indices.pop() {
         if is_visited[value.index()] {
@@ -105,10 +117,32 @@ fn find_indexing_variables(body: &Body, purpose: Purpose) -> Vec<bool> {
     is_indexing
 }
 
+/// The bits of a constant number, or the made-up address of a constant place in a private object.
+fn known_bits(body: &Body, value: Value) -> Option<u64> {
+    if body[value].ty != Type::Pointer {
+        return body.as_constant(value);
+    }
+    let (object, offset) = body.constant_address(value)?;
+    let ObjectKind::Private { size } = body[object].kind else { return None };
+    if offset <= size.into() { Some(object.address() + offset) } else { None }
+}
+
+/// Undoes [`known_bits`].
+fn build_known(b: &mut Builder, ty: Type, bits: u64) -> Value {
+    match b.locate(bits) {
+        Some((object, offset)) if ty == Type::Pointer => {
+            let start = b.address(object);
+            b.offset_by(start, offset)
+        }
+        _ => b.constant(ty, bits),
+    }
+}
+
 struct Unroller {
-    purpose: Purpose,
-    /// For each variable.
+    /// For each variable, whether it indexes any memory.
     is_index: Vec<bool>,
+    /// The same for private arrays and vectors. It is empty unless the purpose is [`Purpose::Matrices`].
+    is_private_index: Vec<bool>,
     /// For each variable, the bits that it is known to hold at the point that the walk has reached.
     constants: Vec<Option<u64>>,
     /// For each original value, its latest copy.
@@ -143,10 +177,10 @@ impl Unroller {
         if let Op::Get(variable) = op
             && let Some(bits) = self.constants[variable.index()]
         {
-            return b.constant(ty, bits);
+            return build_known(b, ty, bits);
         }
         if let Op::Set(variable) = op {
-            self.constants[variable.index()] = b.as_constant(args[0]);
+            self.constants[variable.index()] = known_bits(b, args[0]);
         }
         b.fast = fast;
         let copy = b.emit(op, ty, &args);
@@ -208,13 +242,12 @@ impl Unroller {
 
     /// How often the loop runs from here, if it is to be unrolled.
     fn trip_count(&mut self, body: &Body, repeated: &Loop) -> Option<usize> {
-        if !repeated.body.iter().any(|stmt| self.steps_an_index(body, stmt)) {
+        let max_size = if self.steps_an_index(body, repeated, &self.is_private_index) {
+            self.work_left
+        } else if self.steps_an_index(body, repeated, &self.is_index) && is_small(body, repeated) {
+            self.work_left.min(MAX_SMALL_SIZE)
+        } else {
             return None;
-        }
-        let max_size = match self.purpose {
-            Purpose::Matrices => self.work_left,
-            Purpose::Accesses if is_small(body, repeated) => self.work_left.min(MAX_SMALL_SIZE),
-            Purpose::Accesses => return None,
         };
         let mut size = 0;
         for_each_inst(&repeated.body, &mut |_| size += 1);
@@ -230,11 +263,13 @@ impl Unroller {
         if repeats == Some(false) { Some(trips) } else { None }
     }
 
-    /// Whether `stmt` sets a variable that starts as a constant, and is an index.
-    fn steps_an_index(&self, body: &Body, stmt: &Stmt) -> bool {
-        let &Stmt::Inst(value) = stmt else { return false };
-        let Op::Set(variable) = body[value].op else { return false };
-        self.is_index[variable.index()] && self.constants[variable.index()].is_some()
+    /// Whether the loop sets a variable that starts as a constant, and is among those that `is_index` marks.
+    fn steps_an_index(&self, body: &Body, repeated: &Loop, is_index: &[bool]) -> bool {
+        repeated.body.iter().any(|stmt| {
+            let &Stmt::Inst(value) = stmt else { return false };
+            let Op::Set(variable) = body[value].op else { return false };
+            is_index.get(variable.index()) == Some(&true) && self.constants[variable.index()].is_some()
+        })
     }
 }
 
@@ -269,7 +304,7 @@ impl Trial<'_> {
     fn bits(&self, value: Value) -> Option<u64> {
         match self.values.get(&value) {
             Some(&bits) => bits,
-            None => self.body.as_constant(self.unroller.copies[value.index()]),
+            None => known_bits(self.body, self.unroller.copies[value.index()]),
         }
     }
 
@@ -288,6 +323,11 @@ impl Trial<'_> {
             Op::Compare(op) => integer::compare(op, operand_type(), operand(0)?, operand(1)?)?.into(),
             Op::Cast(Cast::Unsigned) => operand(0)?,
             Op::Cast(Cast::Signed) => operand_type().signed(operand(0)?).cast_unsigned(),
+            Op::Offset { stride } => {
+                let steps = self.body[inst.args[1]].ty.signed(operand(1)?).cast_unsigned();
+                operand(0)?.wrapping_add(steps.wrapping_mul(stride))
+            }
+            Op::InSpace(_) => operand(0)?,
             Op::Select if operand(0)? != 0 => operand(1)?,
             Op::Select => operand(2)?,
             // Not knowing is always right.

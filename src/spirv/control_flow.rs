@@ -6,7 +6,7 @@
 use super::Emitter;
 use super::writer::{Id, Label};
 use crate::error::Result;
-use crate::ir::{If, Loop, Stmt, Type};
+use crate::ir::{If, Loop, Stmt, Type, Unrolling};
 use rspirv::spirv::{LoopControl, Op as Opcode, SelectionControl, StorageClass};
 use std::mem;
 
@@ -55,7 +55,11 @@ impl Emitter<'_> {
         let body = self.w.new_label();
         let latch = self.w.new_label();
         let merge = self.w.new_label();
-        let control = if repeated.unroll { LoopControl::UNROLL } else { LoopControl::NONE };
+        let control = match repeated.unrolling {
+            Unrolling::Free => LoopControl::NONE,
+            Unrolling::Requested => LoopControl::UNROLL,
+            Unrolling::Forbidden => LoopControl::DONT_UNROLL,
+        };
 
         self.w.branch(header);
         self.w.label(header);

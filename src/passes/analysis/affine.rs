@@ -4,7 +4,7 @@
 //! expression with its constant terms taken out, and equal expressions have one number.
 
 use super::trailing_zeros::{MAX_ZEROS, TrailingZeros};
-use crate::ir::{Binary, Body, Cast, Op, Type, Value};
+use crate::ir::{Binary, Body, Cast, Op, Type, Value, Variable, for_each_inst};
 use rustc_hash::FxHashMap;
 
 /// An integer that lies deeper in a position is a base of its own.
@@ -57,11 +57,34 @@ pub struct Affines<'a> {
     zeros: TrailingZeros,
     bases: FxHashMap<Term, Base>,
     known: FxHashMap<Value, Affine>,
+    /// The variables that are looked through, each with the value that it stands for.
+    carried: FxHashMap<Variable, Value>,
 }
 
 impl<'a> Affines<'a> {
     pub fn new(body: &'a Body) -> Self {
-        Self { body, zeros: TrailingZeros::new(body), bases: FxHashMap::default(), known: FxHashMap::default() }
+        let zeros = TrailingZeros::new(body);
+        Self { body, zeros, bases: FxHashMap::default(), known: FxHashMap::default(), carried: FxHashMap::default() }
+    }
+
+    /// Also looks through the variables that only carry one value out of its scope, as those of `repair_ssa` do.
+    pub fn with_carried_values(body: &'a Body) -> Self {
+        let mut affines = Self::new(body);
+        let mut is_seen = vec![false; body.variables.len()];
+        for_each_inst(&body.code, &mut |value| {
+            let inst = &body[value];
+            if let Op::Set(variable) = inst.op {
+                if is_seen[variable.index()] || body.variables[variable.index()].is_memory {
+                    affines.carried.remove(&variable);
+                } else {
+                    affines.carried.insert(variable, inst.args[0]);
+                }
+            }
+            if let Op::Get(variable) | Op::Set(variable) = inst.op {
+                is_seen[variable.index()] = true;
+            }
+        });
+        affines
     }
 
     /// Splits a device address, or the index of an element of type `element`.
@@ -117,6 +140,7 @@ impl<'a> Affines<'a> {
         let depth = depth.checked_sub(1)?;
         let inst = &self.body[value];
         match inst.op {
+            Op::Get(variable) => Some(self.split(*self.carried.get(&variable)?, depth)),
             Op::Binary(op @ (Add | Sub)) => {
                 let x = self.split(inst.args[0], depth);
                 let y = self.split(inst.args[1], depth);

@@ -73,6 +73,14 @@ impl Divergence {
         self.variations[node] == Variation::ByLane
     }
 
+    /// Whether the lanes may disagree on what the instruction `value` gives, or on the variable that it sets.
+    pub fn is_varying_inst(&self, body: &Body, value: Value) -> bool {
+        match body[value].op {
+            Op::Set(variable) => self.varies_by_lane(variable),
+            _ => self.varies_by_lane(value),
+        }
+    }
+
     /// Whether some lanes of a SIMD-group may run the instruction `value` while others do not.
     pub fn is_in_divergent_code(&self, value: Value) -> bool {
         let scope = self.scopes.of(value).unwrap_or(ScopeId::ROOT);

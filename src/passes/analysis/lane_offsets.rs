@@ -27,7 +27,7 @@ struct Split {
 
 pub struct LaneOffsets<'a> {
     body: &'a Body,
-    divergence: Divergence,
+    divergence: &'a Divergence,
     /// The bits that a SIMD-group's index may have.
     group_bits: u64,
     /// For each variable, the instructions that set it.
@@ -36,19 +36,19 @@ pub struct LaneOffsets<'a> {
 }
 
 impl<'a> LaneOffsets<'a> {
-    /// The code must suit [`Divergence::new`], and a threadgroup has at most `max_threads`.
-    pub fn new(body: &'a Body, max_threads: u32) -> Self {
+    /// A threadgroup has at most `max_groups` SIMD-groups.
+    pub fn new(body: &'a Body, divergence: &'a Divergence, max_groups: u32) -> Self {
         let mut writes = vec![Values::new(); body.variables.len()];
         for_each_inst(&body.code, &mut |value| {
             if let Op::Set(variable) = body[value].op {
                 writes[variable.index()].push(value);
             }
         });
-        let group_bits = u64::from(max_threads.div_ceil(LANES)).next_power_of_two() - 1;
-        Self { body, divergence: Divergence::new(body), group_bits, writes, splits: FxHashMap::default() }
+        let group_bits = u64::from(max_groups).next_power_of_two() - 1;
+        Self { body, divergence, group_bits, writes, splits: FxHashMap::default() }
     }
 
-    pub fn is_uniform(&self, value: Value) -> bool {
+    fn is_uniform(&self, value: Value) -> bool {
         !self.divergence.varies_by_lane(value)
     }
 
@@ -75,7 +75,7 @@ impl<'a> LaneOffsets<'a> {
         let depth = depth.checked_sub(1)?;
         let inst = &self.body[value];
         match inst.op {
-            Op::Const(bits) => Some(Split::known(array::from_fn(|_| bits))),
+            Op::Const(bits) => Some(Split::constant(bits)),
             Op::Simd(Simd::Lane) => Some(Split::known(array::from_fn(|lane| lane as u64))),
             Op::Simd(Simd::Group) => Some(Split::shared(self.group_bits)),
             Op::Get(variable) if !self.is_uniform(value) => self.split_variable(variable, depth),
@@ -96,7 +96,8 @@ impl<'a> LaneOffsets<'a> {
     fn split_variable(&mut self, variable: Variable, depth: u32) -> Option<Split> {
         let ty = self.body.variables[variable.index()].ty;
         let mut found = None;
-        for write in self.writes[variable.index()].clone() {
+        let writes = self.writes[variable.index()].clone();
+        for &write in &writes {
             if self.divergence.is_partial_write(self.body, write) {
                 return None;
             }
@@ -104,7 +105,11 @@ impl<'a> LaneOffsets<'a> {
             if self.is_uniform_step(variable, written, depth) {
                 continue;
             }
-            let offsets = self.split(written, depth)?.offsets;
+            let split = self.split(written, depth)?;
+            if writes.len() == 1 {
+                return Some(split);
+            }
+            let offsets = split.offsets;
             let differences = offsets.map(|offset| offset.wrapping_sub(offsets[0]) & ty.mask());
             if *found.get_or_insert(differences) != differences {
                 return None;
@@ -132,8 +137,12 @@ impl Split {
         Self { offsets, shared_bits: 0 }
     }
 
+    fn constant(bits: u64) -> Self {
+        Self::known([bits; _])
+    }
+
     fn shared(shared_bits: u64) -> Self {
-        Self { offsets: array::from_fn(|_| 0), shared_bits }
+        Self { offsets: [0; _], shared_bits }
     }
 
     fn as_constant(&self) -> Option<u64> {
@@ -152,6 +161,11 @@ impl Split {
         bits_of_sum(self.offset_bits(), self.shared_bits)
     }
 
+    /// Whether the sum neither wraps nor reaches the sign bit.
+    fn is_positive(&self, ty: Type) -> bool {
+        self.sum_bits() <= ty.mask() >> 1
+    }
+
     /// Whether the two parts add up with no carry.
     fn is_disjoint(&self) -> bool {
         self.offset_bits() & self.shared_bits == 0
@@ -166,13 +180,30 @@ impl Split {
     }
 
     fn combine(&self, op: Binary, other: Self, ty: Type) -> Option<Self> {
-        let op = if op == Binary::Or && self.sum_bits() & other.sum_bits() == 0 { Binary::Add } else { op };
+        let (op, other) = self.simplify(op, other, ty);
         let shared_bits = self.combine_shared_bits(op, &other, ty)? & ty.mask();
         let mut offsets = self.offsets;
         for (offset, &operand) in offsets.iter_mut().zip(&other.offsets) {
             *offset = integer::binary(op, ty, *offset, operand)? & ty.mask();
         }
         Some(Self { offsets, shared_bits })
+    }
+
+    /// Another operation and right operand that give the same, and have a rule.
+    fn simplify(&self, op: Binary, other: Self, ty: Type) -> (Binary, Self) {
+        if op == Binary::Or && self.sum_bits() & other.sum_bits() == 0 {
+            return (Binary::Add, other);
+        }
+        let is_positive = self.is_positive(ty) && other.is_positive(ty);
+        match (op, other.as_constant()) {
+            (Binary::SDiv, Some(divisor)) if is_positive && divisor.is_power_of_two() => {
+                (Binary::LShr, Self::constant(divisor.ilog2().into()))
+            }
+            (Binary::SRem, Some(divisor)) if is_positive && divisor.is_power_of_two() => {
+                (Binary::And, Self::constant(divisor - 1))
+            }
+            _ => (op, other),
+        }
     }
 
     /// The bits of the shared part of `self op other`, if the operation can be done on the offsets by themselves.
@@ -193,9 +224,8 @@ impl Split {
             }
             Binary::LShr | Binary::AShr => {
                 let count = u32::try_from(other.as_constant()?).ok()?;
-                let is_positive = self.sum_bits() <= ty.mask() >> 1;
                 let loses_no_carry = self.is_disjoint() || own.trailing_zeros() >= count;
-                if loses_no_carry && is_positive { own.checked_shr(count) } else { None }
+                if loses_no_carry && self.is_positive(ty) { own.checked_shr(count) } else { None }
             }
             _ => None,
         }

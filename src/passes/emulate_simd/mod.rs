@@ -8,7 +8,8 @@
 //! - A uniform branch or loop stays as it is.
 //! - The whole subgroup follows a divergent one as long as any lane does. An *active mask*, with a `Bool` for each slot,
 //!   says which lanes are really there, and the others are kept from doing harm ([`masking`]).
-//! - If the lanes cannot observe one another in it, a divergent branch or loop is instead copied for each slot.
+//! - If the lanes cannot observe one another in it ([`independence`]), a divergent branch or loop is instead copied for each slot.
+//! - In a large function, whole stretches of such code go in a loop over the slots ([`regions`], [`slot_loop`]).
 //! - SIMD operations become subgroup operations and arithmetic across the slots ([`exchange`]).
 //!
 //! Every definition must dominate its uses beforehand, for the divergence analysis. Afterwards some do not.
@@ -45,19 +46,22 @@
 //! ```
 
 mod exchange;
+mod independence;
 mod masking;
+mod regions;
+mod slot_loop;
 #[cfg(test)]
 mod tests;
 
-use super::analysis::{Convergence, Divergence, Needs};
+use super::analysis::{Divergence, Needs};
 use super::slots::{Copies, PerSlot};
 use super::subgroup::subgroup;
 use crate::error::Result;
-use crate::ir::{
-    Body, Builder, Code, If, Inst, Loop, Op, Simd, Stmt, Subgroup, Value, Values, Variable, for_each_inst,
-};
+use crate::ir::{Builder, Code, If, Inst, Loop, Op, Simd, Stmt, Subgroup, Value, Variable, for_each_inst};
 use crate::{Stage, Target, limits};
 use exchange::{Exchange, Operand};
+use independence::{Independence, Places};
+use regions::RegionFinder;
 use smallvec::{SmallVec, smallvec};
 use std::slice;
 
@@ -66,11 +70,14 @@ pub fn is_needed(needs: &Needs, stage: Stage, target: &Target) -> bool {
     needs.lanes && stage.has_threadgroups() && target.subgroup_size < target.simd_width
 }
 
-pub fn run(b: &mut Builder, target: &Target) -> Result<()> {
+/// A threadgroup has at most `max_groups` SIMD-groups.
+pub fn run(b: &mut Builder, max_groups: u32, target: &Target) -> Result<()> {
     let slot_count = (target.simd_width / target.subgroup_size) as usize;
     let divergence = Divergence::new(b);
     let copies = Copies::new(b, slot_count, |variable| divergence.varies_by_lane(variable));
-    let mut emulator = Emulator { divergence, copies, subgroup_size: target.subgroup_size };
+    let places = Places::find(b, &divergence, max_groups);
+    let regions = RegionFinder::new(b, slot_count);
+    let mut emulator = Emulator { divergence, copies, places, regions, subgroup_size: target.subgroup_size };
     let code = b.swap_code(Code::new());
     let all_lanes = vec![b.bool(true); slot_count];
     emulator.append_code(b, &code, &all_lanes)
@@ -80,11 +87,28 @@ pub fn run(b: &mut Builder, target: &Target) -> Result<()> {
 struct Emulator {
     divergence: Divergence,
     copies: Copies,
+    places: Places,
+    /// `None` if all code is to be copied for each slot.
+    regions: Option<RegionFinder>,
     subgroup_size: u32,
 }
 
 impl Emulator {
-    fn append_code(&mut self, b: &mut Builder, code: &[Stmt], mask: &[Value]) -> Result<()> {
+    fn append_code(&mut self, b: &mut Builder, mut code: &[Stmt], mask: &[Value]) -> Result<()> {
+        while let Some(finder) = &self.regions
+            && !code.is_empty()
+        {
+            let length = regions::longest_prefix(b, &self.divergence, &self.places, code);
+            match finder.region(b, &self.divergence, &code[..length]) {
+                Some(region) => self.append_slot_loop(b, &region, mask)?,
+                None => self.append_copies(b, &code[..length.max(1)], mask)?,
+            }
+            code = &code[length.max(1)..];
+        }
+        self.append_copies(b, code, mask)
+    }
+
+    fn append_copies(&mut self, b: &mut Builder, code: &[Stmt], mask: &[Value]) -> Result<()> {
         for stmt in code {
             match stmt {
                 Stmt::Inst(value) => self.append_inst(b, *value, mask)?,
@@ -97,7 +121,9 @@ impl Emulator {
                     let body = self.nested(b, &repeated.body, mask)?;
                     b.push_loop(body, self.copies.value(repeated.repeat, 0));
                 }
-                Stmt::If(_) | Stmt::Loop(_) if !lanes_interact(b, stmt) => self.append_slot_by_slot(b, stmt, mask),
+                Stmt::If(_) | Stmt::Loop(_) if Independence::new(b, &self.places).add(stmt) => {
+                    self.append_slot_by_slot(b, stmt, mask)
+                }
                 Stmt::If(branch) => self.append_divergent_branch(b, branch, mask)?,
                 Stmt::Loop(repeated) => self.append_divergent_loop(b, repeated, mask)?,
             }
@@ -115,13 +141,9 @@ impl Emulator {
 
     fn append_inst(&mut self, b: &mut Builder, value: Value, mask: &[Value]) -> Result<()> {
         let inst = b[value].clone();
-        let varies = match inst.op {
-            Op::Set(variable) => self.divergence.varies_by_lane(variable),
-            _ => self.divergence.varies_by_lane(value),
-        };
         let results: PerSlot = if let Op::Simd(op) = inst.op {
             self.append_simd(b, op, &inst, mask)?
-        } else if varies {
+        } else if self.divergence.is_varying_inst(b, value) {
             (0..mask.len()).map(|slot| self.append_masked(b, value, &inst, slot, mask[slot])).collect()
         } else {
             smallvec![self.copies.append_inst(b, &inst, 0); mask.len()]
@@ -173,26 +195,24 @@ impl Emulator {
         Ok(())
     }
 
-    /// Appends a copy of `stmt` for each slot. The copies share its uniform variables, such as a loop's counter, so
-    /// each starts from what those held before the first.
+    /// Appends a copy of `stmt` for each slot.
     fn append_slot_by_slot(&mut self, b: &mut Builder, stmt: &Stmt, mask: &[Value]) {
         let code = slice::from_ref(stmt);
-        let shared = self.uniform_variables_set_in(b, code);
-        let initial: Values = shared.iter().map(|&variable| b.get(variable)).collect();
+        let shared = self.save_uniform_variables(b, code);
         for (slot, &active) in mask.iter().enumerate() {
             if slot > 0 {
-                for (&variable, &value) in shared.iter().zip(&initial) {
-                    b.set(variable, value);
-                }
+                shared.restore(b);
             }
             b.if_then(active, |b| self.copies.append_code(b, code, slot));
         }
     }
 
-    fn uniform_variables_set_in(&self, body: &Body, code: &[Stmt]) -> Vec<Variable> {
+    /// Slots that run `code` in turn share its uniform variables, such as a loop's counter. So each has to start from
+    /// what those held before the first.
+    fn save_uniform_variables(&self, b: &mut Builder, code: &[Stmt]) -> SavedVariables {
         let mut variables = Vec::new();
         for_each_inst(code, &mut |value| {
-            if let Op::Set(variable) = body[value].op
+            if let Op::Set(variable) = b[value].op
                 && !self.divergence.varies_by_lane(variable)
             {
                 variables.push(variable);
@@ -200,7 +220,18 @@ impl Emulator {
         });
         variables.sort_unstable_by_key(|variable| variable.index());
         variables.dedup();
-        variables
+        SavedVariables(variables.into_iter().map(|variable| (variable, b.get(variable))).collect())
+    }
+}
+
+/// Variables, each with what it held.
+struct SavedVariables(Vec<(Variable, Value)>);
+
+impl SavedVariables {
+    fn restore(&self, b: &mut Builder) {
+        for &(variable, value) in &self.0 {
+            b.set(variable, value);
+        }
     }
 }
 
@@ -211,29 +242,4 @@ fn any_lane(b: &mut Builder, mask: &[Value]) -> Value {
         any_slot = b.or(any_slot, active);
     }
     subgroup(b, Subgroup::Any, &[any_slot])
-}
-
-/// Whether running a branch or a loop for one slot after another could differ from running it in lockstep.
-fn lanes_interact(body: &Body, stmt: &Stmt) -> bool {
-    let code = slice::from_ref(stmt);
-    let is_loop = matches!(stmt, Stmt::Loop(_));
-    let involves_other_lanes = |op| match Convergence::of(op) {
-        Convergence::None => false,
-        Convergence::Atomic => is_loop,
-        Convergence::LaneNumbering | Convergence::Fence | Convergence::SimdGroup | Convergence::Threadgroup => true,
-    };
-    if body.any_op(code, &involves_other_lanes) {
-        return true;
-    }
-
-    // Reads that could conflict have a barrier before them by now, but writes that overwrite one another have none.
-    let mut threadgroup_writes = 0;
-    for_each_inst(code, &mut |value| {
-        let op = body[value].op;
-        if op.has_effect() && body.accesses_threadgroup(op) {
-            threadgroup_writes += 1;
-        }
-    });
-    // In a loop, one write can overwrite itself.
-    if is_loop { threadgroup_writes > 0 } else { threadgroup_writes > 1 }
 }

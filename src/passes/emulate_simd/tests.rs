@@ -7,7 +7,7 @@ use crate::passes::testing::{assert_ir, buffer, output, store_element};
 
 /// Runs the pass with two slots, and drops the masks that nothing uses.
 fn emulate(b: &mut Builder) {
-    run(b, &Target { subgroup_size: 16, ..Target::default() }).unwrap();
+    run(b, 1, &Target { subgroup_size: 16, ..Target::default() }).unwrap();
     remove_dead_code::run(b);
 }
 

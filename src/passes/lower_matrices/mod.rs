@@ -13,6 +13,7 @@
 
 mod reload;
 
+use crate::Target;
 use crate::ir::matrix::{Axis, ELEMENTS_PER_LANE, SIZE};
 use crate::ir::{BarrierScope, Body, Builder, Code, MemoryKinds, Op, Simd, Stmt, Type, Value, Values, Variable};
 use reload::{Reloader, Reloads};
@@ -23,9 +24,10 @@ pub fn is_needed(body: &Body) -> bool {
     body.any_op(&body.code, &|op| op == Op::Simd(Simd::MatrixElement))
 }
 
-/// A threadgroup has at most `max_threads`.
-pub fn run(b: &mut Builder, max_threads: u32) {
-    let reloads = Reloads::find(b, max_threads);
+/// A threadgroup has at most `max_groups` SIMD-groups.
+pub fn run(b: &mut Builder, max_groups: u32, target: &Target) {
+    // On a CPU a shuffle is one instruction, and a load is one for each lane.
+    let reloads = if target.lockstep_subgroups { Reloads::default() } else { Reloads::find(b, max_groups) };
     let code = b.swap_code(Code::new());
     append_code(b, code, &reloads);
     b.fast = false;

@@ -7,7 +7,7 @@
 use super::{Factor, Operands};
 use crate::ir::matrix::{Axis, LANES};
 use crate::ir::{BarrierScope, Binary, Body, Builder, Op, Simd, Stmt, Type, Value, Values};
-use crate::passes::analysis::{LaneOffsets, PerLane};
+use crate::passes::analysis::{Divergence, LaneOffsets, PerLane};
 use rustc_hash::FxHashMap;
 
 /// The operations between a load and an element, which are done again for each lane that it is read for. Two halves
@@ -26,33 +26,33 @@ enum Recipe {
 }
 
 /// A recipe for each factor that can be reloaded at all of its products, and for what it is computed from.
+#[derive(Default)]
 pub struct Reloads(FxHashMap<Factor, Recipe>);
 
 impl Reloads {
-    pub fn find(body: &Body, max_threads: u32) -> Self {
+    pub fn find(body: &Body, max_groups: u32) -> Self {
+        let divergence = Divergence::new(body);
         let mut finder = Finder {
             body,
-            offsets: LaneOffsets::new(body, max_threads),
+            divergence: &divergence,
+            offsets: LaneOffsets::new(body, &divergence, max_groups),
             fresh_loads: FxHashMap::default(),
             epoch: 0,
             recipes: FxHashMap::default(),
             failed: Vec::new(),
         };
         finder.visit(&body.code);
-        Self::without(finder.recipes, &finder.failed)
-    }
-
-    fn without(mut recipes: FxHashMap<Factor, Recipe>, failed: &[Factor]) -> Self {
-        for factor in failed {
-            recipes.remove(factor);
+        for factor in &finder.failed {
+            finder.recipes.remove(factor);
         }
-        Self(recipes)
+        Self(finder.recipes)
     }
 }
 
 /// Walks the code in order, to know which loads would still give the same.
 struct Finder<'a> {
     body: &'a Body,
+    divergence: &'a Divergence,
     offsets: LaneOffsets<'a>,
     /// For each load from threadgroup memory, the `epoch` at which it ran.
     fresh_loads: FxHashMap<Value, u32>,
@@ -102,7 +102,7 @@ impl Finder<'_> {
     /// Records the recipes for `factor` at this point, if there are any.
     fn plan(&mut self, factor: Factor, depth: u32) -> Option<()> {
         let inst = &self.body[factor.value];
-        let recipe = if self.offsets.is_uniform(factor.value) {
+        let recipe = if !self.divergence.varies_by_lane(factor.value) {
             Recipe::Keep
         } else if self.fresh_loads.get(&factor.value) == Some(&self.epoch) {
             Recipe::Load { stride: stride_along(factor.axis, &self.offsets.of(inst.args[0])?)? }
