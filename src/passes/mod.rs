@@ -89,20 +89,20 @@ pub fn run(
 
     // Memory.
     let has_matrices = lower_matrices::is_needed(runner.body());
-    if has_matrices {
+    runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
+    runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
+    if has_matrices || unroll_loops::has_small_loop(runner.body()) {
+        let purpose = if has_matrices { Purpose::Matrices } else { Purpose::Accesses };
+        runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, purpose))?;
         runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
         runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
-        runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, Purpose::Matrices))?;
-    } else if unroll_loops::has_small_loop(runner.body()) {
-        runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, Purpose::Accesses))?;
     }
-    runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
     for round in 1..=MAX_PROMOTION_ROUNDS {
-        runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
         runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
         if round == MAX_PROMOTION_ROUNDS || !runner.try_run(Pass::PromoteMemory, promote_memory::run)? {
             break;
         }
+        runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
     }
     let compared_buffers = runner.try_run(Pass::ResolvePointers, |b| resolve_pointers::run(b, target.features))?;
     if share_arrays::is_needed(runner.body()) {
