@@ -26,8 +26,10 @@ pub const FIRST_CONSTEXPR_SAMPLER_BINDING: u32 = 176;
 pub const FIRST_INPUT_ATTACHMENT_BINDING: u32 = 192;
 /// The binding of the first [`ResourceArray`](crate::layout::ResourceArray). The others follow.
 pub const FIRST_ARRAY_BINDING: u32 = 200;
-/// The binding of the first [`ImplicitBuffer`](crate::layout::ImplicitBuffer). The others follow.
+/// The binding of the first [`ImplicitBuffer`](crate::layout::ImplicitBuffer). The others follow, but for the geometry table.
 pub const FIRST_IMPLICIT_BUFFER_BINDING: u32 = 206;
+/// The binding of the geometry table, which ray tracing finds per-primitive data and intersection functions through.
+pub const GEOMETRY_TABLE_BINDING: u32 = 216;
 /// What stands for the grid of `dispatchThreads` in a [`PLACE`] constant. The grid has no binding of its own.
 pub const GRID_BINDING: u32 = 255;
 
@@ -73,6 +75,8 @@ pub const CONTROL_POINT_INDEX_TYPE: u32 = 0x1002D;
 pub const PATCH_INDICES: u32 = 0x1002E;
 /// `numberOfPatchControlPoints`, for a function that does not declare it.
 pub const CONTROL_POINT_COUNT: u32 = 0x1002F;
+/// Metal's `maxCallStackDepth`, for linked functions that may call themselves.
+pub const MAX_CALL_STACK_DEPTH: u32 = 0x10010;
 /// Plus n: the length in bytes of `[[threadgroup(n)]]`.
 pub const THREADGROUP_MEMORY_LENGTH: u32 = 0x10100;
 /// Plus n: the buffer that `[[buffer(n)]]` is the same as, or [`NIL`].
@@ -107,3 +111,14 @@ pub const PUSH_CONSTANT_SET: u32 = 255;
 pub const GRID_PUSH_CONSTANT_SIZE: u32 = 12;
 /// The bytes of push constants, from offset 0, that are Airlift's while the grid has its default place.
 pub const RESERVED_PUSH_CONSTANT_SIZE: u32 = 16;
+
+/// Where a function table has its 31 buffer addresses, in bytes. Its size is a `u32` at its start.
+pub const TABLE_BUFFERS_OFFSET: u32 = 8;
+/// Where it has its entries. Each is a `u32`: the position of a function in
+/// [`Options::linked_functions`](crate::Options::linked_functions), from 1, or 0 for none.
+pub const TABLE_FUNCTIONS_OFFSET: u32 = 256;
+/// Where the geometry table has its records, in bytes. Their number is a `u32` at its start.
+pub const GEOMETRY_RECORDS_OFFSET: u32 = 8;
+/// The bytes in each: the `u64` address of the per-primitive data, and as a `u32` each its stride, the geometry's
+/// `intersectionFunctionTableOffset`, the instance's, and zero.
+pub const GEOMETRY_RECORD_SIZE: u32 = 24;

@@ -53,7 +53,8 @@ impl Error {
         Self { function: Some(name.to_owned()), ..self }
     }
 
-    pub(crate) fn with_hint(self, hint: Option<String>) -> Self {
+    /// The same refusal, with a sentence at the end of its message or with none.
+    pub fn with_hint(self, hint: Option<String>) -> Self {
         Self { hint: hint.map(Into::into), ..self }
     }
 
@@ -71,6 +72,8 @@ impl From<Cause> for Error {
             Cause::Malformed(_) => ErrorKind::Malformed,
             Cause::NoSuchFunction => ErrorKind::NoSuchFunction,
             Cause::WrongStage { .. } => ErrorKind::WrongStage,
+            Cause::NotAStage(_) => ErrorKind::NotAStage,
+            Cause::MissingLinkedFunction(_) => ErrorKind::MissingLinkedFunction,
             Cause::UnknownIntrinsic(_) => ErrorKind::UnknownIntrinsic,
             Cause::Unsupported(_) => ErrorKind::Unsupported,
             Cause::MissingFeature(_) => ErrorKind::MissingFeature,
@@ -141,6 +144,10 @@ pub enum ErrorKind {
 
     /// See [`Cause::OutOfMemory`].
     OutOfMemory,
+    /// See [`Cause::NotAStage`].
+    NotAStage,
+    /// See [`Cause::MissingLinkedFunction`].
+    MissingLinkedFunction,
 }
 
 /// The kinds of refusal. Each message says what to do about it.
@@ -201,6 +208,12 @@ pub enum Cause {
     /// There was no memory for a copy of the code, or for a stack. Unlike the others, this may pass.
     #[error("the process is out of memory; free some and try again")]
     OutOfMemory,
+    /// A visible or an intersection function was to be translated by itself.
+    #[error("{0} functions are no stages of a pipeline; link it to one, as `airlift translate --link` does")]
+    NotAStage(Stage),
+    /// The function calls a visible function of this name, and none is linked.
+    #[error("it calls the visible function {0:?}, which is not linked; add it to the stage's linked functions")]
+    MissingLinkedFunction(String),
 }
 
 impl Cause {

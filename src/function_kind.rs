@@ -39,6 +39,11 @@ impl Stage {
         matches!(self, Stage::Vertex | Stage::TessellationEvaluation)
     }
 
+    /// Whether functions of this kind are linked to a stage, and are none themselves.
+    pub fn is_linkable(self) -> bool {
+        matches!(self, Stage::Visible | Stage::Intersection)
+    }
+
     /// Whether the stage runs in threadgroups.
     pub fn has_threadgroups(self) -> bool {
         matches!(self, Stage::Kernel | Stage::Mesh | Stage::Object)

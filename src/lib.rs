@@ -63,7 +63,7 @@ pub use devices::{Device, DeviceList, StageTargets};
 pub use error::{Cause, Error, ErrorKind};
 pub use function_kind::Stage;
 pub use layout::descriptor::Descriptor;
-pub use options::{Constants, Options, Producer};
+pub use options::{Constants, LinkedFunction, Options, Producer};
 pub use passes::{Pass, UnknownPass};
 pub use reflection::*;
 pub use shader::Shader;

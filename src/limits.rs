@@ -56,5 +56,7 @@ pub const POINTER_TARGETS: Limit = Limit { what: "the number of objects that one
 pub const SPIRV_IDS: Limit = Limit { what: "the function size in SPIR-V results", most: 4_194_303 };
 /// Entry points in one module of bitcode.
 pub const ENTRY_POINTS: Limit = Limit { what: "the number of entry points in one module", most: 1 << 14 };
+/// Functions that are linked to one stage.
+pub const LINKED_FUNCTIONS: Limit = Limit { what: "the number of linked functions", most: 4096 };
 /// Operations run to compute what function constants decide.
 pub const INITIALIZER_STEPS: Limit = Limit { what: "the number of steps in constant initialisers", most: 2 << 20 };

@@ -32,6 +32,7 @@ pub fn reflect(
     warnings.extend(size_warning(program));
     warnings.extend(sample_count_warning(program));
     warnings.extend(comparison_warning(program));
+    warnings.extend_from_slice(&interface.link_warnings);
     warnings.extend_from_slice(&lowered.texture_warnings);
     Ok(Reflection {
         name: program.name.to_owned(),
@@ -41,6 +42,8 @@ pub fn reflect(
         push_constants: program.places.iter().filter_map(|placement| pushed_argument(program, placement)).collect(),
         buffers: buffers(program, &buffers_by_address),
         buffers_by_address,
+        function_tables: interface.function_tables.clone(),
+        linked_functions: interface.called_functions.clone(),
         constants,
         attributes: used(&interface.attributes, emitted).chain(interface.fetched_attributes.clone()).collect(),
         tessellation: interface.tessellation.clone(),
@@ -103,7 +106,8 @@ fn binding(program: &Program, placement: &Placement) -> Option<Binding> {
         set,
         binding,
         element,
-        descriptor: resource.descriptor,
+        descriptor: resource.descriptor.to_default(),
+        needed: resource.descriptor,
         descriptor_type: placement.descriptor,
         count: resource.count,
         written: resource.written,

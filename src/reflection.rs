@@ -30,7 +30,13 @@ pub struct Reflection {
     pub buffers_by_address: Vec<u32>,
     /// What the buffers that it uses hold, bound or by address, by rising index.
     pub buffers: Vec<BufferArgument>,
-    /// The function constants that it declares.
+    /// The function tables among its arguments. One that it reads is also among its buffers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub function_tables: Vec<FunctionTable>,
+    /// Those of its linked functions that it may call.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub linked_functions: Vec<CalledFunction>,
+    /// The function constants that it declares, and those that its linked functions take from it.
     pub constants: Vec<FunctionConstant>,
     /// The attributes that it reads.
     pub attributes: Vec<Attribute>,
@@ -78,7 +84,7 @@ impl Reflection {
             Some(found) => {
                 // Only a translation that knows the length of an array keeps indices within it.
                 let has_room = (1..=found.count).contains(&used.count);
-                found.visible && found.descriptor.stands_in_for(used.descriptor) && has_room
+                found.visible && found.descriptor.stands_in_for(used.needed) && has_room
             }
             None => used.sampler.is_some() || !layout.is_complete(),
         };
@@ -105,7 +111,8 @@ pub struct Binding {
     pub binding: u32,
     /// The first element that it takes of that binding's array. JSON leaves out 0.
     pub element: u32,
-    /// The descriptor type that the argument has by default.
+    /// The descriptor type that the argument has by default. It has no case for an acceleration structure, which
+    /// counts as a buffer here; `descriptor_type` tells them apart.
     pub descriptor: Descriptor,
     /// The descriptor type that it has in the layout. JSON has this one, as `descriptor`.
     pub descriptor_type: DescriptorType,
@@ -118,6 +125,8 @@ pub struct Binding {
     /// It is a `constexpr sampler` that has no place in the layout. The layer supplies it in a set of its own; without
     /// the layer, it is at `set` and `binding`. JSON leaves out `false`.
     pub supplied: bool,
+    /// The type that the code was made for.
+    pub(crate) needed: DescriptorType,
     pub(crate) has_moved: bool,
 }
 
@@ -183,6 +192,28 @@ pub struct BufferArgument {
     /// If an element is a struct: its first 200 members. A struct within it is one member.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<Member>,
+}
+
+/// A `visible_function_table` or an `intersection_function_table` at `[[buffer(n)]]`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FunctionTable {
+    /// Its index.
+    pub index: u32,
+    /// Its name in the source.
+    pub name: String,
+    /// The kind of its functions.
+    pub holds: Stage,
+}
+
+/// A linked function that is part of a translation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct CalledFunction {
+    /// The name that it was linked under.
+    pub name: String,
+    /// What stands for it in a function table.
+    pub handle: u32,
 }
 
 /// A member of a struct in a buffer.

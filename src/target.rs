@@ -84,6 +84,7 @@ features! {
     Fma64 = "shaderFmaFloat64",
     MaximalReconvergence = "shaderMaximalReconvergence",
     UniformControlFlow = "shaderSubgroupUniformControlFlow",
+    RayQuery = "rayQuery",
     SubgroupShuffleRelative = "VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT",
     SubgroupClustered = "VK_SUBGROUP_FEATURE_CLUSTERED_BIT",
     RuntimeArrays = "runtimeDescriptorArray",

@@ -14,7 +14,7 @@ use crate::places::locator::Locator;
 use crate::places::moltenvk::SetBuffer;
 use crate::program::Program;
 use crate::stack::with_large_stack;
-use crate::{Function, FunctionConstant, Options, Shader, Stage, reflect, spirv, stage};
+use crate::{Function, FunctionConstant, Options, Shader, Stage, limits, reflect, spirv, stage};
 
 /// The most threads in any Metal threadgroup.
 const MAX_THREADS: u32 = 1024;
@@ -130,7 +130,12 @@ fn translate_entry(
     let max_threads = max_threads(entry);
     let launch = launch(options, stage, max_threads)?;
 
+    limits::LINKED_FUNCTIONS.check(options.linked_functions.len())?;
+    let linked = options.linked_functions.iter().map(|function| Module::read(function.bitcode()));
+    let linked: Vec<Module> = linked.collect::<Result<_>>()?;
+
     let mut importer = Importer::new(module, options, Context::new(stage, target));
+    importer.link(&linked)?;
     let interface = stage::build(&mut importer, entry, locator)?;
     let coherence = importer.context.coherence;
     let mut builder = importer.b;
@@ -144,8 +149,21 @@ fn translate_entry(
     let program =
         Program { name, stage, options, convention, launch, interface, coherence, lowered, body, usages, places };
     let emitted = spirv::emit(&program)?;
-    let reflection = reflect::reflect(&program, &emitted, air::function_constants(module), max_threads)?;
+    let reflection = reflect::reflect(&program, &emitted, declared_constants(module, &linked, options), max_threads)?;
     Ok(Shader { spirv: emitted.words, reflection, descriptor_words: emitted.descriptor_words })
+}
+
+/// The function constants of `module`, and of those `linked` modules that have none of their own.
+fn declared_constants(module: &Module, linked: &[Module], options: &Options) -> Vec<FunctionConstant> {
+    let mut constants = air::function_constants(module);
+    for (function, module) in options.linked_functions.iter().zip(linked) {
+        if function.constants.is_none() {
+            constants.extend(air::function_constants(module));
+        }
+    }
+    constants.sort_by_key(|constant| constant.id);
+    constants.dedup_by_key(|constant| constant.id);
+    constants
 }
 
 /// Refuses a size that no device has.

@@ -32,6 +32,7 @@ extern "C" {
 #define AIRLIFT_BINDING_STAGE_IN 210u
 #define AIRLIFT_BINDING_PATCH_DATA 211u
 #define AIRLIFT_BINDING_STAGE_IN_REGION 212u
+#define AIRLIFT_BINDING_GEOMETRY_TABLE 216u
 
 /* Reserved specialization constants, each a uint32_t. [[function_constant(n)]] is constant n. */
 #define AIRLIFT_CONSTANT_THREADGROUP_SIZE(axis) (0x10000u + (axis))
@@ -47,6 +48,7 @@ extern "C" {
 #define AIRLIFT_CONSTANT_STAGE_IN_INDEX_BUFFER 0x1000Cu
 #define AIRLIFT_CONSTANT_STAGE_IN_REGION 0x1000Du
 #define AIRLIFT_CONSTANT_ARRAY_LENGTH(binding) (0x10020u + (binding) - AIRLIFT_BINDING_TEXTURES)
+#define AIRLIFT_CONSTANT_MAX_CALL_STACK_DEPTH 0x10010u
 #define AIRLIFT_CONSTANT_THREADGROUP_MEMORY_LENGTH(n) (0x10100u + (n))
 #define AIRLIFT_CONSTANT_SAME_AS(n) (0x10200u + (n))
 #define AIRLIFT_CONSTANT_NIL_TEXTURE(n) (0x10300u + (n))
@@ -89,6 +91,52 @@ typedef struct VkFactorStateAIRLIFT {
     float scale;             /* of setTessellationFactorScale: */
     uint32_t instanceStride; /* of setTessellationFactorBuffer:, in bytes */
 } VkFactorStateAIRLIFT;
+
+/* A visible or an intersection function that a stage may call. */
+typedef struct VkLinkedFunctionAIRLIFT {
+    VkShaderModule module; /* VK_NULL_HANDLE for the stage's own library */
+    const char *pName;
+    const char *pSpecializedName;                    /* the name by which code calls it, or NULL for pName */
+    const VkSpecializationInfo *pSpecializationInfo; /* its function constants, or NULL for the stage's */
+} VkLinkedFunctionAIRLIFT;
+
+#define VK_STRUCTURE_TYPE_LINKED_FUNCTIONS_CREATE_INFO_AIRLIFT ((VkStructureType)0x41495201)
+
+/* Metal's MTLLinkedFunctions. Chain it to the VkPipelineShaderStageCreateInfo or the VkShaderCreateInfoEXT of a Metal
+ * function. The layer copies the functions, and takes the structure out of the chain. */
+typedef struct VkLinkedFunctionsCreateInfoAIRLIFT {
+    VkStructureType sType;
+    const void *pNext;
+    uint32_t functionCount;
+    const VkLinkedFunctionAIRLIFT *pFunctions;
+} VkLinkedFunctionsCreateInfoAIRLIFT;
+
+/* What a function table holds for pFunctions[i], and for no function. */
+#define AIRLIFT_FUNCTION_HANDLE(i) ((uint32_t)(i) + 1u)
+#define AIRLIFT_NO_FUNCTION 0u
+
+/* The start of the buffer that is a visible or an intersection function table. A uint32_t handle for each entry
+ * follows it. */
+typedef struct VkFunctionTableAIRLIFT {
+    uint32_t functionCount;
+    uint32_t reserved;
+    VkDeviceAddress buffers[31]; /* [[buffer(n)]] of the table's intersection functions */
+} VkFunctionTableAIRLIFT;
+
+/* The start of the buffer at AIRLIFT_BINDING_GEOMETRY_TABLE. Its records follow it. */
+typedef struct VkGeometryTableAIRLIFT {
+    uint32_t recordCount;
+    uint32_t reserved;
+} VkGeometryTableAIRLIFT;
+
+/* A hit uses the record at its instance's instanceShaderBindingTableRecordOffset plus its geometry's index. */
+typedef struct VkGeometryRecordAIRLIFT {
+    VkDeviceAddress primitiveData;
+    uint32_t primitiveDataStride;
+    uint32_t geometryFunctionTableOffset; /* Metal's intersectionFunctionTableOffset of the geometry */
+    uint32_t instanceFunctionTableOffset; /* and that of the instance */
+    uint32_t reserved;
+} VkGeometryRecordAIRLIFT;
 
 typedef struct VkFunctionAIRLIFT {
     const char *pName;        /* valid until the module is destroyed */

@@ -45,6 +45,12 @@ impl<'m> Slot<'m> {
         self.texts().find(|&text| text != "air.function_constant").unwrap_or_default()
     }
 
+    /// An argument's slot starts with the number of its parameter.
+    pub fn parameter_position(&self) -> Option<usize> {
+        let position = self.literal(*self.items.first()?)?;
+        Some(position as usize)
+    }
+
     /// Its name in the source, or an empty string.
     pub fn name(&self) -> &'m str {
         self.text_after("air.arg_name")

@@ -17,9 +17,9 @@ pub(crate) mod wrapped;
 pub use format::Format;
 pub use wrapped::{Alias, Wrapping, wrap};
 
-use crate::error::{Cause, Error, Result};
+use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::stack::with_large_stack;
-use crate::{Constants, Stage, limits};
+use crate::{Constants, LinkedFunction, Stage, limits};
 use std::ops::Range;
 
 /// One function in a library's table.
@@ -210,10 +210,23 @@ impl<'a> Function<'a> {
 
     /// [`Self::to_library`], with an error in place of an abort if there is no memory for the copy.
     pub fn try_to_library(&self) -> Result<Library<Vec<u8>>, Error> {
+        Ok(self.library_over(self.copy_bitcode()?))
+    }
+
+    /// A copy of this visible or intersection function, for [`Options::linked_functions`](crate::Options).
+    pub fn to_linked(&self) -> Result<LinkedFunction, Error> {
+        if !self.stage.is_linkable() {
+            let message = format!("{} functions cannot be linked; name a visible or intersection one", self.stage);
+            return Err(Error::mismatch(ErrorKind::StageMismatch, message).with_function(self.name));
+        }
+        Ok(LinkedFunction::new(self.name, self.stage, self.copy_bitcode()?))
+    }
+
+    fn copy_bitcode(&self) -> Result<Vec<u8>, Error> {
         let mut copy = Vec::new();
         copy.try_reserve_exact(self.bitcode.len()).map_err(|_| Error::in_function(self.name, Cause::OutOfMemory))?;
         copy.extend_from_slice(self.bitcode);
-        Ok(self.library_over(copy))
+        Ok(copy)
     }
 
     fn library_over(&self, bitcode: Vec<u8>) -> Library<Vec<u8>> {

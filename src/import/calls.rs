@@ -1,11 +1,12 @@
 //! Calls.
 //!
 //! A call goes in, and the scalars of its result come out. No call is left in the IR: a function that the module
-//! defines is inlined, and any other is an intrinsic, which is expanded or refused.
+//! defines or that is linked is inlined, and any other is an intrinsic, which is expanded or refused.
 
 use super::bulk_memory::{self, BulkOperation, Source};
 use super::coherent::CoherentAccess;
-use super::{Frame, Importer, function_pointer, mistyped};
+use super::intersect::Delivery;
+use super::{Frame, Importer, mistyped};
 use crate::bitcode::{Type as LlvmType, ValueId};
 use crate::error::Result;
 use crate::intrinsics::{self, Argument, Call};
@@ -22,10 +23,15 @@ impl Importer<'_> {
         result_type: LlvmType,
     ) -> Result<Values> {
         let module = self.module;
-        let index = module.function_index(callee).ok_or_else(function_pointer)?;
+        let Some(index) = module.function_index(callee) else {
+            return self.call_indirect(frame, callee, arguments, result_type);
+        };
         let function = &module.functions[index];
         if function.is_defined() {
             return self.call_defined(frame, index, arguments);
+        }
+        if let Some(link) = self.referenced_link(index)? {
+            return self.call_link(frame, link, arguments, result_type);
         }
         if intrinsics::is_hint(&function.name) {
             if function.name.starts_with("llvm.lifetime.start")
@@ -52,6 +58,9 @@ impl Importer<'_> {
             self.bulk_memory(operation, &call, attributes)?;
             return Ok(Values::new());
         }
+        if let Some(delivery) = Delivery::from_name(call.name) {
+            return self.intersect(&call, delivery, attributes);
+        }
         intrinsics::expand(&mut self.b, &call, &mut self.context)
     }
 
@@ -66,10 +75,18 @@ impl Importer<'_> {
         for (&argument, &ty) in arguments.iter().zip(parameters) {
             values.push(self.typed_operand(frame, argument, ty)?);
         }
-        for parameter in module.copied_parameters(function) {
+        self.call_with_values(index, values)
+    }
+
+    /// Inlines function `index`, whose parameters have the types of `values`.
+    pub(super) fn call_with_values(&mut self, index: usize, mut values: Vec<Values>) -> Result<Values> {
+        let module = self.module;
+        for parameter in module.copied_parameters(&module.functions[index]) {
             let parameter = parameter?;
-            let &argument = arguments.get(parameter.position).ok_or_else(mistyped)?;
-            let original = self.pointer_operand(frame, argument)?;
+            let original = match values.get(parameter.position).map(Values::as_slice) {
+                Some(&[pointer]) if self.b.ty(pointer) == Type::Pointer => pointer,
+                _ => return Err(mistyped()),
+            };
             values[parameter.position] = smallvec![self.copy_to_new_variable(original, parameter.ty)?];
         }
         self.inline(index, &values)

@@ -3,7 +3,7 @@
 //! The number of a constant goes in. For an operand, its scalars come out, and for the initialiser of a global, the
 //! bytes of a table. A constant may refer to itself, so each level of nesting counts against a limit.
 
-use super::{Frame, Importer, function_pointer, mistyped, undefined};
+use super::{Frame, Importer, mistyped, undefined};
 use crate::bitcode::{Constant, ConstantKind, Expression, Type as LlvmType, ValueId};
 use crate::error::{Cause, Result};
 use crate::ir::{Scalar, Value, Values, write_bytes};
@@ -39,7 +39,7 @@ impl Importer<'_> {
             ConstantKind::Aggregate(members) => self.aggregate(frame, members, ty, depth + 1)?,
             ConstantKind::Expression(expression) => self.expression(frame, expression, ty, depth + 1)?,
             &ConstantKind::Global(index) => smallvec![self.global_address(index as usize, depth + 1)?],
-            ConstantKind::Function(_) => return Err(function_pointer()),
+            &ConstantKind::Function(index) => smallvec![self.function_address(index as usize)?],
             &ConstantKind::Unsupported(what) => return Err(Cause::unsupported(what)),
         };
         if !self.have_types(&values, &scalars) {

@@ -54,6 +54,12 @@ impl Importer<'_> {
         Ok(scalars)
     }
 
+    /// The scalars of a value of type `ty` whose bits are all zero.
+    pub fn zeros(&mut self, ty: LlvmType) -> Result<Values> {
+        let scalars = self.scalars_of(ty)?;
+        Ok(scalars.iter().map(|scalar| self.b.constant(scalar.ty(), 0)).collect())
+    }
+
     /// Whether `values` are as many as `scalars`, and each has the type that holds its scalar.
     pub(super) fn have_types(&self, values: &[Value], scalars: &[Scalar]) -> bool {
         let types = values.iter().map(|&value| self.b.ty(value));

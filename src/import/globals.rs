@@ -19,7 +19,7 @@ const VULKAN_BOOL_SIZE: usize = 4;
 impl Importer<'_> {
     /// The address of global `index`, which is named `depth` deep in a constant.
     pub(super) fn global_address(&mut self, index: usize, depth: u32) -> Result<Value> {
-        let object = match self.globals[index] {
+        let object = match self.units[self.unit].globals[index] {
             Some(object) => object,
             None => self.add_global(index, depth)?,
         };
@@ -32,7 +32,7 @@ impl Importer<'_> {
         limits::VARIABLE_SIZE.check(size)?;
         // The object must exist before its content is read, which may point to it. Its kind is put right after that.
         let object = self.b.add_object("", ObjectKind::Threadgroup { size: size as u32 });
-        self.globals[index] = Some(object);
+        self.units[self.unit].globals[index] = Some(object);
         if global.space == space::THREADGROUP {
             return Ok(object);
         }
@@ -57,7 +57,7 @@ impl Importer<'_> {
         limits::VARIABLE_SIZE.check(self.table_bytes)?;
         let mut bytes = vec![0; size as usize];
         if let Some(id) = function_constant_id(&global.name) {
-            if let Some(given) = self.options.constants.get(id) {
+            if let Some(given) = self.units[self.unit].constants.get(id) {
                 write_function_constant(&mut bytes, global, id, given)?;
                 self.context.defined_constants.push(object);
             }

@@ -6,6 +6,7 @@
 //! every table, so that all later loads from constants fold.
 
 use super::{Frame, Importer, interpreter};
+use crate::air::Slot;
 use crate::bitcode::{ConstantKind, Item, Module, ValueId};
 use crate::error::{Cause, Result};
 use crate::ir::{Code, ObjectKind, Value, read_bytes};
@@ -43,6 +44,14 @@ impl Importer<'_> {
         let &value = scalars.first().ok_or_else(unreadable)?;
         let bits = self.literal_or_content(value).ok_or_else(unreadable)?;
         Ok(bits as u32)
+    }
+
+    /// Whether no function constant turns `slot` off.
+    pub fn is_enabled(&mut self, slot: &Slot) -> Result<bool> {
+        match slot.after("air.function_constant", 0) {
+            Some(predicate) => Ok(self.metadata_number(predicate)? != 0),
+            None => Ok(true),
+        }
     }
 
     fn literal_or_content(&self, value: Value) -> Option<u64> {

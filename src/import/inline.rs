@@ -67,11 +67,11 @@ impl Importer<'_> {
     }
 
     fn decoded_body(&mut self, index: usize) -> Result<Rc<FunctionBody>> {
-        if let Some(body) = &self.bodies[index] {
+        if let Some(body) = &self.units[self.unit].bodies[index] {
             return Ok(body.clone());
         }
         let body = Rc::new(self.module.body(index)?);
-        self.bodies[index] = Some(body.clone());
+        self.units[self.unit].bodies[index] = Some(body.clone());
         Ok(body)
     }
 

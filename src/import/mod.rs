@@ -13,6 +13,7 @@
 //! | `inline`, `flow`, `branches`, `phis`, `ranges` | Read the live blocks of one call into a control-flow graph |
 //! | `structurize` | Turn that graph into a tree |
 //! | `frame`, `constants`, `globals` | Find the scalars of an operand |
+//! | `linked`, `intersect` | Inline the functions of other modules: by name, through a table, or for a ray's candidate |
 //! | `instructions` and the rest | Translate one instruction |
 //!
 //! The bitcode is untrusted, and nothing has checked its types. Each instruction checks its own operands here, so that
@@ -31,6 +32,8 @@ mod initializers;
 mod inline;
 mod instructions;
 mod interpreter;
+mod intersect;
+mod linked;
 mod memory;
 mod operators;
 mod phis;
@@ -39,30 +42,32 @@ mod structurize;
 mod vectors;
 
 use crate::air::IntegerSamplers;
-use crate::bitcode::{FunctionBody, Module};
+use crate::bitcode::Module;
 use crate::error::{Cause, Result};
 use crate::intrinsics::Context;
-use crate::ir::{Builder, ObjectId};
+use crate::ir::Builder;
 use crate::{Feature, Options, limits};
 use frame::Frame;
+use linked::{Links, Unit};
 use ranges::Facts;
-use std::rc::Rc;
 
 /// Most functions end with fewer instructions, so their list never moves.
 const INITIAL_INSTRUCTION_CAPACITY: usize = 2048;
 
 /// The state of one translation's import.
 pub struct Importer<'m> {
+    /// The module that is being read: the function's own, or a linked function's.
     pub module: &'m Module<'m>,
     pub options: &'m Options,
     /// Holds the IR so far.
     pub b: Builder,
     /// What intrinsics need to know, and what they have found.
     pub context: Context<'m>,
-    /// The body of each of the module's functions, once it has been called.
-    bodies: Vec<Option<Rc<FunctionBody>>>,
-    /// The object of each of the module's globals, once it has been used.
-    globals: Vec<Option<ObjectId>>,
+    /// The function's own module, and then each linked function's.
+    units: Vec<Unit<'m>>,
+    /// Which of those `module` is.
+    unit: usize,
+    links: Links<'m>,
     integer_samplers: IntegerSamplers,
     /// The size of all constant tables so far.
     table_bytes: u64,
@@ -88,8 +93,9 @@ impl<'m> Importer<'m> {
             options,
             b,
             context,
-            bodies: vec![None; module.functions.len()],
-            globals: vec![None; module.globals.len()],
+            units: vec![Unit::new(module, &options.constants)],
+            unit: 0,
+            links: Links::default(),
             integer_samplers: IntegerSamplers::default(),
             table_bytes: 0,
             initialized: false,
@@ -121,5 +127,5 @@ fn mistyped() -> Cause {
 }
 
 fn function_pointer() -> Cause {
-    Cause::unsupported("visible functions or function pointers")
+    Cause::unsupported("a pointer to a function that is not linked")
 }

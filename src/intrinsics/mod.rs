@@ -13,8 +13,10 @@ mod combination;
 pub mod fetch;
 mod fragment;
 mod function_constant;
+pub mod function_table;
 mod matrix;
 pub mod mesh;
+pub mod rays;
 mod runtime;
 mod samples;
 mod simd;
@@ -22,6 +24,7 @@ mod texture;
 mod unsupported;
 
 pub use call::{Argument, Call};
+pub use function_table::FunctionTable;
 pub use samples::Samples;
 pub use unsupported::{part_of_metal, refusal};
 
@@ -52,6 +55,7 @@ pub struct Context<'a> {
     pub mesh: Option<mesh::Mesh>,
     /// The samples of a fragment function's targets.
     pub samples: Samples,
+    pub rays: rays::Rays,
     /// Those of a post-tessellation function that has any.
     pub control_points: Option<fetch::ControlPoints>,
 }
@@ -65,6 +69,7 @@ impl<'a> Context<'a> {
             coherence: Coherence::None,
             mesh: None,
             samples: Samples::default(),
+            rays: rays::Rays::default(),
             control_points: None,
         }
     }
@@ -108,6 +113,12 @@ fn expand_by_family(b: &mut Builder, call: &Call, context: &mut Context) -> Resu
     }
     if let Some(dimensions) = stem.strip_prefix("simdgroup_async_copy_") {
         return async_copy::expand(b, call, dimensions);
+    }
+    if let Some(verb) = function_table::verb_of(stem) {
+        return function_table::expand(b, call, verb);
+    }
+    if let Some(values) = rays::expand(b, call, stem, &mut context.rays)? {
+        return Ok(values);
     }
     match stem {
         "is_function_constant_defined" => function_constant::is_defined(b, call, context),

@@ -13,8 +13,7 @@ struct Part {
 
 const PARTS: &[Part] = &[
     Part { description: "Metal 4 tensors", words: &["tensor", "tensors", "tensorops"] },
-    Part { description: "visible functions", words: &["visible_function"] },
-    Part { description: "ray tracing", words: &["intersect", "intersection", "intersector", "acceleration_structure"] },
+    Part { description: "intersection function buffers", words: &["intersection_function_buffer", "function_handle"] },
     Part { description: "tile functions or imageblocks", words: &["imageblock"] },
     Part {
         description: "indirect command buffers",
@@ -64,10 +63,7 @@ mod tests {
             ("air.draw_patches_render_command", "indirect command buffers"),
             ("air.get_extent_private_tensor.i32", "Metal 4 tensors"),
             ("__tensorops_impl_matmul2d_op_run", "Metal 4 tensors"),
-            ("air.get_size_visible_function_table", "visible functions"),
-            ("air.intersect.triangle_data", "ray tracing"),
-            ("air.next_intersection_query", "ray tracing"),
-            ("air.is_null_instance_acceleration_structure", "ray tracing"),
+            ("air.is_null_function_handle", "intersection function buffers"),
             ("air.load.implicit_imageblock.v4f16", "tile functions or imageblocks"),
             ("air.interpolate_center_perspective.f32", "pull-model interpolation"),
         ];
@@ -78,14 +74,7 @@ mod tests {
 
     #[test]
     fn a_piece_of_a_word_names_nothing() {
-        let names = [
-            "air.concurrent_dispatch_threads",
-            "air.patchwork",
-            "air.extensor",
-            "air.invisible_function",
-            "air.nonintersecting",
-            "air.interpolated",
-        ];
+        let names = ["air.concurrent_dispatch_threads", "air.patchwork", "air.extensor", "air.interpolated"];
         for name in names {
             assert_eq!(refusal_of(name), Cause::UnknownIntrinsic(name.into()));
         }

@@ -12,6 +12,7 @@
 
 mod argument_buffers;
 mod builder;
+mod cases;
 mod image;
 pub mod matrix;
 mod object;
@@ -19,6 +20,7 @@ mod op;
 mod pointer;
 mod port;
 mod print;
+mod ray_query;
 mod rewrite;
 mod scopes;
 mod shorthand;
@@ -29,10 +31,12 @@ mod verify;
 
 pub use argument_buffers::*;
 pub use builder::Builder;
+pub use cases::Cases;
 pub use image::*;
 pub use object::*;
 pub use op::*;
 pub use port::*;
+pub use ray_query::{Hit, HitProperty, RayAction, ray_flags};
 pub use rewrite::{Rewriter, Visitor};
 pub use scopes::{ScopeId, Scopes};
 pub use shorthand::Operand;

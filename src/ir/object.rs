@@ -17,7 +17,9 @@ pub mod space {
     pub const DEVICE: u32 = 1;
     pub const CONSTANT: u32 = 2;
     pub const THREADGROUP: u32 = 3;
+    pub const RAY_DATA: u32 = 5;
     pub const OBJECT_DATA: u32 = 6;
+    pub const INTERSECTION_RESULT: u32 = 9;
 }
 
 #[derive(Clone, Debug)]
@@ -93,6 +95,12 @@ pub enum ObjectKind {
         count: u32,
     },
     ConstexprSampler(SamplerState),
+    /// The acceleration structure at `[[buffer(index)]]`.
+    AccelerationStructure {
+        index: u32,
+    },
+    /// One thread's search through an acceleration structure. No pointer leads to it.
+    RayQuery,
 }
 
 /// Which of a stage's textures or samplers an object is.
@@ -178,15 +186,23 @@ impl ObjectKind {
         matches!(self, Self::Texture { ty, .. } if ty.storage)
     }
 
-    /// Whether it is a texture or a sampler, and not memory.
+    /// Whether it is a texture, a sampler or an acceleration structure, and not memory.
     pub fn is_handle(&self) -> bool {
-        matches!(self, Self::Texture { .. } | Self::Sampler { .. } | Self::ConstexprSampler(_))
+        matches!(
+            self,
+            Self::Texture { .. }
+                | Self::Sampler { .. }
+                | Self::ConstexprSampler(_)
+                | Self::AccelerationStructure { .. }
+        )
     }
 
     /// Whether a pointer of address space `number` may point into it.
     pub fn is_in_space(&self, number: u32) -> bool {
         match self {
-            Self::Private { .. } => number == space::THREAD,
+            Self::Private { .. } => matches!(number, space::THREAD | space::RAY_DATA | space::INTERSECTION_RESULT),
+            Self::AccelerationStructure { .. } => number == space::DEVICE,
+            Self::RayQuery => false,
             Self::Table { .. } => number == space::CONSTANT || number == space::THREAD,
             Self::Threadgroup { .. } | Self::ThreadgroupArgument { .. } => number == space::THREADGROUP,
             Self::Payload { .. } => number == space::OBJECT_DATA,

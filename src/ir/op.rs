@@ -1,6 +1,6 @@
 //! Operations. Each has the meaning of its SPIR-V counterpart, and no more: Metal's semantics are built from these.
 
-use super::{ImageOp, ObjectId, PortId, Variable, Vector};
+use super::{ImageOp, ObjectId, PortId, RayAction, Variable, Vector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -81,6 +81,8 @@ pub enum Op {
     Image(ImageOp),
     /// Whether a sparse texel was resident. The emitter refuses it, so it may only be ignored.
     Residency,
+    /// Acts on the ray query that is this object.
+    RayQuery(ObjectId, RayAction),
     /// Along x (0) or y (1).
     Derivative(u8),
     /// Discards the fragment, and goes on as a helper.
@@ -357,6 +359,7 @@ impl Op {
             Op::Image(op) if op.action.writes() => Behaviour::Effect,
             Op::Vector(Vector::Store(..)) => Behaviour::Effect,
             Op::Vector(Vector::Load(..) | Vector::Binary(_) | Vector::Fma) => Behaviour::Removable,
+            Op::RayQuery(_, action) if action.has_effect() => Behaviour::Effect,
             Op::Get(_)
             | Op::Set(_)
             | Op::MakeTuple
@@ -372,6 +375,7 @@ impl Op {
             | Op::Subgroup(_)
             | Op::Image(_)
             | Op::Residency
+            | Op::RayQuery(..)
             | Op::Derivative(_) => Behaviour::Removable,
             Op::Store { .. }
             | Op::Atomic(_)

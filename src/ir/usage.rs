@@ -1,6 +1,9 @@
 //! What lowered code does with each object. Places, declarations and reflection all follow from it.
 
-use super::{Body, ImageAction, ImageOp, Inst, NumericType, ObjectId, ObjectKind, Op, Value, Vector, for_each_inst};
+use super::{
+    Body, ImageAction, ImageOp, Inst, Memory, NumericType, ObjectId, ObjectKind, Op, RayAction, Value, Vector,
+    for_each_inst,
+};
 use crate::error::{Cause, Result};
 use std::ops::{Index, Range};
 
@@ -55,6 +58,7 @@ impl Usages {
             match inst.op {
                 op if op.memory().is_some() => usages.note_memory(body, inst),
                 Op::Image(op) if outcome.is_ok() => outcome = usages.note_image(body, op, inst),
+                Op::RayQuery(_, RayAction::Initialize(Memory::Object(structure))) => _ = usages.mark_used(structure),
                 _ => {}
             }
         });

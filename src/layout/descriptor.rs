@@ -85,11 +85,24 @@ impl DescriptorType {
     }
 
     /// Whether a shader that was made for `wanted` can use this type unchanged.
-    pub(crate) fn stands_in_for(self, wanted: Descriptor) -> bool {
+    pub(crate) fn stands_in_for(self, wanted: Self) -> bool {
         match self {
             Self::Mutable => true,
-            Self::CombinedImageSampler => matches!(wanted, Descriptor::SampledImage | Descriptor::Sampler),
-            _ => self == wanted.into(),
+            Self::CombinedImageSampler => matches!(wanted, Self::SampledImage | Self::Sampler),
+            _ => self == wanted,
+        }
+    }
+
+    /// The default type of an argument that needs this one. An acceleration structure counts as a buffer, as in Metal.
+    pub(crate) fn to_default(self) -> Descriptor {
+        match self {
+            Self::SampledImage => Descriptor::SampledImage,
+            Self::StorageImage => Descriptor::StorageImage,
+            Self::UniformTexelBuffer => Descriptor::UniformTexelBuffer,
+            Self::StorageTexelBuffer => Descriptor::StorageTexelBuffer,
+            Self::Sampler => Descriptor::Sampler,
+            Self::InputAttachment => Descriptor::InputAttachment,
+            _ => Descriptor::StorageBuffer,
         }
     }
 }

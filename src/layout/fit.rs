@@ -1,7 +1,7 @@
 //! Whether a layout has, at some place, what an argument needs there.
 
 use super::{DescriptorType, Layout, LayoutBinding};
-use crate::{Descriptor, Stage};
+use crate::Stage;
 use std::ops::Range;
 
 /// The bytes of push constants that every device has.
@@ -11,7 +11,7 @@ const MAX_PUSH_CONSTANTS: u32 = 4096;
 
 /// What an argument needs of a descriptor binding.
 pub struct Need {
-    pub descriptor: Descriptor,
+    pub descriptor: DescriptorType,
     /// The elements of the binding that it takes.
     pub elements: Range<u32>,
     pub written: bool,
@@ -35,15 +35,15 @@ fn stage_flag(stage: Stage) -> &'static str {
 impl Layout {
     /// What is wrong with `found`, which the layout has at an argument's place, and what to do about it.
     pub(crate) fn descriptor_misfit(&self, found: Option<&LayoutBinding>, need: &Need, stage: Stage) -> Option<String> {
-        let wanted = DescriptorType::from(need.descriptor);
+        let wanted = need.descriptor;
         let Some(found) = found else {
             return self.is_complete().then(|| format!("the layout lacks it; add a {wanted} there"));
         };
         let given = found.descriptor;
-        let is_uniform_buffer = need.descriptor == Descriptor::StorageBuffer && given.is_uniform_block();
+        let is_uniform_buffer = wanted == DescriptorType::StorageBuffer && given.is_uniform_block();
         if is_uniform_buffer && need.written {
             Some(format!("the function writes to it, and the layout has a read-only {given} there; make it a {wanted}"))
-        } else if !is_uniform_buffer && !given.stands_in_for(need.descriptor) {
+        } else if !is_uniform_buffer && !given.stands_in_for(wanted) {
             Some(format!("the layout has a {given} there; make it a {wanted}"))
         } else if found.elements() < need.elements.end {
             Some(format!("the layout has {} descriptors there; make it {}", found.elements(), need.elements.end))

@@ -1,6 +1,6 @@
 //! The buffers that Metal binds outside a function's argument table.
 
-use crate::contract::FIRST_IMPLICIT_BUFFER_BINDING;
+use crate::contract::{FIRST_IMPLICIT_BUFFER_BINDING, GEOMETRY_TABLE_BINDING};
 
 /// A buffer that Metal's fixed-function stages read, and that translated code reads in their stead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -20,6 +20,8 @@ pub enum ImplicitBuffer {
     PatchData,
     /// The origin and then the size of `setStageInRegion:`, as six `uint`s.
     StageInRegion,
+    /// The per-primitive data and the function table offsets of each geometry that rays may hit.
+    GeometryTable,
 }
 
 impl ImplicitBuffer {
@@ -32,6 +34,7 @@ impl ImplicitBuffer {
         Self::StageIn,
         Self::PatchData,
         Self::StageInRegion,
+        Self::GeometryTable,
     ];
 
     /// The name that JSON and the command use.
@@ -44,12 +47,16 @@ impl ImplicitBuffer {
             Self::StageIn => "stage_in",
             Self::PatchData => "patch_data",
             Self::StageInRegion => "stage_in_region",
+            Self::GeometryTable => "geometry_table",
         }
     }
 
     /// Its binding under the contract.
     pub fn default_binding(self) -> u32 {
-        FIRST_IMPLICIT_BUFFER_BINDING + self as u32
+        match self {
+            Self::GeometryTable => GEOMETRY_TABLE_BINDING,
+            _ => FIRST_IMPLICIT_BUFFER_BINDING + self as u32,
+        }
     }
 
     /// How messages name it.
@@ -62,6 +69,7 @@ impl ImplicitBuffer {
             Self::StageIn => "the buffer of the [[stage_in]] attributes that constants 0x10800 and up do not describe",
             Self::PatchData => "the buffer of the per-patch attributes that constants 0x10800 and up do not describe",
             Self::StageInRegion => "the buffer of the stage-in region",
+            Self::GeometryTable => "the geometry table",
         }
     }
 }

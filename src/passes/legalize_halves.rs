@@ -69,6 +69,7 @@ fn legalize(b: &mut Builder, inst: Inst) -> Result<Value> {
         | Op::Simd(_)
         | Op::Image(_)
         | Op::Residency
+        | Op::RayQuery(..)
         | Op::Derivative(_)
         | pointer_op!()
         | pipeline_op!() => return Err(Cause::Internal(format!("{:?} works on a half", inst.op))),

@@ -62,6 +62,7 @@ impl Copies {
             Op::Set(variable) => Op::Set(self.variable(b, variable, slot)),
             Op::LoadElement(memory) => Op::LoadElement(self.memory(b, memory, slot)),
             Op::StoreElement(memory) => Op::StoreElement(self.memory(b, memory, slot)),
+            Op::RayQuery(query, action) => Op::RayQuery(self.object(b, query, slot), action),
 
             // Atomics on private memory have been refused.
             Op::AtomicElement(..) => original.op,
@@ -113,13 +114,19 @@ impl Copies {
     }
 
     fn memory(&mut self, b: &mut Builder, original: Memory, slot: usize) -> Memory {
-        if slot > 0
-            && let Memory::Object(object) = original
-            && let ObjectKind::Private { size } = b[object].kind
-        {
-            let copy = &mut self.objects[object.index() * self.slot_count + slot];
-            return Memory::Object(*copy.get_or_insert_with(|| b.add_object("", ObjectKind::Private { size })));
+        match original {
+            Memory::Object(object) => Memory::Object(self.object(b, object, slot)),
+            Memory::DeviceAddress | Memory::ConstantAddress => original,
         }
-        original
+    }
+
+    /// The slot's copy of an object that each thread has to itself. Any other is shared.
+    fn object(&mut self, b: &mut Builder, original: ObjectId, slot: usize) -> ObjectId {
+        if slot == 0 || !matches!(b[original].kind, ObjectKind::Private { .. } | ObjectKind::RayQuery) {
+            return original;
+        }
+        let kind = b[original].kind.clone();
+        let copy = &mut self.objects[original.index() * self.slot_count + slot];
+        *copy.get_or_insert_with(|| b.add_object("", kind))
     }
 }

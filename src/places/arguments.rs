@@ -1,10 +1,9 @@
 //! Which of the objects that the code uses are arguments, and what each needs of its place.
 
-use crate::Descriptor;
 use crate::contract::CONSTEXPR_SAMPLER_COUNT;
 use crate::error::{Cause, Error, ErrorKind};
 use crate::ir::{Body, BufferSlot, Dimension, HandleSlot, ObjectId, ObjectKind, Usages};
-use crate::layout::{Argument, ResourceArray};
+use crate::layout::{Argument, DescriptorType, ResourceArray};
 use std::ops::Range;
 
 /// The application always gives all three axes.
@@ -16,7 +15,7 @@ pub struct Resource {
     pub object: ObjectId,
     pub argument: Argument,
     /// Its descriptor type under the contract.
-    pub descriptor: Descriptor,
+    pub descriptor: DescriptorType,
     /// The elements in an array of textures or samplers, and else 1. It is 0 for an array whose length is not known.
     pub count: u32,
     pub written: bool,
@@ -26,7 +25,7 @@ pub struct Resource {
 
 impl Resource {
     pub fn is_memory(&self) -> bool {
-        self.descriptor == Descriptor::StorageBuffer
+        self.descriptor == DescriptorType::StorageBuffer
     }
 
     /// How messages name it.
@@ -49,28 +48,32 @@ pub fn used_resources(body: &Body, usages: &Usages) -> Result<Vec<Resource>, Err
     for &object in &usages.used {
         let kind = &body[object].kind;
         let (argument, descriptor) = match *kind {
-            ObjectKind::Buffer { slot, .. } => (buffer_argument(slot), Descriptor::StorageBuffer),
-            ObjectKind::Grid => (Argument::Grid, Descriptor::StorageBuffer),
+            ObjectKind::Buffer { slot, .. } => (buffer_argument(slot), DescriptorType::StorageBuffer),
+            ObjectKind::Grid => (Argument::Grid, DescriptorType::StorageBuffer),
             ObjectKind::Texture { slot: HandleSlot::Argument(index), ty, .. } => match ty.shape.dimension {
-                Dimension::Attachment => (Argument::Color(index), Descriptor::InputAttachment),
-                _ => (Argument::Texture(index), ty.descriptor()),
+                Dimension::Attachment => (Argument::Color(index), DescriptorType::InputAttachment),
+                _ => (Argument::Texture(index), ty.descriptor().into()),
             },
             ObjectKind::Texture { ty, .. } => {
-                (Argument::Array(ResourceArray::of_textures(ty.descriptor())), ty.descriptor())
+                (Argument::Array(ResourceArray::of_textures(ty.descriptor())), ty.descriptor().into())
             }
             ObjectKind::Sampler { slot: HandleSlot::Argument(index), .. } => {
-                (Argument::Sampler(index), Descriptor::Sampler)
+                (Argument::Sampler(index), DescriptorType::Sampler)
             }
-            ObjectKind::Sampler { .. } => (Argument::Array(ResourceArray::Samplers), Descriptor::Sampler),
+            ObjectKind::Sampler { .. } => (Argument::Array(ResourceArray::Samplers), DescriptorType::Sampler),
+            ObjectKind::AccelerationStructure { index } => {
+                (Argument::Buffer(index), DescriptorType::AccelerationStructure)
+            }
             // They have no index, and are numbered in the order of their first use.
             ObjectKind::ConstexprSampler(_) => {
                 constexpr_samplers += 1;
-                (Argument::ConstexprSampler(constexpr_samplers - 1), Descriptor::Sampler)
+                (Argument::ConstexprSampler(constexpr_samplers - 1), DescriptorType::Sampler)
             }
             ObjectKind::Private { .. }
             | ObjectKind::Table { .. }
             | ObjectKind::Threadgroup { .. }
             | ObjectKind::ThreadgroupArgument { .. }
+            | ObjectKind::RayQuery
             | ObjectKind::Payload { .. } => continue,
         };
         let usage = &usages[object];

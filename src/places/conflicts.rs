@@ -2,10 +2,9 @@
 
 use super::Placement;
 use super::locator::Locator;
-use crate::Descriptor;
 use crate::contract::RESERVED_PUSH_CONSTANT_SIZE;
 use crate::ir::Body;
-use crate::layout::{Argument, Place};
+use crate::layout::{Argument, DescriptorType, Place};
 
 /// A message for each conflict among `placements`, which are sorted by place.
 pub fn find(body: &Body, placements: &[Placement], locator: Locator) -> Vec<String> {
@@ -47,7 +46,7 @@ fn need_different_types(first: &Placement, second: &Placement) -> bool {
     if binding_of(first).is_none() || binding_of(first) != binding_of(second) {
         return false;
     }
-    let can_be_combined = |descriptor| matches!(descriptor, Descriptor::SampledImage | Descriptor::Sampler);
+    let can_be_combined = |descriptor| matches!(descriptor, DescriptorType::SampledImage | DescriptorType::Sampler);
     let first = first.resource.descriptor;
     let second = second.resource.descriptor;
     first != second && !(can_be_combined(first) && can_be_combined(second))

@@ -129,7 +129,7 @@ pub fn buffer_memory(argument: Argument, locator: Locator) -> BufferMemory {
 /// `None` if the convention has no place for `resource`.
 fn locate(resource: &Resource, locator: Locator, placed: &[Placement]) -> Result<Option<Placement>> {
     let argument = resource.argument;
-    let needed = DescriptorType::from(resource.descriptor);
+    let needed = resource.descriptor;
     if is_supplied(argument, locator, placed)? {
         let place = argument.default_place(locator.stage);
         return Ok(Some(Placement { resource: resource.clone(), place, descriptor: needed, supplied: true }));

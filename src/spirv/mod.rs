@@ -18,6 +18,7 @@ mod memory;
 mod missing_integers;
 mod objects;
 mod ports;
+mod ray_queries;
 mod subgroups;
 mod synchronization;
 mod vectors;
@@ -53,7 +54,7 @@ struct Emitter<'a> {
     ports: Vec<Option<Id>>,
     /// The variable that holds an object as elements of one type.
     views: FxHashMap<(ObjectId, VectorType), Id>,
-    /// The variable of each texture and sampler.
+    /// The variable of each texture, sampler, acceleration structure and ray query.
     handles: FxHashMap<ObjectId, Id>,
     /// The one block of all that the code reads of the push constants.
     push_constants: Option<Id>,
@@ -230,6 +231,7 @@ impl<'a> Emitter<'a> {
             // The image operation that uses it loads it.
             Op::Handle(_) => None,
             Op::Image(op) => self.emit_image(op, inst)?,
+            Op::RayQuery(query, action) => self.emit_ray_query(query, action, inst)?,
             Op::Residency => return Err(Cause::unsupported("sparse textures")),
 
             Op::Input(port, component) => Some(self.emit_input(port, component)),

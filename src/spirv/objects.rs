@@ -18,6 +18,8 @@ fn storage_class(kind: &ObjectKind) -> Result<StorageClass> {
         ObjectKind::Payload { .. } => Ok(StorageClass::TaskPayloadWorkgroupEXT),
         ObjectKind::Buffer { .. }
         | ObjectKind::Grid
+        | ObjectKind::AccelerationStructure { .. }
+        | ObjectKind::RayQuery
         | ObjectKind::Texture { .. }
         | ObjectKind::Sampler { .. }
         | ObjectKind::ConstexprSampler(_) => Err(Cause::Internal(format!("{kind:?} is not the shader's own memory"))),

@@ -4,6 +4,7 @@
 //! describes are members of that struct as the source declares it, in an implicit buffer.
 
 use super::ports::{LOCATION_COUNT, component_number};
+use super::resources::ResourceClass;
 use super::{Wrapper, mistyped};
 use crate::air::Slot;
 use crate::bitcode::Type as LlvmType;
@@ -120,7 +121,12 @@ impl Wrapper<'_, '_> {
             step = self.stated_step(index, inputs)?;
             step_rate = self.reserved(LAYOUT_STEP_RATE + index)?.unwrap_or(1).max(1);
             source = self.stated_source(location, index, step)?;
-            self.buffer_pointer(&format!("the attributes in buffer {index}"), index, space::DEVICE)?
+            self.buffer_pointer(
+                &format!("the attributes in buffer {index}"),
+                ResourceClass::Buffer,
+                index,
+                space::DEVICE,
+            )?
         } else {
             self.implicit_buffer(inputs.buffer)
         };

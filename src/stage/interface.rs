@@ -1,7 +1,7 @@
 //! What the emitter and reflection need to know of a stage besides its code.
 
 use crate::ir::{ObjectId, PortId};
-use crate::{Attribute, BufferArgument, Interpolation, Tessellation, Varying};
+use crate::{Attribute, BufferArgument, CalledFunction, FunctionTable, Interpolation, Tessellation, Varying};
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -21,6 +21,10 @@ pub struct Interface {
     pub bound_buffers: Vec<BoundBuffer>,
     /// What each buffer is declared to hold, by its index.
     pub buffer_arguments: BTreeMap<u32, BufferArgument>,
+    pub function_tables: Vec<FunctionTable>,
+    pub called_functions: Vec<CalledFunction>,
+    /// Where the code may find no linked function to call.
+    pub link_warnings: Vec<String>,
     /// `None` unless the function writes a depth.
     pub depth: Option<DepthChange>,
     /// The port of the sample's number, if the function runs for each sample.

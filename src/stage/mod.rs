@@ -15,6 +15,7 @@ mod mesh;
 mod outputs;
 mod payload;
 mod ports;
+mod rays;
 mod resources;
 mod samples;
 mod stage_in;
@@ -33,7 +34,8 @@ use crate::error::{Cause, Result};
 use crate::import::Importer;
 use crate::intrinsics::{self, Coherence};
 use crate::ir::{Op, Values};
-use crate::places::locator::Locator;
+use crate::layout::{Argument, ImplicitBuffer};
+use crate::places::{self, locator::Locator};
 use argument_buffers::StructRecords;
 use locations::Locations;
 use resources::ResourceClass;
@@ -50,6 +52,8 @@ struct Wrapper<'a, 'm> {
 /// Appends the whole stage to the importer's code.
 pub fn build(importer: &mut Importer, entry: &EntryPoint, locator: Locator) -> Result<Interface> {
     importer.run_initializers()?;
+    let geometry_table = Argument::Implicit(ImplicitBuffer::GeometryTable);
+    importer.context.rays.geometry_memory = Some(places::buffer_memory(geometry_table, locator));
     let module = importer.module;
     let signature = module.types.signature(module.functions[entry.function].ty)?;
 
@@ -71,6 +75,8 @@ pub fn build(importer: &mut Importer, entry: &EntryPoint, locator: Locator) -> R
     let arguments = wrapper.arguments(&slots, &signature.parameters)?;
     let results = wrapper.call(entry, &arguments)?;
     wrapper.check_payload_indices()?;
+    wrapper.interface.called_functions = wrapper.importer.called_functions();
+    wrapper.interface.link_warnings = wrapper.importer.link_warnings();
     wrapper.interface.uses_sample_count = wrapper.importer.context.samples.uses_count;
 
     let importer = &mut *wrapper.importer;
@@ -87,8 +93,8 @@ pub fn check_is_pipeline_stage(stage: Stage) -> Result<()> {
     match stage {
         Stage::Vertex | Stage::Fragment | Stage::Kernel | Stage::Mesh | Stage::Object => Ok(()),
         Stage::TessellationControl | Stage::TessellationEvaluation => Ok(()),
-        Stage::Visible | Stage::Other => Err(Cause::unsupported("visible functions")),
-        Stage::Intersection => Err(Cause::unsupported("ray tracing")),
+        Stage::Visible | Stage::Intersection => Err(Cause::NotAStage(stage)),
+        Stage::Other => Err(Cause::unsupported("the functions of a dynamic library")),
     }
 }
 
@@ -117,6 +123,11 @@ impl Wrapper<'_, '_> {
             "buffer" | "indirect_buffer" => self.resource(slot, ResourceClass::Buffer, ty)?,
             "texture" => self.resource(slot, ResourceClass::Texture, ty)?,
             "sampler" => self.resource(slot, ResourceClass::Sampler, ty)?,
+            "instance_acceleration_structure" | "primitive_acceleration_structure" => {
+                self.resource(slot, ResourceClass::AccelerationStructure, ty)?
+            }
+            "visible_function_table" => self.function_table(slot, Stage::Visible, ty)?,
+            "intersection_function_table" => self.function_table(slot, Stage::Intersection, ty)?,
             "mesh" | "mesh_grid_properties" | "payload" => smallvec![self.mesh_argument(slot, kind)?],
             "vertex_input" if self.stage == Stage::Vertex => self.attribute(slot, ty)?,
             "fragment_input" if self.stage == Stage::Fragment => self.varying_input(slot, ty, locations)?,
@@ -154,10 +165,7 @@ impl Wrapper<'_, '_> {
 
     /// Whether no function constant turns `slot` off.
     fn is_enabled(&mut self, slot: &Slot) -> Result<bool> {
-        match slot.after("air.function_constant", 0) {
-            Some(predicate) => Ok(self.importer.metadata_number(predicate)? != 0),
-            None => Ok(true),
-        }
+        self.importer.is_enabled(slot)
     }
 
     /// Value number `position` of `key`, which function constants may decide.
@@ -169,15 +177,14 @@ impl Wrapper<'_, '_> {
     }
 
     fn zeros(&mut self, ty: LlvmType) -> Result<Values> {
-        let scalars = self.importer.scalars_of(ty)?;
-        Ok(scalars.iter().map(|scalar| self.importer.b.constant(scalar.ty(), 0)).collect())
+        self.importer.zeros(ty)
     }
 }
 
 /// An argument's slot starts with the number of its parameter.
 fn parameter_position(slot: &Slot, parameters: &[LlvmType]) -> Result<usize> {
-    match slot.items().first().and_then(|&first| slot.literal(first)) {
-        Some(position) if (position as usize) < parameters.len() => Ok(position as usize),
+    match slot.parameter_position() {
+        Some(position) if position < parameters.len() => Ok(position),
         _ => Err(Cause::malformed("the metadata describes a parameter that does not exist")),
     }
 }

@@ -18,19 +18,21 @@ use std::ops::Range;
 
 const POINTER_SIZE: u64 = 8;
 
-/// One of a stage's argument tables.
-#[derive(Clone, Copy)]
+/// What an argument is. Textures and samplers have an argument table each, and the rest share the buffers'.
+#[derive(Clone, Copy, PartialEq)]
 pub enum ResourceClass {
     Buffer,
     Texture,
     Sampler,
+    AccelerationStructure,
+    FunctionTable,
 }
 
 impl ResourceClass {
     /// Refuses `count` entries from `first` on, unless the table has them.
     fn check_range(self, first: u32, count: u32) -> Result<()> {
         let (table_size, what) = match self {
-            Self::Buffer => (BUFFER_COUNT, "a buffer index"),
+            Self::Buffer | Self::AccelerationStructure | Self::FunctionTable => (BUFFER_COUNT, "a buffer index"),
             Self::Texture => (TEXTURE_COUNT, "a texture index"),
             Self::Sampler => (SAMPLER_COUNT, "a sampler index"),
         };
@@ -43,7 +45,7 @@ impl ResourceClass {
     /// The address space of a pointer that is one resource. A pointer of any other leads to an array of them.
     fn address_space(self) -> u32 {
         match self {
-            Self::Buffer | Self::Texture => space::DEVICE,
+            Self::Buffer | Self::Texture | Self::AccelerationStructure | Self::FunctionTable => space::DEVICE,
             Self::Sampler => space::CONSTANT,
         }
     }
@@ -81,11 +83,12 @@ impl Wrapper<'_, '_> {
             }
             ResourceClass::Buffer if count == 1 && ty != LlvmType::Pointer(space::THREAD) => {
                 let space = if ty == LlvmType::Pointer(space::CONSTANT) { space::CONSTANT } else { space::DEVICE };
-                return Ok(smallvec![self.buffer(slot, index, space)?]);
+                return Ok(smallvec![self.buffer(slot, class, index, space)?]);
             }
-            ResourceClass::Buffer => {
-                (index..index + count).map(|index| self.buffer(slot, index, space::DEVICE)).collect::<Result<_>>()?
-            }
+            ResourceClass::Buffer | ResourceClass::AccelerationStructure | ResourceClass::FunctionTable => (index
+                ..index + count)
+                .map(|index| self.buffer(slot, class, index, space::DEVICE))
+                .collect::<Result<_>>()?,
         };
         match ty {
             LlvmType::Pointer(space) if space != class.address_space() || count > 1 => {
@@ -140,7 +143,7 @@ impl Wrapper<'_, '_> {
     }
 
     /// The pointer that `[[buffer(declared)]]` holds, which is of the address space `space`.
-    fn buffer(&mut self, slot: &Slot, declared: u32, space: u32) -> Result<Value> {
+    fn buffer(&mut self, slot: &Slot, class: ResourceClass, declared: u32, space: u32) -> Result<Value> {
         let module = self.importer.module;
         let arguments = &mut self.interface.buffer_arguments;
         arguments.entry(declared).or_insert_with(|| buffer_types::describe(module, slot, declared));
@@ -148,11 +151,17 @@ impl Wrapper<'_, '_> {
         if let Some(aliased) = self.follow_aliases(declared)? {
             self.declare_argument_buffer(slot, aliased.index);
         }
-        self.buffer_pointer(slot.name(), declared, space)
+        self.buffer_pointer(slot.name(), class, declared, space)
     }
 
     /// The start of `[[buffer(declared)]]`, which is called `name`.
-    pub(super) fn buffer_pointer(&mut self, name: &str, declared: u32, space: u32) -> Result<Value> {
+    pub(super) fn buffer_pointer(
+        &mut self,
+        name: &str,
+        class: ResourceClass,
+        declared: u32,
+        space: u32,
+    ) -> Result<Value> {
         let Some(Aliased { index, is_stated }) = self.follow_aliases(declared)? else {
             return Ok(self.importer.b.constant(Type::Pointer, 0));
         };
@@ -160,6 +169,11 @@ impl Wrapper<'_, '_> {
         if by_address & 1 << index != 0 {
             return Ok(self.load_address(index, space));
         }
+        if class == ResourceClass::AccelerationStructure {
+            return Ok(self.bound_structure(name, index));
+        }
+        // Airlift itself asks whether a table is nil, which is nothing to warn of.
+        let is_stated = is_stated || class == ResourceClass::FunctionTable;
         let object = self.bound_buffer(BufferSlot::Argument(index), name, is_stated);
         if index == declared {
             // Until now it may have had the name of an argument that aliases it.

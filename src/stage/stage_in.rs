@@ -2,6 +2,7 @@
 //! the function starts.
 
 use super::descriptor::{Declared, Described, Inputs, Step};
+use super::resources::ResourceClass;
 use super::{Wrapper, parameter_position};
 use crate::Stage;
 use crate::air::Slot;
@@ -89,7 +90,7 @@ impl Wrapper<'_, '_> {
         let position = self.thread_element(axis)?;
         let ty = self.reserved_choice(STAGE_IN_INDEX_TYPE, &[Type::I16, Type::I32], "MTLIndexType")?;
         let index = self.buffer_index(STAGE_IN_INDEX_BUFFER)?;
-        let pointer = self.buffer_pointer("the stage-in indices", index, space::DEVICE)?;
+        let pointer = self.buffer_pointer("the stage-in indices", ResourceClass::Buffer, index, space::DEVICE)?;
         Ok(IndexBuffer { pointer, ty }.load(&mut self.importer.b, position))
     }
 

@@ -192,11 +192,12 @@ impl Cache {
 /// The bytes that an entry holds.
 fn estimate_size(key: &Key, outcome: &Outcome) -> usize {
     let constants: usize = key.options.constants.iter().map(|(_, bytes)| RECORD_SIZE + bytes.len()).sum();
+    let linked: usize = key.options.linked_functions.iter().map(|it| RECORD_SIZE + it.bitcode().len()).sum();
     let content = match outcome {
         Ok(translation) => size_of::<Translation>() + estimate_shader_size(&translation.shader),
         Err(error) => error.to_string().len(),
     };
-    size_of::<(Key, Slot)>() + RECORD_SIZE + constants + content
+    size_of::<(Key, Slot)>() + RECORD_SIZE + constants + linked + content
 }
 
 fn estimate_shader_size(shader: &Shader) -> usize {

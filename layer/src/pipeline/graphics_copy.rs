@@ -10,6 +10,7 @@ use crate::translation::AirStage;
 use crate::vulkan::Valid;
 use crate::vulkan::chain::UnknownStructure;
 use crate::vulkan::deep_copy::Copier;
+use crate::vulkan::linking::LinkedFunctionsCreateInfo;
 use ash::vk::{self, DynamicState, PipelineCreateFlags as Flags};
 use bumpalo::Bump;
 use std::ffi::c_void;
@@ -62,6 +63,7 @@ fn copy_air_stage<'a>(
 ) -> Result<vk::PipelineShaderStageCreateInfo<'a>, UnknownStructure> {
     let mut chain = original.edit_chain(copier.arena);
     chain.remove::<vk::ShaderModuleCreateInfo>()?;
+    chain.remove::<LinkedFunctionsCreateInfo>()?;
 
     let mut stage = **original;
     stage.p_next = copier.chain(chain)?;

@@ -8,6 +8,7 @@ use crate::device::Device;
 use crate::failure::Failure;
 use crate::objects::layout::PipelineLayout;
 use crate::translation::{LinkedStage, Program, SubgroupRequirement};
+use crate::vulkan::linking::LinkedFunctionsCreateInfo;
 use crate::vulkan::{Owned, Valid};
 use ash::vk::{self, PipelineShaderStageCreateFlags as StageFlags};
 use bumpalo::Bump;
@@ -38,6 +39,7 @@ impl<'a> Rewriter<'a> {
         let module = linked.module(self.device)?;
         let mut chain = original.edit_chain(self.arena);
         chain.remove::<vk::ShaderModuleCreateInfo>().map_err(|structure| linked.air.refuse(structure))?;
+        chain.remove::<LinkedFunctionsCreateInfo>().map_err(|structure| linked.air.refuse(structure))?;
         let subgroups = linked.require_subgroup_size(self.device, &mut chain)?;
 
         let stage = vk::PipelineShaderStageCreateInfo {

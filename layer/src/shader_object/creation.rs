@@ -80,6 +80,7 @@ impl<'a> Input<'a> {
                 module: vk::ShaderModule::null(),
                 name: info.name(),
                 specialization: info.specialization_info(),
+                linked_functions: info.find(),
             };
             let stage = AirStage::new(context, source, stage)?;
             // The application would have to bind the stages that the layer supplies.

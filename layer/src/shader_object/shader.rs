@@ -11,6 +11,7 @@ use crate::translation::{AirStage, LinkInput, LinkedStage, Program, SubgroupRequ
 use crate::vulkan::declarations::SHADER_CREATE_DESCRIPTOR_HEAP;
 use crate::vulkan::deep_copy::{Copier, FrozenArena};
 use crate::vulkan::dispatch::require;
+use crate::vulkan::linking::LinkedFunctionsCreateInfo;
 use crate::vulkan::{Allocator, Valid};
 use ash::RawPtr;
 use ash::prelude::VkResult;
@@ -60,7 +61,9 @@ pub struct AirShader {
 impl AirShader {
     fn new(original: &Valid<CreateInfo>, linked: &LinkedStage) -> Result<Self, Failure> {
         let arena = Bump::new();
-        let chain = Copier { arena: &arena, dynamic_states: &[] }.chain(original.edit_chain(&arena));
+        let mut chain = original.edit_chain(&arena);
+        chain.remove::<LinkedFunctionsCreateInfo>().map_err(|structure| linked.air.refuse(structure))?;
+        let chain = Copier { arena: &arena, dynamic_states: &[] }.chain(chain);
         let copy = CreateInfo {
             p_next: chain.map_err(|structure| linked.air.refuse(structure))?,
             flags: original.flags & !Flags::LINK_STAGE,
@@ -103,6 +106,7 @@ pub fn rewrite<'a>(
 
     if let Some(linked) = program.stage(info.stage) {
         let mut chain = original.edit_chain(arena);
+        chain.remove::<LinkedFunctionsCreateInfo>().map_err(|structure| linked.air.refuse(structure))?;
         let subgroups = linked.require_subgroup_size(device, &mut chain)?;
         let code = arena.alloc_slice_copy(&linked.spirv());
         info.p_next = chain.finish();

@@ -2,14 +2,15 @@
 //!
 //! A stage's create-info goes in. What comes out owns all that it needs, so it may outlive the call and the module.
 
-use super::defaults;
 use super::source::AirSource;
+use super::{defaults, linked_functions};
 use crate::context::Context;
 use crate::failure::{self, Failure};
 use crate::objects::module::{ContentHash, KnownFunction, Module};
 use crate::vulkan::Valid;
+use crate::vulkan::linking::LinkedFunctionsCreateInfo;
 use airlift::layout::Convention;
-use airlift::{Cause, Constants, Error, Stage};
+use airlift::{Cause, Constants, Error, LinkedFunction, Stage};
 use ash::vk::{self, ShaderStageFlags as Stages};
 use smallvec::SmallVec;
 use std::ffi::CStr;
@@ -25,6 +26,7 @@ pub struct StageInfo<'a> {
     pub module: vk::ShaderModule,
     pub name: &'a CStr,
     pub specialization: Option<&'a Valid<vk::SpecializationInfo<'a>>>,
+    pub linked_functions: Option<&'a Valid<LinkedFunctionsCreateInfo>>,
 }
 
 /// A function that is known to exist and to be of the right stage.
@@ -39,6 +41,7 @@ pub struct AirStage {
     pub stage: Stages,
     /// The application's, and those that the module and the settings add.
     pub constants: Constants,
+    pub linked_functions: Vec<LinkedFunction>,
     /// It is one of the [`SUPPLIED_STAGES`] of the function, and not the function itself.
     pub is_supplied: bool,
 }
@@ -55,6 +58,7 @@ impl AirStage {
             module: stage.module,
             name: stage.name(),
             specialization: stage.specialization_info(),
+            linked_functions: stage.find(),
         };
         Self::new(context, source, info).map(Some)
     }
@@ -63,10 +67,10 @@ impl AirStage {
         let given_name = info.name.to_string_lossy();
         let refuse = |error: Error| Failure::in_function(&given_name, info.module, error);
         let metal_stage = metal_stage(info.stage).map_err(refuse)?;
-        let (module, function) = match source {
+        let (module, function) = match &source {
             AirSource::Module(module) => {
                 let function = module.function(&given_name, metal_stage).map_err(refuse)?;
-                (module, function)
+                (module.clone(), function)
             }
             AirSource::Inline(code) => {
                 context.device.mark_air_seen();
@@ -81,8 +85,21 @@ impl AirStage {
             None => Constants::default(),
         };
         defaults::fill_in(&mut constants, metal_stage, &module, &context.device);
+        let linked_functions = match info.linked_functions {
+            Some(linked) => linked_functions::read(context, &source, linked)?,
+            None => Vec::new(),
+        };
         let KnownFunction { name, hash, .. } = function;
-        Ok(Self { module, module_handle: info.module, name, hash, stage: info.stage, is_supplied: false, constants })
+        Ok(Self {
+            module,
+            module_handle: info.module,
+            name,
+            hash,
+            stage: info.stage,
+            is_supplied: false,
+            constants,
+            linked_functions,
+        })
     }
 
     /// One of the [`SUPPLIED_STAGES`] of this post-tessellation function.
@@ -127,7 +144,7 @@ fn metal_stage(stage: Stages) -> Result<Stage, Error> {
     }
 }
 
-fn read_constants(info: &Valid<vk::SpecializationInfo>) -> Result<Constants, Error> {
+pub(super) fn read_constants(info: &Valid<vk::SpecializationInfo>) -> Result<Constants, Error> {
     // In rising order each is appended, and none has to make room.
     let mut entries: SmallVec<[_; 8]> = info.map_entries().iter().collect();
     entries.sort_by_key(|entry| entry.constant_id);

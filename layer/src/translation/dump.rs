@@ -12,6 +12,8 @@ const SCRIPT_NAME: &str = "repeat.sh";
 const NAME_LENGTH: usize = 16;
 /// Of `options.json`. Version 1 has no number and no layout.
 const VERSION: u32 = 2;
+/// Of one that has linked functions, which an older command would leave out.
+const LINKED_VERSION: u32 = 3;
 
 #[derive(Serialize)]
 struct StoredOptions<'a> {
@@ -22,7 +24,8 @@ struct StoredOptions<'a> {
 
 /// Returns the script's path. Its folder is named by a hash, since a function's name is not safe in a path.
 pub fn write(dump_folder: &Path, function: Function, options: &Options, error: &Error) -> io::Result<PathBuf> {
-    let options = serde_json::to_vec_pretty(&StoredOptions { version: VERSION, options })?;
+    let version = if options.linked_functions.is_empty() { VERSION } else { LINKED_VERSION };
+    let options = serde_json::to_vec_pretty(&StoredOptions { version, options })?;
     let hash = blake3::keyed_hash(&function.content_hash(), &options);
     let folder = dump_folder.join(&hash.to_hex()[..NAME_LENGTH]);
     if !folder.exists() {

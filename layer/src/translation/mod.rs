@@ -9,6 +9,7 @@ mod air_stage;
 mod defaults;
 mod dump;
 mod fixed_state;
+mod linked_functions;
 mod linked_stage;
 mod program;
 mod source;

@@ -8,7 +8,7 @@ use super::dump;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::objects::cache::{Key, Outcome, Translation};
-use airlift::{Cause, Error, ErrorKind, Function, Options, Producer};
+use airlift::{Cause, Error, ErrorKind, Feature, Function, Options, Producer};
 use ash::vk;
 use log::Level;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -46,6 +46,7 @@ impl<'a> Translator<'a> {
         let mut options = Options::default();
         options.target = device.capabilities.target(air.stage);
         options.constants = air.constants.clone();
+        options.linked_functions = air.linked_functions.clone();
         options.producer = producer;
         options.flip_y = device.settings.flip_y.unwrap_or_else(|| air.convention().flips_y());
         options.specializable = false;
@@ -65,13 +66,20 @@ impl<'a> Translator<'a> {
             OnMiss::Fail => cache.get(&key).ok_or(vk::Result::PIPELINE_COMPILE_REQUIRED)?,
         };
         let module = air.module_handle;
-        let translation =
-            outcome.map_err(|error| Failure::Refused { error: self.suggest_convention(air, error), module })?;
+        let translation = outcome.map_err(|error| Failure::Refused { error: self.add_advice(air, error), module })?;
         if air.stage == vk::ShaderStageFlags::VERTEX && translation.shader.reflection.tessellation.is_some() {
             let message = "it is a post-tessellation function; give it as the TESSELLATION_EVALUATION stage";
             return Err(air.refuse(Error::mismatch(ErrorKind::WrongStage, message)));
         }
         Ok(translation)
+    }
+
+    /// Adds to a refusal what only the layer knows.
+    fn add_advice(&self, air: &AirStage, error: Error) -> Error {
+        if error.cause == Cause::MissingFeature(Feature::RayQuery) {
+            return error.with_hint("The application must also enable VK_KHR_acceleration_structure".to_owned().into());
+        }
+        self.suggest_convention(air, error)
     }
 
     /// Adds to a misfit of the layout that the engine has another convention than the one that was used.

@@ -10,6 +10,7 @@ mod dispatch_map;
 pub mod ffi;
 pub mod formats;
 mod handle_map;
+pub mod linking;
 pub mod loader;
 mod members;
 mod owned;

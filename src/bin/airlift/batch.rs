@@ -50,6 +50,10 @@ impl Batch<'_> {
                 report(format_args!("warning: {warning}"));
             }
         }
+        let linkable = library.functions().len() - jobs.len();
+        if linkable > 0 {
+            report(format_args!("{linkable} visible or intersection functions get no file; link them with --link"));
+        }
         let refused = jobs.len() - written.len();
         ensure!(refused == 0, "{refused} of {} functions were refused", jobs.len());
         Ok(())
@@ -81,11 +85,11 @@ impl Batch<'_> {
     }
 }
 
-/// A job for each function, largest first, so that the threads all end together.
+/// A job for each function that is not only linked to others. They are largest first, so that the threads all end together.
 fn plan(library: &Library<Vec<u8>>) -> Vec<Job<'_>> {
     let mut names = HashSet::new();
     let mut jobs = Vec::new();
-    for function in library.functions() {
+    for function in library.functions().filter(|function| !function.stage().is_linkable()) {
         let is_first_of_its_name = names.insert(function.name());
         jobs.push(Job { function, is_first_of_its_name });
     }

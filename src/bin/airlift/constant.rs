@@ -71,6 +71,7 @@ fn is_reserved(id: u32) -> bool {
         || one_for_each_buffer(THREADGROUP_MEMORY_LENGTH).contains(&id)
         || one_for_each_buffer(SAME_AS).contains(&id)
         || id == contract::PIXEL_SAMPLERS
+        || id == contract::MAX_CALL_STACK_DEPTH
         || one_for_each_texture(contract::NIL_TEXTURE).contains(&id)
         || one_for_each_texture(contract::COMPONENT_BITS).contains(&id)
 }
@@ -108,18 +109,21 @@ pub fn define_reserved(constants: &mut Constants, assignments: &[Assignment]) {
     }
 }
 
-/// Adds the function constants among `assignments` to `constants`, with the types that `function` declares.
+/// Adds the function constants among `assignments` to `constants`, with the types that `function` declares, or else
+/// with those of its `linked` functions.
 pub fn define_declared(
     constants: &mut Constants,
     assignments: &[Assignment],
     function: Function,
+    linked: &[FunctionConstant],
     undeclared: Undeclared,
 ) -> Result<(), Error> {
     // Finding the declarations takes a reading of the module, which most translations can do without.
     if function_constants(assignments).next().is_none() {
         return Ok(());
     }
-    let declared = function.constants()?;
+    let mut declared = function.constants()?;
+    declared.extend_from_slice(linked);
     for (key, value) in function_constants(assignments) {
         match find(&declared, key) {
             Some(constant) => {

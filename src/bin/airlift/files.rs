@@ -8,8 +8,9 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-/// The newest form of a file of options. Version 1 does not state its number, and version 2 adds `layout`.
-const MAX_OPTIONS_VERSION: u64 = 2;
+/// The newest form of a file of options. Version 1 does not state its number, version 2 adds `layout`, and
+/// version 3 `linked_functions`.
+const MAX_OPTIONS_VERSION: u64 = 3;
 /// What a shell's `>` asks for, before the umask. A temporary file would be private to its owner.
 const NEW_FILE_MODE: u32 = 0o666;
 /// The bytes in a file's name that Linux's file systems allow.

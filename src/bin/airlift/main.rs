@@ -10,6 +10,7 @@ mod emit;
 mod files;
 mod launch;
 mod layout;
+mod link;
 mod pairs;
 mod request;
 mod wrap;

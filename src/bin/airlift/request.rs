@@ -8,10 +8,13 @@
 use crate::constant::{self, Assignment, Undeclared};
 use crate::device::{self, DeviceFlags};
 use crate::layout::{self, LayoutFlags, Placement};
+use crate::link::{self, LinkFlags};
 use crate::{WrongUsage, files, report};
 use airlift::contract::{CONVENTION, PLACE, THREADGROUP_SIZE};
 use airlift::layout::{Convention, Layout};
-use airlift::{Constants, Device, Envelope, Error, Function, Library, Options, Origin, Producer, Stage, Varying};
+use airlift::{
+    Constants, Device, Envelope, Error, Function, FunctionConstant, Library, Options, Origin, Producer, Stage, Varying,
+};
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 
@@ -60,6 +63,8 @@ pub struct OptionFlags {
     layout: LayoutFlags,
     #[command(flatten)]
     device: DeviceFlags,
+    #[command(flatten)]
+    link: LinkFlags,
     /// Leave y as Metal has it, for applications that use a negative viewport
     #[arg(long)]
     no_flip_y: bool,
@@ -114,6 +119,8 @@ impl OptionFlags {
         let layout = layout.map_err(|conflict| WrongUsage(conflict.to_string()))?;
         let library = files::open_library(path)?;
         let mut options = self.common_options()?;
+        options.linked_functions.extend(self.link.read(&library)?);
+        let linked_constants = link::constants_of(&options.linked_functions)?;
         let device = self.device.read_device()?;
 
         if let Some(path) = &self.partner
@@ -135,7 +142,7 @@ impl OptionFlags {
         if self.flip_y || self.no_flip_y {
             options.flip_y = self.flip_y;
         }
-        Ok((library, Request { options, device, assignments: self.constants.assignments }))
+        Ok((library, Request { options, device, assignments: self.constants.assignments, linked_constants }))
     }
 
     /// What holds for a partner too.
@@ -175,13 +182,21 @@ pub struct Request {
     /// Its targets replace the one in `options`.
     device: Option<Device>,
     assignments: Vec<Assignment>,
+    /// What the linked functions declare.
+    linked_constants: Vec<FunctionConstant>,
 }
 
 impl Request {
     pub fn options_for(&self, function: Function, undeclared: Undeclared) -> Result<Options, Error> {
         let mut options = self.options.clone();
         device::retarget(&mut options.target, self.device.as_ref(), function.stage());
-        constant::define_declared(&mut options.constants, &self.assignments, function, undeclared)?;
+        constant::define_declared(
+            &mut options.constants,
+            &self.assignments,
+            function,
+            &self.linked_constants,
+            undeclared,
+        )?;
         Ok(options)
     }
 
@@ -230,7 +245,7 @@ fn varyings_of(
         options.constants.set(id, bytes);
     }
     constant::define_reserved(&mut options.constants, assignments);
-    constant::define_declared(&mut options.constants, assignments, function, Undeclared::Refuse)?;
+    constant::define_declared(&mut options.constants, assignments, function, &[], Undeclared::Refuse)?;
     Ok(function.translate(&options)?.reflection.varyings)
 }
 

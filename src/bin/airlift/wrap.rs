@@ -45,7 +45,7 @@ pub fn wrap(args: &WrapArgs) -> Result<()> {
     let mut code = library.bytes();
     let assignments = &args.constants.assignments;
     if let Some(function) = entry {
-        constant::define_declared(&mut wrapping.constants, assignments, function, Undeclared::Refuse)?;
+        constant::define_declared(&mut wrapping.constants, assignments, function, &[], Undeclared::Refuse)?;
         if code.len() > MAX_WHOLE_LIBRARY_SIZE {
             code = function.bitcode();
             wrapping.alias.take_if(|alias| alias.function != function.name());

@@ -64,6 +64,7 @@ pub fn is_legal(body: &Body, inst: &Inst, phase: Phase) -> bool {
         | Op::Output(_)
         | Op::Barrier(..)
         | Op::Residency
+        | Op::RayQuery(..)
         | Op::Derivative(_)
         | Op::Demote
         | Op::BeginInterlock

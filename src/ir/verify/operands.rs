@@ -4,7 +4,7 @@ use super::Phase;
 use crate::ir::Type::{Bool, F32, I32, I64, Pointer, Tuple, Void};
 use crate::ir::{
     Atomic, Binary, Body, Cast, Compare, Dimension, ImageAction, ImageOp, Inst, Level, Memory, ObjectKind, Op, Port,
-    Simd, Subgroup, Type, Unary, Value, Vector,
+    RayAction, Simd, Subgroup, Type, Unary, Value, Vector,
 };
 use smallvec::SmallVec;
 use std::iter::repeat_n;
@@ -62,6 +62,7 @@ pub fn is_well_typed(body: &Body, inst: &Inst, phase: Phase) -> bool {
         Op::Simd(op) => simd_takes(op, args, ty),
         Op::Subgroup(op) => subgroup_takes(op, args, ty),
         Op::Residency => args.is_empty() && ty.is_int(),
+        Op::RayQuery(_, action) => ray_query_takes(action, args, ty),
         Op::Derivative(axis) => args == [F32] && ty == F32 && axis < 2,
         Op::SetMeshCounts => args == [I32, I32] && ty == Void,
         Op::LaunchMeshes => args == [I32, I32, I32] && ty == Void,
@@ -82,6 +83,7 @@ pub fn names_right_resource(body: &Body, inst: &Inst) -> bool {
         Op::Handle(object) => body[object].kind.is_handle(),
         op if op.memory() == Some(Memory::ConstantAddress) => !op.has_effect(),
         Op::Image(op) => has_right_handles(body, op, &inst.args),
+        Op::RayQuery(query, _) => matches!(body[query].kind, ObjectKind::RayQuery),
         op => body.accessed(op).is_none_or(|kind| !kind.is_handle()),
     }
 }
@@ -224,6 +226,20 @@ fn subgroup_takes(op: Subgroup, args: &[Type], ty: Type) -> bool {
         Subgroup::Reduce(combine) | Subgroup::ExclusiveScan(combine) => args == [ty] && binary_takes(combine, ty),
         Subgroup::Ballot => args == [Bool] && ty == Tuple,
         Subgroup::Any => args == [Bool] && ty == Bool,
+    }
+}
+
+fn ray_query_takes(action: RayAction, args: &[Type], ty: Type) -> bool {
+    const RAY: [Type; 10] = [I32, I32, F32, F32, F32, F32, F32, F32, F32, F32];
+    match action {
+        RayAction::Initialize(Memory::Object(_)) => args == RAY && ty == Void,
+        RayAction::Initialize(_) => args.strip_suffix(&[I32, I32]) == Some(&RAY) && ty == Void,
+        RayAction::Proceed => args.is_empty() && ty == Bool,
+        RayAction::Confirm => args.is_empty() && ty == Void,
+        RayAction::Generate => args == [F32] && ty == Void,
+        RayAction::Get(_, property, component) => {
+            args.is_empty() && ty == property.ty() && component < property.components()
+        }
     }
 }
 

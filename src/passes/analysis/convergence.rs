@@ -41,7 +41,7 @@ impl Convergence {
             Op::Derivative(_) | Op::Image(_) | Op::Residency => Self::None,
             pure_op!() | pointer_op!() | pipeline_op!() => Self::None,
             Op::Get(_) | Op::Set(_) | Op::Input(..) | Op::Thread(..) => Self::None,
-            Op::LoadElement(_) | Op::StoreElement(_) | Op::Handle(_) | Op::Vector(_) => Self::None,
+            Op::LoadElement(_) | Op::StoreElement(_) | Op::Handle(_) | Op::RayQuery(..) | Op::Vector(_) => Self::None,
         }
     }
 }

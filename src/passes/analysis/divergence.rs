@@ -117,9 +117,9 @@ impl<'a> Rule<'a> {
             Op::Input(port, _) if is_threadgroup_wide(&body[port]) => with_operands,
             Op::Input(..) | Op::Thread(..) => by_lane,
 
-            // Each thread has its own private memory, and sees its own result of an atomic operation.
+            // Each thread has its own private memory and ray queries, and sees its own result of an atomic operation.
             Op::LoadElement(_) | Op::StoreElement(_) if is_private() => by_lane,
-            Op::AtomicElement(..) | pointer_op!() => by_lane,
+            Op::AtomicElement(..) | Op::RayQuery(..) | pointer_op!() => by_lane,
             Op::Image(image) if image.action.writes() => by_lane,
             Op::LoadElement(_) | Op::StoreElement(_) | Op::Handle(_) | Op::Image(_) | Op::Residency => with_operands,
 

@@ -54,6 +54,7 @@ impl Needs {
             // Threads share a payload, but it has a limit of its own.
             ObjectKind::Payload { .. } => self.add_threadgroup_memory(0),
             ObjectKind::Table { .. } | ObjectKind::Buffer { .. } | ObjectKind::Grid => {}
+            ObjectKind::AccelerationStructure { .. } | ObjectKind::RayQuery => {}
             ObjectKind::Texture { .. } | ObjectKind::Sampler { .. } | ObjectKind::ConstexprSampler(_) => {}
         }
     }

@@ -37,6 +37,7 @@ impl Guard {
 
             Op::Image(image) if image.action.writes() => Self::Branch,
             Op::Image(_) | Op::Residency => Self::None,
+            Op::RayQuery(..) => Self::Branch,
 
             pipeline_op!() | Op::Barrier(..) | Op::Simd(_) | Op::Subgroup(_) => Self::Branch,
         }

@@ -128,7 +128,7 @@ impl Lowering {
             Op::LoadElement(_) | Op::StoreElement(_) | Op::AtomicElement(..) => return Err(misused_pointer()),
             Op::Handle(_) | Op::Residency | Op::Derivative(_) | Op::Input(..) => return Err(misused_pointer()),
             Op::Thread(..) | Op::Barrier(..) | Op::Simd(_) | Op::Subgroup(_) => return Err(misused_pointer()),
-            Op::BeginLifetime(_) | Op::Vector(_) | pipeline_op!() => return Err(misused_pointer()),
+            Op::BeginLifetime(_) | Op::Vector(_) | Op::RayQuery(..) | pipeline_op!() => return Err(misused_pointer()),
         };
         Ok(Some(result))
     }

@@ -48,7 +48,7 @@ impl Emitter<'_> {
             index = self.w.compute(Opcode::IAdd, word, &[index, first]);
         }
         let pointer = self.w.access_chain(StorageClass::UniformConstant, ty, variable, &[index]);
-        self.require_non_uniform_indexing(placement.resource.descriptor);
+        self.require_non_uniform_indexing(placement.resource.descriptor.to_default());
         self.w.decorate(pointer, Decoration::NonUniform);
         Ok(Handle { pointer, ty, non_uniform: true })
     }

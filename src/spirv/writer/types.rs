@@ -189,6 +189,18 @@ impl Writer {
         self.declare_type(Op::TypeSampledImage, &[image.word()])
     }
 
+    pub fn matrix_type(&mut self, column: TypeId, columns: u32) -> TypeId {
+        self.declare_type(Op::TypeMatrix, &[column.word(), columns])
+    }
+
+    pub fn acceleration_structure_type(&mut self) -> TypeId {
+        self.declare_type(Op::TypeAccelerationStructureKHR, &[])
+    }
+
+    pub fn ray_query_type(&mut self) -> TypeId {
+        self.declare_type(Op::TypeRayQueryKHR, &[])
+    }
+
     /// A function with no parameters.
     pub(super) fn function_type(&mut self, result: TypeId) -> TypeId {
         self.declare_type(Op::TypeFunction, &[result.word()])

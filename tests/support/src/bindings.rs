@@ -74,6 +74,9 @@ impl Gpu {
                     let write =
                         vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).descriptor_type(it.kind);
                     let write = write.buffer_info(&it.buffers).image_info(&it.images).texel_buffer_view(&it.views);
+                    let mut structures = vk::WriteDescriptorSetAccelerationStructureKHR::default()
+                        .acceleration_structures(&it.structures);
+                    let write = if it.structures.is_empty() { write } else { write.push_next(&mut structures) };
                     self.update_descriptor_sets(&[write.descriptor_count(it.count())], &[]);
                 }
             }

@@ -1,11 +1,14 @@
 //! A function with its constants and arguments, in Metal's terms.
 
+use crate::linking::Link;
+use crate::rays::AccelerationStructure;
 use crate::{Buffer, Image, Owned, libraries};
 use airlift::layout::{ImplicitBuffer, ResourceArray};
 use airlift::{Constants, Library, Options, Target, contract};
 use ash::vk::{self, DescriptorType as Type};
 use bytemuck::Pod;
 use std::collections::BTreeMap;
+use std::ffi::CStr;
 
 /// The descriptors of one binding. Only one of the lists has any.
 #[derive(Clone, Default)]
@@ -14,6 +17,7 @@ pub(crate) struct Descriptors {
     pub buffers: Vec<vk::DescriptorBufferInfo>,
     pub images: Vec<vk::DescriptorImageInfo>,
     pub views: Vec<vk::BufferView>,
+    pub structures: Vec<vk::AccelerationStructureKHR>,
 }
 
 #[derive(Clone)]
@@ -23,6 +27,7 @@ pub struct Function<'a> {
     pub constants: Constants,
     pub(crate) bindings: BTreeMap<u32, Descriptors>,
     pub(crate) addresses: BTreeMap<u32, u64>,
+    pub(crate) links: Vec<Link<'a>>,
 }
 
 impl<'a> Function<'a> {
@@ -34,6 +39,7 @@ impl<'a> Function<'a> {
             constants: Constants::default(),
             bindings: BTreeMap::new(),
             addresses: BTreeMap::new(),
+            links: Vec::new(),
         }
     }
 
@@ -44,11 +50,15 @@ impl<'a> Function<'a> {
 
     /// The same function as SPIR-V for `target`, which the layer passes down as it is. Its constants are baked in.
     #[track_caller]
-    pub fn translated_for(self, target: &Target) -> Self {
+    pub fn translated_for(mut self, target: &Target) -> Self {
         let mut options = Options::default();
         options.target = target.clone();
         options.constants = self.constants.clone();
         options.specializable = false;
+        for Link { function, .. } in std::mem::take(&mut self.links) {
+            let library = Library::open(function.code).unwrap();
+            options.linked_functions.push(library.function(&function.name).unwrap().to_linked().unwrap());
+        }
         let shader = Library::open(self.code).unwrap().function(&self.name).unwrap().translate(&options).unwrap();
         Self { code: bytemuck::cast_slice(shader.spirv.leak()), ..self }
     }
@@ -88,6 +98,24 @@ impl<'a> Function<'a> {
         self.addresses.insert(index, address);
         let mask = self.addresses.keys().fold(0u32, |mask, index| mask | 1 << index);
         self.constant(contract::BY_ADDRESS, mask)
+    }
+
+    pub fn structure(self, index: u32, structure: &'a AccelerationStructure) -> Self {
+        let kind = Type::ACCELERATION_STRUCTURE_KHR;
+        self.bind(index, Descriptors { kind, structures: vec![structure.handle], ..Default::default() })
+    }
+
+    /// Links a visible or an intersection function, which gets the next handle. With no code, it is from this
+    /// function's library, and with no constants it has this function's.
+    pub fn link(mut self, function: Function<'a>) -> Self {
+        self.links.push(Link { function, specialized_name: None });
+        self
+    }
+
+    /// The same, under another name.
+    pub fn link_as(mut self, name: &CStr, function: Function<'a>) -> Self {
+        self.links.push(Link { function, specialized_name: Some(name.into()) });
+        self
     }
 
     /// `other` is a buffer's index, or [`contract::NIL`].
@@ -175,6 +203,6 @@ impl Descriptors {
     }
 
     pub fn count(&self) -> u32 {
-        (self.buffers.len() + self.images.len() + self.views.len()) as u32
+        (self.buffers.len() + self.images.len() + self.views.len() + self.structures.len()) as u32
     }
 }

@@ -67,6 +67,10 @@ impl Gpu {
             true, EXT_RASTERIZATION_ORDER_ATTACHMENT_ACCESS_NAME;
             PhysicalDeviceRasterizationOrderAttachmentAccessFeaturesEXT.rasterization_order_color_attachment_access
         );
+        optional!(
+            config.acceleration_structures, KHR_DEFERRED_HOST_OPERATIONS_NAME, KHR_ACCELERATION_STRUCTURE_NAME;
+            PhysicalDeviceAccelerationStructureFeaturesKHR.acceleration_structure
+        );
         let mut robustness =
             vk::PhysicalDeviceRobustness2FeaturesEXT::default().null_descriptor(true).robust_buffer_access2(true);
         if config.robustness && instance.offers(vk::EXT_ROBUSTNESS2_NAME) {

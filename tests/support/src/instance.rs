@@ -24,6 +24,8 @@ pub struct Config {
     pub shader_objects: bool,
     /// Whether [`crate::Gpu`] enables `nullDescriptor` and `robustBufferAccess2`.
     pub robustness: bool,
+    /// Whether [`crate::Gpu`] enables `VK_KHR_acceleration_structure` where the device has it.
+    pub acceleration_structures: bool,
 }
 
 impl Default for Config {
@@ -36,6 +38,7 @@ impl Default for Config {
             settings: Vec::new(),
             shader_objects: false,
             robustness: false,
+            acceleration_structures: false,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Shader modules, and the stages of a pipeline.
 
-use crate::{Function, Gpu, Owned, Refusal};
+use crate::{Function, Gpu, LinkedFunctions, Owned, Refusal};
 use ash::vk;
 use std::ffi::CString;
 use std::marker::PhantomData;
@@ -11,6 +11,7 @@ pub struct Stage<'g> {
     stage: vk::ShaderStageFlags,
     name: CString,
     constants: vk::SpecializationInfo<'static>,
+    linked: Option<LinkedFunctions<'g>>,
     _storage: (Vec<vk::SpecializationMapEntry>, Vec<u8>),
 }
 
@@ -36,13 +37,18 @@ impl Gpu {
             _marker: PhantomData,
         };
         let name = CString::new(function.name.as_str()).unwrap();
-        Ok(Stage { module: self.module(function.code)?, stage, name, constants, _storage: (entries, data) })
+        let linked = if function.links.is_empty() { None } else { Some(self.linked_functions(function)?) };
+        Ok(Stage { module: self.module(function.code)?, stage, name, constants, linked, _storage: (entries, data) })
     }
 }
 
 impl Stage<'_> {
     pub fn info(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
-        let info = vk::PipelineShaderStageCreateInfo::default().stage(self.stage).module(*self.module).name(&self.name);
+        let mut info =
+            vk::PipelineShaderStageCreateInfo::default().stage(self.stage).module(*self.module).name(&self.name);
+        if let Some(linked) = &self.linked {
+            info.p_next = linked.as_ptr();
+        }
         if self.constants.map_entry_count == 0 { info } else { info.specialization_info(&self.constants) }
     }
 

@@ -109,6 +109,11 @@ impl<'a> Builder<'a> {
             Feature::MeshShader | Feature::TaskShader => {
                 may_add_stages && self.extensions.contains(&vk::EXT_MESH_SHADER_NAME)
             }
+            // It depends on these extensions, and without the first there is nothing to search.
+            Feature::RayQuery => {
+                self.extensions.contains(&vk::KHR_ACCELERATION_STRUCTURE_NAME)
+                    && (self.physical.minor_version >= 2 || self.extensions.contains(&vk::KHR_SPIRV_1_4_NAME))
+            }
             // The feature and this older extension exclude each other.
             Feature::DeviceAddress => !self.extensions.contains(&vk::EXT_BUFFER_DEVICE_ADDRESS_NAME),
             // The first would slow every access to a buffer, and only the application can bind a null descriptor.

@@ -254,6 +254,7 @@ pub fn source(feature: Feature) -> Option<Source> {
             KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_NAME
         ),
         PostDepthCoverage => Source::Extension(vk::EXT_POST_DEPTH_COVERAGE_NAME),
+        RayQuery => chained!(ray_query in PhysicalDeviceRayQueryFeaturesKHR, KHR_RAY_QUERY_NAME),
         StencilExport => Source::Extension(vk::EXT_SHADER_STENCIL_EXPORT_NAME),
 
         SubgroupVote => Source::Subgroup(SubgroupFeatureFlags::VOTE),

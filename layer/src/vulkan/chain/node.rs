@@ -1,7 +1,8 @@
 //! One structure of a chain, known only by its `sType`: how large it is, and whether it points to more.
 
 use super::sizes::STRUCTURES;
-use ash::vk::{self, StructureType};
+use crate::vulkan::linking::LinkedFunctionsCreateInfo;
+use ash::vk::{self, StructureType, TaggedStructure};
 use bumpalo::Bump;
 
 /// The type and the link with which every chained structure starts.
@@ -19,6 +20,9 @@ struct Shape {
 }
 
 fn shape_of(structure: StructureType) -> Result<Shape, UnknownStructure> {
+    if structure == LinkedFunctionsCreateInfo::STRUCTURE_TYPE {
+        return Ok(Shape { size: size_of::<LinkedFunctionsCreateInfo>(), has_pointers: true });
+    }
     let Ok(row) = STRUCTURES.binary_search_by_key(&structure.as_raw(), |&(raw_type, _, _)| raw_type) else {
         return Err(UnknownStructure(structure));
     };

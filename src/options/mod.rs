@@ -1,5 +1,9 @@
 //! Everything besides the function itself that decides a translation.
 
+mod linked;
+
+pub use linked::LinkedFunction;
+
 use crate::contract::{CONVENTION, PLACE};
 use crate::error::{Cause, Error, Result};
 use crate::layout::{Argument, Convention, Layout, Place};
@@ -34,6 +38,10 @@ pub struct Options {
     /// The pipeline layout, which conventions count off and which gives each argument its type of descriptor.
     #[serde(default, skip_serializing_if = "Layout::is_unknown")]
     pub layout: Layout,
+    /// All the visible and intersection functions that the function may call. A function table names each by its
+    /// position here, from 1.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub linked_functions: Vec<LinkedFunction>,
     /// For a post-tessellation function: one of its [supplied stages](Self::SUPPLIED_STAGES), to translate in place of
     /// the function itself. Any other stage is refused, unless the function runs as that one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -73,6 +81,7 @@ impl Default for Options {
             multisampled: false,
             specializable: true,
             layout: Layout::default(),
+            linked_functions: Vec::new(),
             stage: None,
         }
     }

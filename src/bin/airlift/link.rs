@@ -1,0 +1,44 @@
+//! The flags that link visible and intersection functions, and the list that they come to.
+
+use crate::files;
+use airlift::{FunctionConstant, Library, LinkedFunction};
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct LinkFlags {
+    /// Link a visible or intersection function, from the same library or another. The first has the handle 1
+    #[arg(long = "link", value_name = "NAME[@LIBRARY]")]
+    functions: Vec<String>,
+    /// After those, link every visible and intersection function of a library, in its order
+    #[arg(long = "link-all", value_name = "LIBRARY")]
+    libraries: Vec<PathBuf>,
+}
+
+impl LinkFlags {
+    /// `own` is the library of the function that is translated.
+    pub fn read(&self, own: &Library<Vec<u8>>) -> Result<Vec<LinkedFunction>> {
+        let mut linked = Vec::new();
+        for text in &self.functions {
+            linked.push(match text.split_once('@') {
+                Some((name, path)) => files::open_library(Path::new(path))?.function(name)?.to_linked()?,
+                None => own.function(text)?.to_linked()?,
+            });
+        }
+        for path in &self.libraries {
+            for function in files::open_library(path)?.functions().filter(|function| function.stage().is_linkable()) {
+                linked.push(function.to_linked()?);
+            }
+        }
+        Ok(linked)
+    }
+}
+
+/// The function constants that `functions` declare, and take from their stage.
+pub fn constants_of(functions: &[LinkedFunction]) -> Result<Vec<FunctionConstant>, airlift::Error> {
+    let mut constants = Vec::new();
+    for function in functions.iter().filter(|function| function.constants.is_none()) {
+        constants.extend(Library::open(function.bitcode())?.function(function.own_name())?.constants()?);
+    }
+    Ok(constants)
+}
