@@ -57,6 +57,8 @@ pub const STAGE_IN_INDEX_TYPE: u32 = 0x1000B;
 pub const STAGE_IN_INDEX_BUFFER: u32 = 0x1000C;
 /// Non-zero: a stage-in region is bound. Otherwise the region is the grid.
 pub const STAGE_IN_REGION: u32 = 0x1000D;
+/// The `viewMask` of the pass, each of whose views is one vertex amplification.
+pub const VIEW_MASK: u32 = 0x1000E;
 /// Plus n: the number of descriptors in the array whose default binding is [`FIRST_ARRAY_BINDING`] + n.
 pub const ARRAY_LENGTH: u32 = 0x10020;
 /// `tessellationPartitionMode`, as an `MTLTessellationPartitionMode`.

@@ -1,6 +1,6 @@
 //! Describes an emitted [`Program`] to the application, as a [`Reflection`]. It lists only what the code uses.
 
-use crate::contract::{BUFFER_COUNT, NIL, SAME_AS, SAMPLE_COUNT, THREADGROUP_SIZE};
+use crate::contract::{BUFFER_COUNT, NIL, SAME_AS, SAMPLE_COUNT, THREADGROUP_SIZE, VIEW_MASK};
 use crate::error::{Error, ErrorKind};
 use crate::ir::{BufferSlot, Memory, ObjectId, ObjectKind, Op, Type, for_each_inst};
 use crate::layout::{Argument, Place};
@@ -31,6 +31,7 @@ pub fn reflect(
     warnings.extend_from_slice(&interface.general_warnings);
     warnings.extend(size_warning(program));
     warnings.extend(sample_count_warning(program));
+    warnings.extend(amplification_warning(program));
     warnings.extend(comparison_warning(program));
     warnings.extend_from_slice(&interface.link_warnings);
     warnings.extend_from_slice(&lowered.texture_warnings);
@@ -50,6 +51,8 @@ pub fn reflect(
         varyings: used(&interface.varyings, emitted).collect(),
         interpolations: used(&interface.interpolations, emitted).collect(),
         uses_sample_count: interface.uses_sample_count,
+        uses_amplification: interface.uses_amplification,
+        uses_layer: interface.uses_layer,
         integer_colors: interface.integer_colors.clone(),
         threadgroup_arguments: threadgroup_arguments(program),
         static_threadgroup_memory: lowered.static_threadgroup_memory,
@@ -200,6 +203,17 @@ fn sample_count_warning(program: &Program) -> Option<String> {
     Some(format!(
         "it depends on the number of samples, and takes that to be 1; give it with specialization constant \
          {SAMPLE_COUNT:#x}"
+    ))
+}
+
+/// Warns of a function that asks about vertex amplification, if nothing has given the views.
+fn amplification_warning(program: &Program) -> Option<String> {
+    if !program.interface.uses_amplification || program.options.constants.get(VIEW_MASK).is_some() {
+        return None;
+    }
+    Some(format!(
+        "it depends on vertex amplification, and takes there to be none; give the viewMask of the pass with \
+         specialization constant {VIEW_MASK:#x}"
     ))
 }
 

@@ -14,6 +14,7 @@ pub mod fetch;
 mod fragment;
 mod function_constant;
 pub mod function_table;
+mod interpolation;
 mod matrix;
 pub mod mesh;
 pub mod rays;
@@ -25,6 +26,7 @@ mod unsupported;
 
 pub use call::{Argument, Call};
 pub use function_table::FunctionTable;
+pub use interpolation::Interpolant;
 pub use samples::Samples;
 pub use unsupported::{part_of_metal, refusal};
 
@@ -56,6 +58,8 @@ pub struct Context<'a> {
     /// The samples of a fragment function's targets.
     pub samples: Samples,
     pub rays: rays::Rays,
+    /// The varyings that a fragment function interpolates itself.
+    pub interpolants: Vec<Interpolant>,
     /// Those of a post-tessellation function that has any.
     pub control_points: Option<fetch::ControlPoints>,
 }
@@ -70,6 +74,7 @@ impl<'a> Context<'a> {
             mesh: None,
             samples: Samples::default(),
             rays: rays::Rays::default(),
+            interpolants: Vec::new(),
             control_points: None,
         }
     }
@@ -110,6 +115,9 @@ fn expand_by_family(b: &mut Builder, call: &Call, context: &mut Context) -> Resu
     let stem = name.split('.').next().unwrap_or(name);
     if let Some(operation) = stem.strip_prefix("simdgroup_matrix_8x8_") {
         return matrix::expand(b, call, operation, context.target);
+    }
+    if let Some(form) = stem.strip_prefix("interpolate_") {
+        return interpolation::expand(b, call, form, &context.interpolants);
     }
     if let Some(dimensions) = stem.strip_prefix("simdgroup_async_copy_") {
         return async_copy::expand(b, call, dimensions);

@@ -20,7 +20,7 @@ const PARTS: &[Part] = &[
         words: &["command_buffer", "compute_command", "render_command", "pipeline_state"],
     },
     Part { description: "patches outside a post-tessellation function", words: &["patch", "patches"] },
-    Part { description: "pull-model interpolation", words: &["air.interpolate"] },
+    Part { description: "vertex amplification in a mesh or object function", words: &["amplification"] },
 ];
 
 /// Why a call that no family knows is refused.
@@ -65,7 +65,6 @@ mod tests {
             ("__tensorops_impl_matmul2d_op_run", "Metal 4 tensors"),
             ("air.is_null_function_handle", "intersection function buffers"),
             ("air.load.implicit_imageblock.v4f16", "tile functions or imageblocks"),
-            ("air.interpolate_center_perspective.f32", "pull-model interpolation"),
         ];
         for (name, part) in cases {
             assert_eq!(refusal_of(name), Cause::unsupported(part), "{name}");

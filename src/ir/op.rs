@@ -67,6 +67,8 @@ pub enum Op {
 
     /// One component of a stage input.
     Input(PortId, u8),
+    /// One component of a varying of floats, at a place of the fragment's choosing.
+    Interpolate(PortId, u8, Site),
     /// `(components..)`, and in a mesh function then the number of the vertex or primitive.
     Output(PortId),
     /// One of Metal's thread built-ins along an axis. `passes::lower_threads` replaces it.
@@ -139,6 +141,16 @@ pub enum Thread {
     ThreadsPerThreadgroup,
     DispatchedThreadsPerThreadgroup,
     IndexInThreadgroup,
+}
+
+/// Where in a pixel a varying is interpolated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Site {
+    Centroid,
+    /// `(sample)`
+    Sample,
+    /// `(x, y)`: from the pixel's centre.
+    Offset,
 }
 
 /// Who waits at a barrier.
@@ -370,6 +382,7 @@ impl Op {
             | Op::LoadElement(_)
             | Op::Handle(_)
             | Op::Input(..)
+            | Op::Interpolate(..)
             | Op::Thread(..)
             | Op::Simd(_)
             | Op::Subgroup(_)

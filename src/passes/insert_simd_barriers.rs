@@ -45,7 +45,13 @@ impl Event {
             Op::Barrier(BarrierScope::Simd | BarrierScope::SubgroupFence | BarrierScope::Fence, _) => Self::None,
 
             pure_op!() | pointer_op!() | pipeline_op!() => Self::None,
-            Op::Get(_) | Op::Set(_) | Op::Input(..) | Op::Thread(..) | Op::Simd(_) | Op::Subgroup(_) => Self::None,
+            Op::Get(_)
+            | Op::Set(_)
+            | Op::Input(..)
+            | Op::Interpolate(..)
+            | Op::Thread(..)
+            | Op::Simd(_)
+            | Op::Subgroup(_) => Self::None,
             Op::Handle(_) | Op::Image(_) | Op::Residency | Op::Derivative(_) | Op::RayQuery(..) | Op::Vector(_) => {
                 Self::None
             }

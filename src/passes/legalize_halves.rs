@@ -64,6 +64,7 @@ fn legalize(b: &mut Builder, inst: Inst) -> Result<Value> {
         | Op::Handle(_)
         | Op::Vector(_)
         | Op::Input(..)
+        | Op::Interpolate(..)
         | Op::Thread(..)
         | Op::Barrier(..)
         | Op::Simd(_)

@@ -70,7 +70,9 @@ impl Copies {
             Op::Vector(_) => original.op,
             // These name nothing that a thread has to itself.
             pure_op!() | pointer_op!() | pipeline_op!() => original.op,
-            Op::Input(..) | Op::Thread(..) | Op::Barrier(..) | Op::Simd(_) | Op::Subgroup(_) => original.op,
+            Op::Input(..) | Op::Interpolate(..) | Op::Thread(..) | Op::Barrier(..) | Op::Simd(_) | Op::Subgroup(_) => {
+                original.op
+            }
             Op::Handle(_) | Op::Image(_) | Op::Residency | Op::Derivative(_) => original.op,
         };
         b.fast = original.fast;

@@ -6,7 +6,7 @@ use crate::contract::THREADGROUP_SIZE;
 use crate::error::{Cause, Result};
 use crate::ir::{Builtin, IoBinding, Type};
 use crate::passes::Workgroup;
-use crate::stage::{DepthChange, Topology};
+use crate::stage::{Coverage, DepthChange, Topology};
 use crate::{Feature, PartitionMode, PatchType, Stage, Winding};
 use rspirv::spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel, Op as Opcode};
 
@@ -87,6 +87,11 @@ impl Emitter<'_> {
         self.w.execution_mode(main, ExecutionMode::OriginUpperLeft, &[]);
         if interface.early_fragment_tests {
             self.w.execution_mode(main, ExecutionMode::EarlyFragmentTests, &[]);
+        }
+        if interface.coverage == Some(Coverage::AfterDepthTest) {
+            self.w.require(Capability::SampleMaskPostDepthCoverage, Feature::PostDepthCoverage);
+            self.w.extension("SPV_KHR_post_depth_coverage");
+            self.w.execution_mode(main, ExecutionMode::PostDepthCoverage, &[]);
         }
         if let Some(change) = interface.depth {
             self.w.execution_mode(main, ExecutionMode::DepthReplacing, &[]);

@@ -235,6 +235,7 @@ impl<'a> Emitter<'a> {
             Op::Residency => return Err(Cause::unsupported("sparse textures")),
 
             Op::Input(port, component) => Some(self.emit_input(port, component)),
+            Op::Interpolate(port, component, site) => Some(self.emit_interpolate(port, component, site, inst)?),
             Op::Output(port) => self.emit_output(port, inst).map(no_result)?,
             Op::Subgroup(op) => Some(self.emit_subgroup(op, inst)?),
             Op::Derivative(axis) => Some(self.emit_derivative(axis, inst)?),

@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::writer::{Id, TypeId, Version};
 use crate::error::{Cause, Result};
-use crate::ir::{Builtin, Inst, IoBinding, NumericType, Op, Port, PortId, Qualifiers, Type};
+use crate::ir::{Builtin, Inst, IoBinding, NumericType, Op, Port, PortId, Qualifiers, Site, Type};
 use crate::{Feature, Stage};
 use rspirv::spirv::{BuiltIn, Capability, Decoration, GlslStd450Op, Op as Opcode, StorageClass};
 
@@ -83,9 +83,21 @@ impl Emitter<'_> {
             let ty = self.w.numeric_type(port.numeric_type);
             return self.w.compute(Opcode::IsHelperInvocationEXT, ty, &[]);
         }
-        let mut pointer = self.port_variable(id);
+        let pointer = self.input_component(id, component);
         let declared = self.w.numeric_type(port.numeric_type);
         let unsigned = self.w.scalar_type(port.numeric_type.ty());
+        if self.program.interface.sample_id.is_some() && is_interpolated_once(port) {
+            return self.interpolate_for_pixel(port, pointer);
+        }
+        let value = self.w.load(declared, pointer);
+        self.w.bitcast(value, declared, unsigned)
+    }
+
+    /// A pointer to one component of an input.
+    fn input_component(&mut self, id: PortId, component: u8) -> Id {
+        let port = &self.body[id];
+        let mut pointer = self.port_variable(id);
+        let declared = self.w.numeric_type(port.numeric_type);
         if port.copies.is_some() {
             let whole = self.port_type(port);
             let first = self.w.u32(0);
@@ -95,11 +107,26 @@ impl Emitter<'_> {
             let index = self.w.u32(component.into());
             pointer = self.w.access_chain(StorageClass::Input, declared, pointer, &[index]);
         }
-        if self.program.interface.sample_id.is_some() && is_interpolated_once(port) {
-            return self.interpolate_for_pixel(port, pointer);
+        pointer
+    }
+
+    pub(super) fn emit_interpolate(&mut self, port: PortId, component: u8, site: Site, inst: &Inst) -> Result<Id> {
+        let pointer = self.input_component(port, component);
+        let operands = self.values(&inst.args)?;
+        Ok(self.interpolate(pointer, site, &operands))
+    }
+
+    fn interpolate(&mut self, component: Id, site: Site, operands: &[Id]) -> Id {
+        self.w.require(Capability::InterpolationFunction, Feature::SampleRateShading);
+        let float = self.w.scalar_type(Type::F32);
+        match site {
+            Site::Centroid => self.w.ext_inst(GlslStd450Op::InterpolateAtCentroid, float, &[component]),
+            Site::Sample => self.w.ext_inst(GlslStd450Op::InterpolateAtSample, float, &[component, operands[0]]),
+            Site::Offset => {
+                let offset = self.w.vector(float, operands);
+                self.w.ext_inst(GlslStd450Op::InterpolateAtOffset, float, &[component, offset])
+            }
         }
-        let value = self.w.load(declared, pointer);
-        self.w.bitcast(value, declared, unsigned)
     }
 
     fn has_demote(&mut self) -> bool {
@@ -110,15 +137,11 @@ impl Emitter<'_> {
 
     /// A plain load may give the value at the sample, in a function that runs for each.
     fn interpolate_for_pixel(&mut self, port: &Port, component: Id) -> Id {
-        self.w.require(Capability::InterpolationFunction, Feature::SampleRateShading);
-        let float = self.w.scalar_type(Type::F32);
         if port.qualifiers.centroid {
-            return self.w.ext_inst(GlslStd450Op::InterpolateAtCentroid, float, &[component]);
+            return self.interpolate(component, Site::Centroid, &[]);
         }
         let zero = self.w.constant(Type::F32, 0);
-        let pair = self.w.vector_type(float, 2);
-        let centre = self.w.constant_composite(pair, &[zero, zero]);
-        self.w.ext_inst(GlslStd450Op::InterpolateAtOffset, float, &[component, centre])
+        self.interpolate(component, Site::Offset, &[zero, zero])
     }
 
     /// Vulkan runs a function for each sample if it reads the sample's number, even to no purpose.

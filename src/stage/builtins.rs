@@ -17,6 +17,9 @@ impl Wrapper<'_, '_> {
         {
             return Ok(Some(values));
         }
+        if let Some(value) = self.view_builtin(kind)? {
+            return self.convert_input(slot, &[value], NumericType::Unsigned, ty).map(Some);
+        }
         if let Some(port) = graphics_builtin(slot, kind, self.stage) {
             return match self.interface.sample_id {
                 Some(_) => self.read_at_sample_rate(slot, port, ty).map(Some),
@@ -56,9 +59,7 @@ fn graphics_builtin(slot: &Slot, kind: &str, stage: Stage) -> Option<Port> {
         (Stage::Fragment, "point_coord") => Builtin::PointCoord,
         (Stage::Fragment, "front_facing") => Builtin::FrontFacing,
         (Stage::Fragment, "sample_id") => Builtin::SampleId,
-        (Stage::Fragment, "sample_mask_in" | "sample_mask") if !slot.has("air.post_depth_coverage") => {
-            Builtin::SampleMask
-        }
+        (Stage::Fragment, "sample_mask_in" | "sample_mask") => Builtin::SampleMask,
         (Stage::Fragment, "primitive_id") => Builtin::PrimitiveId,
         (Stage::Fragment, "render_target_array_index") => Builtin::Layer,
         (Stage::Fragment, "viewport_array_index") => Builtin::ViewportIndex,

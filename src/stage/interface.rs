@@ -32,6 +32,12 @@ pub struct Interface {
     pub uses_sample_count: bool,
     /// The colour outputs that are integers.
     pub integer_colors: Vec<u32>,
+    /// Whether it asks for its amplification or their number.
+    pub uses_amplification: bool,
+    /// Whether it reads or writes the index of its layer.
+    pub uses_layer: bool,
+    /// `None` unless it reads the sample mask.
+    pub coverage: Option<Coverage>,
     pub early_fragment_tests: bool,
     /// Whether an argument is in a raster order group, so that fragments of one pixel must take turns.
     pub interlocked: bool,
@@ -51,6 +57,13 @@ pub struct BoundBuffer {
     pub object: ObjectId,
     /// Whether a constant has said which buffers it is the same as.
     pub identity_is_stated: bool,
+}
+
+/// Which samples the input mask of a fragment function has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Coverage {
+    Rasterized,
+    AfterDepthTest,
 }
 
 /// Which way a fragment function may move the depth that it writes.

@@ -22,8 +22,9 @@ mod stage_in;
 mod stated;
 mod tessellation;
 mod varyings;
+mod views;
 
-pub use interface::{DepthChange, Interface, OnPort, Topology};
+pub use interface::{Coverage, DepthChange, Interface, OnPort, Topology};
 pub use payload::payload_too_short;
 pub use tessellation::choose_stage;
 

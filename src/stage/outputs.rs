@@ -74,6 +74,9 @@ impl Wrapper<'_, '_> {
             {
                 self.saturate_color(location, port.numeric_type, &mut components)?;
             }
+            if port.binding == IoBinding::Builtin(Builtin::Layer) && !self.writes_layer(components[0])? {
+                continue;
+            }
             has_point_size |= port.binding == IoBinding::Builtin(Builtin::PointSize);
             self.write_port(port, &components);
         }

@@ -3,11 +3,11 @@
 //! In Metal the declarations decide that, whether or not the code uses them, and the inputs that are not per sample
 //! stay those of the whole pixel. In Vulkan only uses count, and all inputs move to the sample.
 
-use super::{OnPort, Wrapper};
+use super::{Coverage, OnPort, Wrapper};
 use crate::air::Slot;
 use crate::bitcode::Type as LlvmType;
 use crate::contract::SAMPLE_COUNT;
-use crate::error::Result;
+use crate::error::{Cause, Result};
 use crate::ir::{Builder, Builtin, IoBinding, NumericType, Op, Port, Type, Unary, Value, Values};
 
 const PARTIAL_MASK: &str = "it runs for each sample, so its [[sample_mask]] has only that sample's bit, and not the \
@@ -24,10 +24,27 @@ impl Wrapper<'_, '_> {
                 "air.render_target" => self.is_multisampled(),
                 _ => false,
             };
+            if matches!(slot.kind(), "air.sample_mask_in" | "air.sample_mask") {
+                self.note_coverage(slot)?;
+            }
             if is_per_sample && self.is_enabled(slot)? {
                 self.interface.sample_id = Some(self.importer.b.port(Port::builtin(Builtin::SampleId)));
             }
         }
+        Ok(())
+    }
+
+    /// Vulkan has one mask, which is either of Metal's.
+    fn note_coverage(&mut self, mask: &Slot) -> Result<()> {
+        if mask.has("air.arg_unused") || !self.is_enabled(mask)? {
+            return Ok(());
+        }
+        let coverage =
+            if mask.has("air.post_depth_coverage") { Coverage::AfterDepthTest } else { Coverage::Rasterized };
+        if *self.interface.coverage.get_or_insert(coverage) != coverage {
+            return Err(Cause::unsupported("the sample mask both with and without post-depth coverage"));
+        }
+        self.interface.early_fragment_tests |= coverage == Coverage::AfterDepthTest;
         Ok(())
     }
 

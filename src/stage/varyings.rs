@@ -9,8 +9,10 @@ use super::{OnPort, Wrapper, mistyped};
 use crate::air::Slot;
 use crate::bitcode::Type as LlvmType;
 use crate::error::Result;
-use crate::ir::{IoBinding, NumericType, Port, Qualifiers, Values};
+use crate::intrinsics::Interpolant;
+use crate::ir::{IoBinding, NumericType, Port, Qualifiers, Scalar, Values};
 use crate::{Interpolation, Producer, Varying};
+use smallvec::smallvec;
 
 const PACKED_BY_INTERPOLATION: &str = "its varyings are packed by how it interpolates them, which the stage ahead \
     cannot know by itself; translate that stage with this function's interpolations, as the layer does";
@@ -73,6 +75,15 @@ fn input_qualifiers(slot: &Slot, numeric: NumericType) -> Qualifiers {
     }
 }
 
+/// The argument of an `interpolant<T>` is a pointer, so only the name of `T` tells how many floats it has.
+fn interpolated_type(slot: &Slot) -> Result<LlvmType> {
+    let name = slot.type_name();
+    match name.strip_prefix("float").or(name.strip_prefix("half")).ok_or_else(|| mistyped(slot))? {
+        "" => Ok(LlvmType::Number(Scalar::Float)),
+        count => Ok(LlvmType::Vector(Scalar::Float, count.parse().map_err(|_| mistyped(slot))?)),
+    }
+}
+
 /// Integers are all flat, so they count as the default.
 fn interpolation_of(input: Port) -> Interpolation {
     match input.qualifiers {
@@ -114,6 +125,19 @@ impl Wrapper<'_, '_> {
     }
 
     pub(super) fn varying_input(&mut self, slot: &Slot, ty: LlvmType, locations: &mut Locations) -> Result<Values> {
+        if !slot.has("air.interpolation_function") {
+            let port = self.linked_input(slot, ty, locations)?;
+            return self.read_port(slot, port, ty);
+        }
+        let port = self.linked_input(slot, interpolated_type(slot)?, locations)?;
+        let interpolant = Interpolant::new(&mut self.importer.b, port);
+        let handle = interpolant.handle;
+        self.importer.context.interpolants.push(interpolant);
+        Ok(smallvec![handle])
+    }
+
+    /// The port that feeds the varying `slot`, whose type is `ty`.
+    fn linked_input(&mut self, slot: &Slot, ty: LlvmType, locations: &mut Locations) -> Result<Port> {
         let mut port = self.located_port(slot, ty, 0, LOCATION_COUNT)?;
         port.qualifiers = input_qualifiers(slot, port.numeric_type);
         let interpolation = interpolation_of(port);
@@ -144,7 +168,7 @@ impl Wrapper<'_, '_> {
                 self.interface.warnings.push(OnPort { port, item: PACKED_BY_INTERPOLATION.into() });
             }
         }
-        self.read_port(slot, port, ty)
+        Ok(port)
     }
 
     fn varying_port(&self, slot: &Slot, ty: LlvmType, varying: &Varying) -> Result<Port> {

@@ -1,5 +1,6 @@
 //! Drawing on a real driver, against pictures that the tests compute.
 
+mod amplification;
 mod applications;
 mod argument_buffers;
 mod canvas;
@@ -7,6 +8,7 @@ mod constexpr_samplers;
 mod depths;
 mod handles;
 mod inactive_lanes;
+mod interpolants;
 mod meshes;
 mod neighbours;
 mod nil_textures;

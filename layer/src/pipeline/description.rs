@@ -103,8 +103,7 @@ impl DeferredLibrary {
     pub fn new(context: &Context, render_passes: &RenderPasses, original: Description) -> Result<Self, Failure> {
         let Description { create_info, mut air_stages, layout, libraries, fixed_state } = original;
         let arena = Bump::new();
-        let mut info = GraphicsInfo::new(&create_info);
-        info.subpass = render_passes.attachments(create_info.render_pass, create_info.subpass);
+        let info = GraphicsInfo::new(&create_info).with_subpass(render_passes);
         let copy = graphics_copy::deep_copy(&context.device, info, &air_stages, &arena);
         let copy = copy.map_err(|structure| match air_stages.first() {
             Some(air) => air.refuse(structure),

@@ -1,7 +1,7 @@
 //! Reads what translation depends on from a graphics pipeline's fixed-function state.
 //!
 //! That state may lie in any of a pipeline's libraries, also in one that has no Metal code and was built before any
-//! was seen. So it is read from each library as that is created.
+//! was seen. So it is read from each library as that is created. A deferred one keeps its own.
 
 use super::batch::Batch;
 use super::create_info::is_library;
@@ -15,7 +15,7 @@ use ash::vk::{
     self, DynamicState, GraphicsPipelineCreateInfo as CreateInfo, GraphicsPipelineLibraryFlagsEXT as Parts, Handle,
 };
 
-/// Has `create` make the pipelines of `batch`, and remembers the state of those that are libraries.
+/// Has `create` make the pipelines of `batch`, and remembers the state of the libraries that the driver has built.
 pub fn remember_libraries(
     table: &Pipelines,
     batch: Batch<CreateInfo>,
@@ -30,17 +30,16 @@ pub fn remember_libraries(
     for (info, handle) in infos.iter().zip(pipelines) {
         // SAFETY: it was null, and only handles have been written since.
         let handle = unsafe { handle.assume_init() };
-        if !handle.is_null() && is_library(info) {
+        if !handle.is_null() && is_library(info) && table.deferred_libraries.get(handle).is_none() {
             table.library_states.insert(handle, read(table, GraphicsInfo::new(info)));
         }
     }
     outcome
 }
 
-/// The state of `info` and of the libraries that it links.
+/// The state of `info` and of the built libraries that it links.
 pub fn read(table: &Pipelines, info: GraphicsInfo) -> FixedState {
-    let mut state = read_own(info);
-    state.color_bits = info.color_bits(&table.render_passes);
+    let mut state = read_own(info.with_subpass(&table.render_passes));
     for library in info.libraries.iter().filter_map(|&library| table.library_states.get(library)) {
         state = state.merge(*library);
     }
@@ -49,7 +48,7 @@ pub fn read(table: &Pipelines, info: GraphicsInfo) -> FixedState {
 
 fn read_own(info: GraphicsInfo) -> FixedState {
     let create_info = info.without_ignored();
-    let mut state = FixedState::default();
+    let mut state = FixedState { color_bits: info.color_bits(), view_mask: info.view_mask(), ..FixedState::default() };
 
     let has_samples = info.parts.intersects(Parts::FRAGMENT_SHADER | Parts::FRAGMENT_OUTPUT_INTERFACE);
     if has_samples && info.is_dynamic(DynamicState::RASTERIZATION_SAMPLES_EXT) {

@@ -24,8 +24,8 @@ pub struct GraphicsInfo<'a> {
     pub parts: Parts,
     pub stages: &'a [Stage<'a>],
     pub libraries: &'a [vk::Pipeline],
-    /// What the subpass draws to, if the caller has looked that up. Otherwise it is taken to have everything.
-    pub subpass: Option<Attachments>,
+    /// What the subpass draws to, once [`Self::with_subpass`] has found it. Until then it is taken to have everything.
+    subpass: Option<Attachments>,
 }
 
 impl<'a> GraphicsInfo<'a> {
@@ -45,6 +45,10 @@ impl<'a> GraphicsInfo<'a> {
             stages = unsafe { Valid::array(create_info.p_stages, create_info.stage_count) };
         }
         Self { create_info, parts, stages, libraries, subpass: None }
+    }
+
+    pub fn with_subpass(self, render_passes: &RenderPasses) -> Self {
+        Self { subpass: render_passes.attachments(self.create_info.render_pass, self.create_info.subpass), ..self }
     }
 
     /// The stages of the shader groups of `VK_NV_device_generated_commands`.
@@ -81,7 +85,7 @@ impl<'a> GraphicsInfo<'a> {
         let has_pre_rasterization = self.parts.contains(Parts::PRE_RASTERIZATION_SHADERS);
         let rasterizes = !self.discards_primitives();
         let has_fragment_shader = self.parts.contains(Parts::FRAGMENT_SHADER) && rasterizes;
-        let has_output = self.parts.contains(Parts::FRAGMENT_OUTPUT_INTERFACE) && rasterizes;
+        let has_output = self.has_output();
 
         let has_vertex_input = has_input && !self.is_dynamic(DynamicState::VERTEX_INPUT_EXT);
         // Without a render pass or the output part, the attachments are not known yet.
@@ -114,23 +118,36 @@ impl<'a> GraphicsInfo<'a> {
         self.parts.contains(Parts::FRAGMENT_OUTPUT_INTERFACE) && !self.has_render_pass()
     }
 
-    /// The bits to which each integer output saturates, as far as this create-info says.
-    pub fn color_bits(self, render_passes: &RenderPasses) -> ColorBits {
-        let has_output = self.parts.contains(Parts::FRAGMENT_OUTPUT_INTERFACE) && !self.discards_primitives();
-        let is_remapped = self.create_info.find::<vk::RenderingAttachmentLocationInfoKHR>().is_some();
-        if !has_output || is_remapped {
-            return ColorBits::default();
+    /// The bits to which the integer output at each location saturates, as far as this create-info says.
+    pub fn color_bits(self) -> ColorBits {
+        let mut by_location = ColorBits::default();
+        if !self.has_output() {
+            return by_location;
         }
-        if self.has_render_pass() {
-            let subpass = render_passes.attachments(self.create_info.render_pass, self.create_info.subpass);
-            return subpass.unwrap_or_default().color_bits;
-        }
-        let Some(rendering) = self.create_info.find::<vk::PipelineRenderingCreateInfo>() else {
-            return ColorBits::default();
+        let by_attachment = self.attachments().color_bits;
+        let remapping = self.create_info.find::<vk::RenderingAttachmentLocationInfoKHR>();
+        let Some(remapping) =
+            remapping.filter(|it| !self.has_render_pass() && !it.p_color_attachment_locations.is_null())
+        else {
+            return by_attachment;
         };
-        // SAFETY: the formats count, since the output part is being built without a render pass.
-        let formats = unsafe { ffi::array(rendering.p_color_attachment_formats, rendering.color_attachment_count) };
-        color_bits(formats.iter().copied())
+        // SAFETY: the locations are not null, so there is one for each attachment.
+        let locations = unsafe { ffi::array(remapping.p_color_attachment_locations, remapping.color_attachment_count) };
+        for (&location, bits) in locations.iter().zip(by_attachment) {
+            if let Some(slot) = by_location.get_mut(location as usize) {
+                *slot = bits;
+            }
+        }
+        by_location
+    }
+
+    /// `None` if this create-info has no part that states it.
+    pub fn view_mask(self) -> Option<u32> {
+        self.parts.intersects(SHADER_PARTS).then(|| self.attachments().view_mask)
+    }
+
+    fn has_output(self) -> bool {
+        self.parts.contains(Parts::FRAGMENT_OUTPUT_INTERFACE) && !self.discards_primitives()
     }
 
     fn has_stage(self, wanted: Stages) -> bool {
@@ -162,15 +179,38 @@ impl<'a> GraphicsInfo<'a> {
         let Some(formats) = self.create_info.find::<vk::PipelineRenderingCreateInfo>() else {
             return Attachments::default();
         };
+        let mut colors: &[vk::Format] = &[];
+        if self.has_output() {
+            // SAFETY: the formats count, since the output part is being built without a render pass.
+            colors = unsafe { ffi::array(formats.p_color_attachment_formats, formats.color_attachment_count) };
+        }
         Attachments {
             has_color: formats.color_attachment_count > 0,
             has_depth_or_stencil: formats.depth_attachment_format != vk::Format::UNDEFINED
                 || formats.stencil_attachment_format != vk::Format::UNDEFINED,
-            ..Attachments::default()
+            color_bits: color_bits(colors.iter().copied()),
+            view_mask: formats.view_mask,
         }
     }
 }
 
 fn null_unless<T>(is_valid: bool, pointer: *const T) -> *const T {
     if is_valid { pointer } else { ptr::null() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn integer_outputs_saturate_to_the_attachment_at_their_location() {
+        let formats = [vk::Format::R8_UINT, vk::Format::R16_SINT, vk::Format::R8_SINT];
+        let mut rendering = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&formats);
+        let locations = [2, 0, vk::ATTACHMENT_UNUSED];
+        let mut remapping = vk::RenderingAttachmentLocationInfoKHR::default().color_attachment_locations(&locations);
+        let info = CreateInfo::default().push_next(&mut rendering).push_next(&mut remapping);
+        // SAFETY: each pointer is null or borrowed, and no null one is followed.
+        let info = unsafe { Valid::from_ref(&info) };
+        assert_eq!(GraphicsInfo::new(info).color_bits(), [16, 0, 8, 0, 0, 0, 0, 0]);
+    }
 }

@@ -34,7 +34,7 @@ pub struct Pipelines {
     resources: HandleMap<vk::Pipeline, PipelineResources>,
     /// By the handle of the placeholder that the application holds.
     pub(super) deferred_libraries: HandleMap<vk::Pipeline, DeferredLibrary>,
-    /// For each library, with Metal code or without.
+    /// For each library that is not deferred.
     pub(super) library_states: HandleMap<vk::Pipeline, FixedState>,
     pub render_passes: RenderPasses,
 }

@@ -3,7 +3,9 @@
 //! Few functions depend on it. So each is first translated without it, and keeps one entry in the cache for all
 //! pipelines, unless its reflection shows that it needs some of the state as reserved constants.
 
-use airlift::contract::{COLOR_COMPONENT_BITS, COLOR_COUNT, SAMPLE_COUNT, SIGNED_ATTRIBUTES, UNSIGNED_ATTRIBUTES};
+use airlift::contract::{
+    COLOR_COMPONENT_BITS, COLOR_COUNT, SAMPLE_COUNT, SIGNED_ATTRIBUTES, UNSIGNED_ATTRIBUTES, VIEW_MASK,
+};
 use airlift::{Cause, Constants, Descriptor, Reflection};
 use smallvec::SmallVec;
 use std::array;
@@ -31,6 +33,8 @@ pub struct FixedState {
     /// The same for `UINT`.
     pub unsigned_attributes: u32,
     pub color_bits: ColorBits,
+    /// `None` if there is no such state, as with shader objects.
+    pub view_mask: Option<u32>,
 }
 
 /// Reserved constants, each as its id and its value.
@@ -45,6 +49,7 @@ impl FixedState {
             signed_attributes: self.signed_attributes | other.signed_attributes,
             unsigned_attributes: self.unsigned_attributes | other.unsigned_attributes,
             color_bits: array::from_fn(|index| self.color_bits[index].max(other.color_bits[index])),
+            view_mask: self.view_mask.max(other.view_mask),
         }
     }
 
@@ -55,6 +60,13 @@ impl FixedState {
             && let Some(count) = self.needed_sample_count(reflection)?
         {
             needed.push((SAMPLE_COUNT, count));
+        }
+
+        if let Some(mask) = self.view_mask
+            && (reflection.uses_amplification || reflection.uses_layer && mask != 0)
+            && given.get(VIEW_MASK).is_none()
+        {
+            needed.push((VIEW_MASK, mask));
         }
 
         let floats = float_attributes(reflection);

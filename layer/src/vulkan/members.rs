@@ -57,6 +57,7 @@ arrays! {
 
     RenderPassCreateInfo::subpasses -> [Valid<vk::SubpassDescription<'a>>] = Valid::array(p_subpasses, subpass_count);
     RenderPassCreateInfo2::subpasses -> [Valid<vk::SubpassDescription2<'a>>] = Valid::array(p_subpasses, subpass_count);
+    RenderPassMultiviewCreateInfo::view_masks -> [u32] = ffi::array(p_view_masks, subpass_count);
     RenderPassCreateInfo::attachments -> [vk::AttachmentDescription] = ffi::array(p_attachments, attachment_count);
     RenderPassCreateInfo2::attachments -> [vk::AttachmentDescription2<'a>] = ffi::array(p_attachments, attachment_count);
     SubpassDescription::color_attachments -> [vk::AttachmentReference] =

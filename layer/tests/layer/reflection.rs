@@ -1,6 +1,6 @@
 //! Reflection, as a C compiler sees it through the header.
 
-use crate::shaders::sampling;
+use crate::shaders::{UPPER_PATCH, sampling};
 use airlift_test_support::{Air, Function, Gpu, tools, vk};
 use std::ffi::{CStr, c_char};
 use std::process::Command;
@@ -82,6 +82,18 @@ fn a_kernel_before_its_sizes_are_known_and_a_vertex_function() {
     assert!(text.starts_with("v stage 1\nattribute 3 float4 corner\n"), "{text}");
     let code = describe(&gpu, vk::ShaderStageFlags::FRAGMENT, &Function::new(&vertex, "v")).unwrap_err();
     crate::refusals::assert_refused(Err::<(), _>(gpu.refusal(code)), &["\"v\"", "vertex"]);
+}
+
+#[test]
+fn a_post_tessellation_function_has_the_bindings_of_its_control_stage() {
+    let gpu = Gpu::new();
+    if gpu.skips_without_tessellation() {
+        return;
+    }
+    let text =
+        describe(&gpu, vk::ShaderStageFlags::TESSELLATION_EVALUATION, &Function::new(&UPPER_PATCH, "patch")).unwrap();
+    assert!(text.starts_with("patch stage 4\n0.32 "), "{text}");
+    assert!(text.contains("\n0.206 type 7 written 0 tessellation_factors\n"), "{text}");
 }
 
 #[test]

@@ -144,6 +144,22 @@ pub static UPPER_HALF_SPIRV: LazyLock<Vec<u8>> = LazyLock::new(|| {
     )
 });
 
+/// `patch`: a quad over the upper half, whose varying `user(locn0)` is the middle of texture 0.
+pub static UPPER_PATCH: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let function = Air::vertex("patch")
+        .function_metadata(r#"!{!"air.patch", !"quad", !"air.patch_control_point", i32 4}"#)
+        .builtin("position_in_patch", "float2", "uv")
+        .position_out()
+        .varying_out("user(locn0)", "float4", "middle");
+    let body = "%wide = fmul <2 x float> %uv, <float 2.0, float 1.0>
+                %xy = fsub <2 x float> %wide, <float 1.0, float 0.0>
+                %position = shufflevector <2 x float> %xy, <2 x float> <float 0.0, float 1.0>, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+                %one = insertvalue %out undef, <4 x float> %position, 0
+                %all = insertvalue %out %one, <4 x float> %sample, 1
+                ret %out %all";
+    sampling(function).body(body).assemble()
+});
+
 /// `show`: returns the varying `key`.
 pub fn show(key: &str) -> Vec<u8> {
     Air::fragment("show")

@@ -61,6 +61,7 @@ pub fn is_legal(body: &Body, inst: &Inst, phase: Phase) -> bool {
         | Op::Set(_)
         | Op::Extract(_)
         | Op::Input(..)
+        | Op::Interpolate(..)
         | Op::Output(_)
         | Op::Barrier(..)
         | Op::Residency

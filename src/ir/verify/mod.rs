@@ -121,7 +121,7 @@ impl Body {
         };
         match inst.op {
             Op::Get(variable) | Op::Set(variable) => variable.index() < self.variables.len(),
-            Op::Input(port, _) | Op::Output(port) => port.index() < self.ports.len(),
+            Op::Input(port, _) | Op::Interpolate(port, ..) | Op::Output(port) => port.index() < self.ports.len(),
             Op::Address(object) | Op::Handle(object) => object.index() < self.objects.len(),
             op => op.object().is_none_or(|object| object.index() < self.objects.len()),
         }

@@ -4,7 +4,7 @@ use super::Phase;
 use crate::ir::Type::{Bool, F32, I32, I64, Pointer, Tuple, Void};
 use crate::ir::{
     Atomic, Binary, Body, Cast, Compare, Dimension, ImageAction, ImageOp, Inst, Level, Memory, ObjectKind, Op, Port,
-    RayAction, Simd, Subgroup, Type, Unary, Value, Vector,
+    RayAction, Simd, Site, Subgroup, Type, Unary, Value, Vector,
 };
 use smallvec::SmallVec;
 use std::iter::repeat_n;
@@ -57,6 +57,14 @@ pub fn is_well_typed(body: &Body, inst: &Inst, phase: Phase) -> bool {
             let port = &body[port];
             args.is_empty() && ty == port.numeric_type.ty() && u32::from(component) < port.components
         }
+        Op::Interpolate(port, component, site) => {
+            let operands: &[Type] = match site {
+                Site::Centroid => &[],
+                Site::Sample => &[I32],
+                Site::Offset => &[F32, F32],
+            };
+            args == operands && ty == F32 && u32::from(component) < body[port].components
+        }
         Op::Output(port) => ty == Void && *args == *output_operands(&body[port]),
         Op::Thread(_, axis) => args.is_empty() && ty == I32 && axis < AXES,
         Op::Simd(op) => simd_takes(op, args, ty),
@@ -78,7 +86,7 @@ pub fn is_well_typed(body: &Body, inst: &Inst, phase: Phase) -> bool {
 /// Whether the object or the port that `inst` names, if any, is of a kind that it can work on.
 pub fn names_right_resource(body: &Body, inst: &Inst) -> bool {
     match inst.op {
-        Op::Input(port, _) => !body[port].is_output,
+        Op::Input(port, _) | Op::Interpolate(port, ..) => !body[port].is_output,
         Op::Output(port) => body[port].is_output,
         Op::Handle(object) => body[object].kind.is_handle(),
         op if op.memory() == Some(Memory::ConstantAddress) => !op.has_effect(),

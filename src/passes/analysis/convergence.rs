@@ -40,7 +40,7 @@ impl Convergence {
             // Derivatives involve a quad of fragments, which the driver forms and no pass regroups.
             Op::Derivative(_) | Op::Image(_) | Op::Residency => Self::None,
             pure_op!() | pointer_op!() | pipeline_op!() => Self::None,
-            Op::Get(_) | Op::Set(_) | Op::Input(..) | Op::Thread(..) => Self::None,
+            Op::Get(_) | Op::Set(_) | Op::Input(..) | Op::Interpolate(..) | Op::Thread(..) => Self::None,
             Op::LoadElement(_) | Op::StoreElement(_) | Op::Handle(_) | Op::RayQuery(..) | Op::Vector(_) => Self::None,
         }
     }

@@ -115,7 +115,7 @@ impl<'a> Rule<'a> {
             Op::Get(_) | Op::Set(_) => Self { at_least: Variation::None, follows: &[] },
 
             Op::Input(port, _) if is_threadgroup_wide(&body[port]) => with_operands,
-            Op::Input(..) | Op::Thread(..) => by_lane,
+            Op::Input(..) | Op::Interpolate(..) | Op::Thread(..) => by_lane,
 
             // Each thread has its own private memory and ray queries, and sees its own result of an atomic operation.
             Op::LoadElement(_) | Op::StoreElement(_) if is_private() => by_lane,

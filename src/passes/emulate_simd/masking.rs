@@ -26,7 +26,9 @@ impl Guard {
     fn of(body: &Body, op: Op) -> Self {
         let is_private = || matches!(body.accessed(op), Some(ObjectKind::Private { .. }));
         match op {
-            pure_op!() | Op::Get(_) | Op::Input(..) | Op::Thread(..) | Op::Derivative(_) => Self::None,
+            pure_op!() | Op::Get(_) | Op::Input(..) | Op::Interpolate(..) | Op::Thread(..) | Op::Derivative(_) => {
+                Self::None
+            }
             Op::Set(variable) => Self::KeepVariable(variable),
 
             Op::LoadElement(Memory::Object(_)) | Op::Handle(_) => Self::SafeIndex,

@@ -126,7 +126,9 @@ impl Lowering {
             Op::Const(_) | Op::Poison | Op::Address(_) | Op::SpecConstant { .. } => return Err(misused_pointer()),
             Op::Binary(_) | Op::Fma | Op::Join | Op::MakeTuple | Op::Extract(_) => return Err(misused_pointer()),
             Op::LoadElement(_) | Op::StoreElement(_) | Op::AtomicElement(..) => return Err(misused_pointer()),
-            Op::Handle(_) | Op::Residency | Op::Derivative(_) | Op::Input(..) => return Err(misused_pointer()),
+            Op::Handle(_) | Op::Residency | Op::Derivative(_) | Op::Input(..) | Op::Interpolate(..) => {
+                return Err(misused_pointer());
+            }
             Op::Thread(..) | Op::Barrier(..) | Op::Simd(_) | Op::Subgroup(_) => return Err(misused_pointer()),
             Op::BeginLifetime(_) | Op::Vector(_) | Op::RayQuery(..) | pipeline_op!() => return Err(misused_pointer()),
         };

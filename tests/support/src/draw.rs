@@ -27,6 +27,8 @@ pub struct Draw<'a> {
     pub blend: vk::PipelineColorBlendAttachmentState,
     /// Each also has a scissor of the whole target. The default is one that covers it.
     pub viewports: Vec<vk::Viewport>,
+    /// The views of the pass. Any but 0 needs [`Gpu::layered`].
+    pub view_mask: u32,
     /// Whether framebuffer fetch sets the rasterization-order flags, where the device has them.
     pub rasterization_order: bool,
 }
@@ -54,6 +56,7 @@ impl<'a> Draw<'a> {
             front_face: vk::FrontFace::CLOCKWISE,
             blend: vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA),
             viewports: vec![vk::Viewport::default().width(width).height(height).max_depth(1.0)],
+            view_mask: 0,
             rasterization_order: true,
         }
     }

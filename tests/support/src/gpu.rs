@@ -81,11 +81,12 @@ impl Gpu {
         unsafe { Self::from_info(instance, info.enabled_extension_names(&extensions)) }
     }
 
-    /// For functions that choose a layer or a viewport. It has a `VkPhysicalDeviceVulkan12Features` to set them in,
+    /// For functions that choose a layer or a viewport, or are amplified. It has a `VkPhysicalDeviceVulkan12Features` to set them in,
     /// while on other devices the layer turns them on through their extension.
     pub fn layered() -> Self {
         let mut features = vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true);
-        let info = vk::DeviceCreateInfo::default().push_next(&mut features);
+        let mut views = vk::PhysicalDeviceMultiviewFeatures::default().multiview(true);
+        let info = vk::DeviceCreateInfo::default().push_next(&mut features).push_next(&mut views);
         // SAFETY: the create-info borrows all that it points to.
         unsafe { Self::from_info(Instance::new(&Config::default()), info) }
     }

@@ -33,12 +33,19 @@ impl Gpu {
         let subpasses = [subpass];
         let views: Vec<_> = images.iter().map(|image| *image.view).collect();
         let area = draw.area();
+        let view_masks = [draw.view_mask];
+        let mut multiview = vk::RenderPassMultiviewCreateInfo::default().view_masks(&view_masks);
         // SAFETY: the create-infos borrow all that they point to.
         unsafe {
-            let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
+            let mut info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
+            let mut layers = draw.shape().layers;
+            if draw.view_mask != 0 {
+                info = info.push_next(&mut multiview);
+                layers = 1;
+            }
             let render_pass = self.own(self.create_render_pass(&info, None), ash::Device::destroy_render_pass);
             let info = vk::FramebufferCreateInfo::default().render_pass(*render_pass).attachments(&views);
-            let info = info.width(area.extent.width).height(area.extent.height).layers(draw.shape().layers);
+            let info = info.width(area.extent.width).height(area.extent.height).layers(layers);
             let framebuffer = self.own(self.create_framebuffer(&info, None), ash::Device::destroy_framebuffer);
             Pass { render_pass, framebuffer, area }
         }

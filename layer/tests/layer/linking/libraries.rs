@@ -2,7 +2,10 @@
 
 use super::{NUMBERED, TINT};
 use crate::refusals::assert_refused;
-use crate::shaders::{GREEN, RED, TINTED, UPPER_HALF_SPIRV, assert_upper, red_and_green, show, target, upper_half};
+use crate::shaders::{
+    GREEN, RED, TINTED, UPPER_HALF_SPIRV, UPPER_PATCH, assert_upper, red_and_green, show, target, upper_half,
+};
+use airlift::layout::ImplicitBuffer;
 use airlift_test_support::{
     Air, Bindings, Config, Draw, Function, Gpu, ImageShape, OwnLayout, Owned, Refusal, Stage, ash, libraries, tools, vk,
 };
@@ -126,6 +129,38 @@ fn a_supplied_sampler_in_every_arrangement_of_libraries() {
         let both = linker.build(FRAGMENT, &[&front], vk::PipelineCreateFlags::LIBRARY_KHR).unwrap();
         linker.assert_draws(linker.link(Parts::empty(), &[&both, &linker.library(OUTPUT)]), TINT);
     }
+}
+
+#[test]
+fn supplied_stages_join_a_library_and_keep_within_its_feedback() {
+    const HALF_TWO: u16 = 0x4000;
+    let gpu = Gpu::new();
+    if gpu.skips_without_tessellation() {
+        return;
+    }
+    let target = target(&gpu);
+    let image = red_and_green(&gpu);
+    let factors = gpu.buffer(&[HALF_TWO; 6]);
+    let code = show(NUMBERED[0]);
+    let patch =
+        Function::new(&UPPER_PATCH, "patch").texture(0, &image).implicit(ImplicitBuffer::TessellationFactors, &factors);
+    let Some(linker) = Linker::new(&gpu, Draw::patches(patch, Function::new(&code, "show"), &target)) else { return };
+    linker.link_four(|linked| linker.assert_draws(linked, [0.5, 0.5, 0.0, 1.0]));
+
+    let mut whole = vk::PipelineCreationFeedback::default();
+    let mut each = [vk::PipelineCreationFeedback::default().duration(7); 4];
+    let feedback = vk::PipelineCreationFeedbackCreateInfo::default().pipeline_creation_feedback(&mut whole);
+    let mut feedback = feedback.pipeline_stage_creation_feedbacks(&mut each[..2]);
+    let stages: Vec<_> = linker.draw.stages().into_iter().map(|(stage, it)| gpu.stage(stage, it).unwrap()).collect();
+    let stages: Vec<_> = stages.iter().map(Stage::info).collect();
+    let pass = gpu.pass(&linker.draw);
+    let pipeline = linker.draw.with_state(&gpu, |info| {
+        let info = info.stages(&stages).layout(*linker.bindings.layout).render_pass(*pass.render_pass);
+        gpu.graphics_pipeline(info.push_next(&mut feedback))
+    });
+    linker.assert_draws(pipeline, [0.5, 0.5, 0.0, 1.0]);
+    assert!(whole.flags.contains(vk::PipelineCreationFeedbackFlags::VALID));
+    assert_eq!(each.map(|stage| stage.duration), [0, 0, 7, 7]);
 }
 
 /// The vertex function takes its position from attribute 0. The fragment function's red is the number of samples.

@@ -3,7 +3,7 @@
 use super::{NUMBERED, TINT};
 use crate::binds::begin_recording;
 use crate::shaders::{
-    GREEN, RED, TINTED, UPPER_HALF_SPIRV, assert_upper, red_and_green, sampling, show, target, upper_half,
+    GREEN, RED, TINTED, UPPER_HALF_SPIRV, UPPER_PATCH, assert_upper, red_and_green, sampling, show, target, upper_half,
 };
 use airlift_test_support::{Air, Bindings, Config, Function, Gpu, Image, OwnLayout, ash, tools, vk};
 use std::ffi::CStr;
@@ -195,5 +195,14 @@ fn a_recording_that_is_older_than_the_first_metal_shader_gets_a_warning() {
             unsafe { gpu.end_command_buffer(commands) }.unwrap();
             assert_eq!(gpu.instance.take_warnings().concat().contains("were not linked with it"), is_older);
         }
+    });
+}
+
+#[test]
+fn a_post_tessellation_function_is_refused() {
+    with_scene(|scene| {
+        assert_eq!(scene.one(Stages::TESSELLATION_EVALUATION, &UPPER_PATCH, c"patch"), vk::ShaderEXT::null());
+        let refusals = scene.gpu.instance.take_refusals();
+        assert!(matches!(&refusals[..], [only] if only.contains("a shader object for tessellation")), "{refusals:?}");
     });
 }
