@@ -15,6 +15,7 @@ pub fn races(lanes: u32) -> Vec<(&'static str, Race)> {
         ("add in pairs", add_pairs()),
         ("add with strides", add_strided()),
         ("scale float4", scale_vectors()),
+        ("divide", divide()),
         ("sigmoid", elementwise(mlx("v_Sigmoidfloat32float32"), include_str!("glsl/sigmoid.comp"), Float, 1)),
         ("sort", sort()),
         ("softmax", softmax()),
@@ -64,6 +65,28 @@ fn scale_vectors() -> Race {
     let mut race = elementwise(kernel, include_str!("glsl/scale_vectors.comp"), Float, 1);
     race.buffers[2] = Float.noise(1);
     Race { groups: [ELEMENTS / 1024, 1, 1], ..race }
+}
+
+/// Rows divided by a shorter one. The kernel finds its place in that with a 64-bit remainder.
+fn divide() -> Race {
+    let rows = 1024;
+    let length = ELEMENTS / rows;
+    let period = 96;
+    let tensor = |length: u32, rows: u32| [length, rows, 1, 1, 4, 4 * length, 4 * length * rows, 4 * length * rows];
+    let mut buffers = vec![Float.noise(ELEMENTS), Float.noise(period), zeros(ELEMENTS)];
+    for size_or_stride in [tensor(length, rows), tensor(period, 1), tensor(length, rows)].concat() {
+        buffers.push(words(&[size_or_stride, 0]));
+    }
+    Race {
+        kernel: Function::from_package("ggml", "kernel_div"),
+        glsl: include_str!("glsl/divide.comp"),
+        buffers,
+        output: 2,
+        element: Float,
+        groups: [rows, 1, 1],
+        threadgroup: [256, 1, 1],
+        workgroup: [256, 1],
+    }
 }
 
 fn sort() -> Race {

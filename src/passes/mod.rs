@@ -51,7 +51,7 @@ use crate::error::{Error, Result};
 use crate::ir::{Body, Builder, ObjectId, nesting};
 use crate::limits::{self, Limit};
 use crate::{Stage, Target};
-use analysis::Needs;
+use analysis::{Needs, needs_lockstep};
 use runner::Runner;
 use unroll_loops::Purpose;
 
@@ -122,7 +122,10 @@ pub fn run(
     }
 
     // Threadgroups.
-    let needs = Needs::of(runner.body(), stage);
+    let mut needs = Needs::of(runner.body(), stage);
+    if needs.lanes && stage == Stage::Kernel {
+        needs.lanes = needs_lockstep(runner.body(), launch, target.simd_width);
+    }
     let spare_threadgroup_memory = needs.spare_threadgroup_memory(stage, target)?;
     let mut workgroup = None;
     if stage.has_threadgroups() {

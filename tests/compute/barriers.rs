@@ -4,9 +4,12 @@ use crate::kernel::{UNTOUCHED, groups, kernel_sharing, run, threads};
 use airlift_test_support::{Air, Gpu, Grid};
 
 /// The first `%live` threads pass values round a ring, `%rounds` times. `start` defines both, and ends its block.
+/// The SIMD-group barrier makes the kernel one that needs lanes.
 pub fn ring(words: u32, start: &str) -> Air {
-    kernel_sharing(words).builtin("threads_per_threadgroup", "uint", "size").body(start).body(&format!(
+    let air = kernel_sharing(words).globals("declare void @air.simdgroup.barrier(i32, i32)");
+    air.builtin("threads_per_threadgroup", "uint", "size").body(start).body(&format!(
         "begin:
+         call void @air.simdgroup.barrier(i32 2, i32 4)
          %after = add i32 %local, 33
          %other = urem i32 %after, %live
          %own_word = sub i32 {last}, %local

@@ -14,6 +14,7 @@ mod linking;
 mod lockstep;
 mod matrices;
 mod missing_integers;
+mod optimizations;
 mod pointers;
 mod rays;
 mod real_kernels;

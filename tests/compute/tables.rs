@@ -23,8 +23,8 @@ fn lookup(table: &[u8], bits: usize) -> Air {
 #[test]
 fn small_and_large_tables_are_read_at_any_width() {
     let gpu = Gpu::new();
-    // Held as they are read, and as words; each with a last element that is not full.
-    for (length, size) in [(77, 1), (77, 2), (199, 1), (199, 2), (199, 4)] {
+    // Held as they are read, as words and as vectors; each with a last element that is not full.
+    for (length, size) in [(77, 1), (77, 2), (199, 1), (199, 2), (199, 4), (2051, 1), (2054, 2), (2060, 4)] {
         let (table, mut random) = (noise(length), fastrand::Rng::with_seed(0));
         let count = (length / size) as u32;
         let indices: Vec<u32> = (0..62).map(|_| random.u32(..count)).chain([0, count - 1]).collect();
@@ -38,10 +38,10 @@ fn small_and_large_tables_are_read_at_any_width() {
 
 /// Mesa takes time that grows with the square of their number.
 #[test]
-fn a_large_table_of_bytes_has_one_element_for_each_word() {
+fn a_large_table_of_bytes_has_one_element_for_four_words() {
     let library = Library::open(lookup(&noise(8192), 8).assemble()).unwrap();
     let words = library.function("main").unwrap().translate(&Options::default()).unwrap().spirv;
     let globals = rspirv::dr::load_words(words).unwrap().types_global_values;
     let composites = globals.iter().filter(|inst| inst.class.opcode == Op::ConstantComposite);
-    assert_eq!(composites.map(|inst| inst.operands.len()).max(), Some(2048));
+    assert_eq!(composites.map(|inst| inst.operands.len()).max(), Some(512));
 }

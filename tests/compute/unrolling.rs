@@ -43,10 +43,12 @@ fn asks_to_unroll(words: &[u32]) -> bool {
 #[test]
 fn only_short_counted_loops_over_private_arrays_are_unrolled() {
     let asks = |array, end| asks_to_unroll(&squares(array, end, Target::default()));
-    assert!(asks("ptr %private", "8") && asks("ptr %private", "64"));
+    assert!(asks("ptr %private", "48") && asks("ptr %private", "64"));
     assert!(!asks("ptr %private", "65"));
+    // The translator has unrolled one so small itself.
+    assert!(!asks("ptr %private", "8"));
     assert!(!asks("ptr %private", "%count"));
-    assert!(!asks("ptr addrspace(1) %data", "8"));
+    assert!(!asks("ptr addrspace(1) %data", "48"));
 }
 
 #[test]
@@ -55,7 +57,7 @@ fn the_hint_changes_no_result_and_a_slow_compiler_gets_none() {
     for slow_compiler in [false, true] {
         let mut target = gpu.target(vk::ShaderStageFlags::COMPUTE);
         target.slow_compiler = slow_compiler;
-        let (words, data) = (squares("ptr %private", "8", target), gpu.buffer(&[0u32; 8]));
+        let (words, data) = (squares("ptr %private", "48", target), gpu.buffer(&[0u32; 8]));
         assert_eq!(asks_to_unroll(&words), !slow_compiler);
         gpu.dispatch(&Function::new(bytemuck::cast_slice(&words), "main").buffer(0, &data), groups(1, 8));
         assert_eq!(data.read::<u32>(), [0, 1, 4, 9, 16, 25, 36, 49]);

@@ -5,6 +5,7 @@ mod convergence;
 mod dataflow;
 mod divergence;
 mod lane_offsets;
+mod lockstep;
 mod needs;
 mod trailing_zeros;
 
@@ -13,4 +14,5 @@ pub use convergence::{Convergence, has_threadgroup_barrier};
 pub use dataflow::{FlowGraph, Node, NodeMap};
 pub use divergence::Divergence;
 pub use lane_offsets::{LaneOffsets, PerLane};
+pub use lockstep::needs_lockstep;
 pub use needs::Needs;
