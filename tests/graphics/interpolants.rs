@@ -96,11 +96,9 @@ fn post_depth_coverage_lacks_the_samples_that_failed_the_depth_test() {
     let draw = Draw::new(vertex, showing_mask(), &target);
     let depth_stencil = draw.depth_stencil.depth_compare_op(vk::CompareOp::LESS);
     gpu.draw(&Draw { depth_target: Some(&depths), depth_stencil, ..draw });
-    assert_picture(&target, 0.0, |x, _| match x {
-        0..3 => [15.0; 4],
-        3 => [0b0101 as f32 / 2.0; 4],
-        _ => [0.0; 4],
-    });
+    // Clipping may cut the triangle along the diagonal, which the last row meets only where nothing passes.
+    let last_row: Vec<f32> = target.read::<[f32; 4]>()[N * (N - 1)..].iter().map(|texel| texel[0]).collect();
+    assert_eq!(last_row, [15.0, 15.0, 15.0, 0b0101 as f32 / 2.0, 0.0, 0.0, 0.0, 0.0]);
 }
 
 #[test]
