@@ -9,23 +9,23 @@ use std::path::{Path, PathBuf};
 pub struct LinkFlags {
     /// Link a visible or intersection function, from the same library or another. The first has the handle 1
     #[arg(long = "link", value_name = "NAME[@LIBRARY]")]
-    functions: Vec<String>,
+    linked_names: Vec<String>,
     /// After those, link every visible and intersection function of a library, in its order
     #[arg(long = "link-all", value_name = "LIBRARY")]
-    libraries: Vec<PathBuf>,
+    linked_libraries: Vec<PathBuf>,
 }
 
 impl LinkFlags {
     /// `own` is the library of the function that is translated.
     pub fn read(&self, own: &Library<Vec<u8>>) -> Result<Vec<LinkedFunction>> {
         let mut linked = Vec::new();
-        for text in &self.functions {
+        for text in &self.linked_names {
             linked.push(match text.split_once('@') {
                 Some((name, path)) => files::open_library(Path::new(path))?.function(name)?.to_linked()?,
                 None => own.function(text)?.to_linked()?,
             });
         }
-        for path in &self.libraries {
+        for path in &self.linked_libraries {
             for function in files::open_library(path)?.functions().filter(|function| function.stage().is_linkable()) {
                 linked.push(function.to_linked()?);
             }
