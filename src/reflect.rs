@@ -20,7 +20,6 @@ pub fn reflect(
 ) -> Result<Reflection, Error> {
     let interface = &program.interface;
     let lowered = &program.lowered;
-    let target = &program.options.target;
     let max_threads = max_threads.min(lowered.max_threads.unwrap_or(max_threads));
     if let Some(problem) = used(&interface.unlinked, emitted).next() {
         return Err(Error::mismatch(ErrorKind::UnlinkedVarying, problem));
@@ -58,7 +57,7 @@ pub fn reflect(
         static_threadgroup_memory: lowered.static_threadgroup_memory,
         max_threads_per_threadgroup: program.stage.has_threadgroups().then_some(max_threads),
         push_constant_size: program.places.pushed_bytes().end,
-        subgroup_size: lowered.needs_lanes.then_some(target.subgroup_size),
+        subgroup_size: lowered.subgroup_size,
         full_subgroups: lowered.workgroup.is_some_and(Workgroup::is_padded),
         features: emitted.features,
         warnings,

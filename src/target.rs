@@ -184,6 +184,13 @@ pub struct Target {
     pub features: Features,
     /// The subgroup size that the stage will run with: a power of two from 4 to 128.
     pub subgroup_size: u32,
+    /// The least size that a kernel may require in its place, if it is short of registers.
+    /// [`Reflection::subgroup_size`](crate::Reflection::subgroup_size) then says which one it has to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_subgroup_size: Option<u32>,
+    /// The bytes in a subgroup's registers, if it has as many whatever its size, as on Intel's GPUs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subgroup_register_bytes: Option<u32>,
     /// Whether the lanes of a subgroup always advance together, as on CPU drivers. They then need no control barrier.
     pub lockstep_subgroups: bool,
     /// Whether a value that leaves a loop by its only exit goes on changing while other lanes still loop, as in old
@@ -282,6 +289,8 @@ impl Default for Target {
             vulkan_minor: 3,
             features: Feature::ALL.iter().copied().filter(is_usual).filter(|f| !FLOAT_EXTRAS.contains(f)).collect(),
             subgroup_size: 32,
+            min_subgroup_size: None,
+            subgroup_register_bytes: None,
             lockstep_subgroups: false,
             leaky_loops: false,
             eager_branches: false,

@@ -8,6 +8,7 @@
 //! and printed after every step. [`analysis`] holds what several passes need to know.
 
 mod carry_threads;
+mod choose_subgroup_size;
 mod converge_barriers;
 mod copy_push_constants;
 mod defer_discard;
@@ -64,8 +65,8 @@ pub struct Lowered {
     pub workgroup: Option<Workgroup>,
     /// The largest threadgroup that the device can run. `None` if it sets no limit.
     pub max_threads: Option<u32>,
-    /// Whether the code depends on the subgroup size.
-    pub needs_lanes: bool,
+    /// The subgroup size that the code depends on, if any.
+    pub subgroup_size: Option<u32>,
     /// The threadgroup memory that the function declares itself.
     pub static_threadgroup_memory: u32,
     /// What is left of the device's, for threadgroup arguments whose length is not known yet.
@@ -127,6 +128,8 @@ pub fn run(
         needs.lanes = needs_lockstep(runner.body(), launch, target.simd_width);
     }
     let spare_threadgroup_memory = needs.spare_threadgroup_memory(stage, target)?;
+    let subgroup_size = choose_subgroup_size::run(runner.body(), &needs, stage, target);
+    let target = &Target { subgroup_size, ..target.clone() };
     let mut workgroup = None;
     if stage.has_threadgroups() {
         workgroup = Some(runner.try_run(Pass::LowerThreads, |b| lower_threads::run(b, launch, stage, target, &needs))?);
@@ -192,7 +195,7 @@ pub fn run(
     Ok(Lowered {
         workgroup,
         max_threads,
-        needs_lanes: needs.lanes,
+        subgroup_size: needs.lanes.then_some(subgroup_size),
         static_threadgroup_memory: needs.static_threadgroup_memory,
         spare_threadgroup_memory,
         compared_buffers,

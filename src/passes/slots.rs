@@ -99,10 +99,10 @@ impl Copies {
                     let (otherwise, ()) = b.nested(|b| self.append_code(b, &branch.otherwise, slot));
                     b.push_if(self.value(branch.condition, slot), then, otherwise);
                 }
-                Stmt::Loop(repeated) => b.repeat(|b| {
-                    self.append_code(b, &repeated.body, slot);
-                    self.value(repeated.repeat, slot)
-                }),
+                Stmt::Loop(repeated) => {
+                    let (body, ()) = b.nested(|b| self.append_code(b, &repeated.body, slot));
+                    b.push_hinted_loop(body, self.value(repeated.repeat, slot), repeated.unrolling);
+                }
             }
         }
     }

@@ -130,7 +130,7 @@ impl Emitter<'_> {
 
     /// Asks that lanes which part at a branch or a loop join again after it, as Metal's do.
     fn emit_reconvergence_mode(&mut self, main: Id) {
-        if !self.program.lowered.needs_lanes {
+        if self.program.lowered.subgroup_size.is_none() {
             return;
         }
         if self.target.features.contains(Feature::MaximalReconvergence) {

@@ -17,6 +17,10 @@ const COMPONENTS_PER_LOCATION: u32 = 4;
 /// llvmpipe's stacks of masks have 80 entries, a few of which it takes for itself.
 const LLVMPIPE_MAX_NESTING: u32 = 76;
 
+const INTEL_VENDOR_ID: u32 = 0x8086;
+/// The registers of one of Intel's subgroups. Each has a word for each lane of the least size.
+const INTEL_REGISTERS: u32 = 128;
+
 /// What a stage without subgroups lacks.
 const SUBGROUP_FEATURES: [Feature; 10] = [
     Feature::SubgroupVote,
@@ -71,8 +75,12 @@ impl Capabilities {
         }
     }
 
-    /// The subgroup size that `stage` has to ask for, if it cannot count on the default.
-    pub fn required_subgroup_size(&self, stage: Stages) -> Option<u32> {
+    /// Whether `stage` has to ask for its subgroup size, since it cannot count on the default.
+    pub fn can_require_subgroup_size(&self, stage: Stages) -> bool {
+        self.required_subgroup_size(stage).is_some()
+    }
+
+    fn required_subgroup_size(&self, stage: Stages) -> Option<u32> {
         self.subgroups.choose_size(stage, self.base_target.simd_width)
     }
 
@@ -83,6 +91,10 @@ impl Capabilities {
         let required_size = self.required_subgroup_size(stage);
         if required_size.is_some() {
             target.max_workgroup_subgroups = Some(self.subgroups.max_per_workgroup);
+            if let Some(bytes) = self.subgroups.register_bytes {
+                target.subgroup_register_bytes = Some(bytes);
+                target.min_subgroup_size = Some(self.subgroups.min_size);
+            }
         }
         let subgroup_size = required_size.unwrap_or(self.subgroups.default_size);
         target.subgroup_size = subgroup_size.max(MIN_SUBGROUP_SIZE);
@@ -188,6 +200,8 @@ struct Subgroups {
     max_size: u32,
     /// The most subgroups in a workgroup that asks for a size.
     max_per_workgroup: u32,
+    /// The bytes in a subgroup's registers, if that does not depend on its size.
+    register_bytes: Option<u32>,
 }
 
 impl Subgroups {
@@ -195,6 +209,7 @@ impl Subgroups {
         let basic: vk::PhysicalDeviceSubgroupProperties = physical.properties();
         let control: vk::PhysicalDeviceSubgroupSizeControlProperties =
             if enabled.subgroup_size_control { physical.properties() } else { Default::default() };
+        let is_intel = physical.core_properties.vendor_id == INTEL_VENDOR_ID;
         let has_quads_everywhere = basic.quad_operations_in_all_stages != vk::FALSE;
         Self {
             supported_stages: basic.supported_stages,
@@ -204,6 +219,7 @@ impl Subgroups {
             min_size: control.min_subgroup_size,
             max_size: control.max_subgroup_size,
             max_per_workgroup: control.max_compute_workgroup_subgroups,
+            register_bytes: is_intel.then_some(INTEL_REGISTERS * control.min_subgroup_size * u32::BITS / u8::BITS),
         }
     }
 
@@ -224,6 +240,7 @@ mod tests {
             supported_stages: Stages::ALL,
             quad_stages: Stages::ALL,
             max_per_workgroup: 64,
+            register_bytes: None,
             default_size: 64,
             size_control_stages: Stages::COMPUTE,
             min_size,

@@ -178,12 +178,10 @@ impl<'a> LinkedStage<'a> {
     /// The caller sets the stage's flags from the result.
     pub fn require_subgroup_size(&self, device: &Device, chain: &mut Editor) -> Result<SubgroupRequirement, Failure> {
         let reflection = self.reflection();
-        if reflection.subgroup_size.is_none() {
-            return Ok(SubgroupRequirement::None);
-        }
+        let Some(size) = reflection.subgroup_size else { return Ok(SubgroupRequirement::None) };
         device.check_reconvergence();
         chain.remove::<RequiredSubgroupSize>().map_err(|structure| self.air.refuse(structure))?;
-        if let Some(size) = device.capabilities.required_subgroup_size(self.air.stage) {
+        if device.capabilities.can_require_subgroup_size(self.air.stage) {
             chain.prepend(RequiredSubgroupSize::default().required_subgroup_size(size));
         }
         if reflection.full_subgroups && device.capabilities.enabled.full_subgroups {

@@ -7,7 +7,7 @@ use crate::ir::{Body, ObjectId, Value, Variable};
 use std::ops::{Index, IndexMut};
 
 /// Something that holds data, and so can have a fact about it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
     Value(Value),
     Variable(Variable),

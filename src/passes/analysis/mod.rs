@@ -7,6 +7,7 @@ mod divergence;
 mod lane_offsets;
 mod lockstep;
 mod needs;
+mod pressure;
 mod trailing_zeros;
 
 pub use affine::{Affine, Affines, Base};
@@ -16,3 +17,4 @@ pub use divergence::Divergence;
 pub use lane_offsets::{LaneOffsets, PerLane};
 pub use lockstep::needs_lockstep;
 pub use needs::Needs;
+pub use pressure::Pressure;

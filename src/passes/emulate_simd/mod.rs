@@ -57,7 +57,7 @@ use super::analysis::{Divergence, Needs};
 use super::slots::{Copies, PerSlot};
 use super::subgroup::subgroup;
 use crate::error::Result;
-use crate::ir::{Builder, Code, If, Inst, Loop, Op, Simd, Stmt, Subgroup, Value, Variable, for_each_inst};
+use crate::ir::{Builder, Code, If, Inst, Loop, Op, Simd, Stmt, Subgroup, Unrolling, Value, Variable, for_each_inst};
 use crate::{Stage, Target, limits};
 use exchange::{Exchange, Operand};
 use independence::{Independence, Places};
@@ -76,7 +76,7 @@ pub fn run(b: &mut Builder, max_groups: u32, target: &Target) -> Result<()> {
     let divergence = Divergence::new(b);
     let copies = Copies::new(b, slot_count, |variable| divergence.varies_by_lane(variable));
     let places = Places::find(b, &divergence, max_groups);
-    let regions = RegionFinder::new(b, slot_count);
+    let regions = RegionFinder::new(b, slot_count, target);
     let mut emulator = Emulator { divergence, copies, places, regions, subgroup_size: target.subgroup_size };
     let code = b.swap_code(Code::new());
     let all_lanes = vec![b.bool(true); slot_count];
@@ -118,8 +118,7 @@ impl Emulator {
                     b.push_if(self.copies.value(branch.condition, 0), then, otherwise);
                 }
                 Stmt::Loop(repeated) if !self.divergence.varies_by_lane(repeated.repeat) => {
-                    let body = self.nested(b, &repeated.body, mask)?;
-                    b.push_loop(body, self.copies.value(repeated.repeat, 0));
+                    self.append_uniform_loop(b, repeated, mask)?;
                 }
                 Stmt::If(_) | Stmt::Loop(_) if Independence::new(b, &self.places).add(stmt) => {
                     self.append_slot_by_slot(b, stmt, mask)
@@ -159,6 +158,16 @@ impl Emulator {
         }
         b.fast = inst.fast;
         Exchange { subgroup_size: self.subgroup_size, mask }.lower(b, op, &operands)
+    }
+
+    fn append_uniform_loop(&mut self, b: &mut Builder, repeated: &Loop, mask: &[Value]) -> Result<()> {
+        let (body, outcome) = b.nested(|b| match repeated.unrolling {
+            // It is as small as it should be already, and its slots share their loads.
+            Unrolling::Forbidden => self.append_copies(b, &repeated.body, mask),
+            Unrolling::Free | Unrolling::Requested => self.append_code(b, &repeated.body, mask),
+        });
+        b.push_hinted_loop(body, self.copies.value(repeated.repeat, 0), repeated.unrolling);
+        outcome
     }
 
     /// Runs one side after the other, each if any lane takes it.

@@ -5,10 +5,11 @@
 //! each, and its compile time grows faster than their number.
 
 use super::independence::{Independence, Places};
-use crate::ir::{Body, ObjectKind, Op, Simd, Stmt, Value, Variable, for_each_inst};
+use crate::Target;
+use crate::ir::{Binary, Body, ObjectKind, Op, Simd, Stmt, Value, Variable, for_each_inst};
 use crate::passes::analysis::Divergence;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::slice;
+use std::{mem, slice};
 
 /// What an access to memory costs to compile, where other operations cost 1.
 const ACCESS_COST: usize = 32;
@@ -18,6 +19,10 @@ const PASSING_COST: usize = 2;
 /// A function that costs less than this, with all its copies, compiles soon enough and is left to run at full speed.
 const MIN_FUNCTION_COST: usize = 1 << 15;
 
+/// The instructions that a region computes again, and the longest chain of them.
+const MAX_RECOMPUTED: usize = 96;
+const MAX_RECOMPUTED_DEPTH: u32 = 16;
+
 /// Consecutive statements, and what connects them to the rest of the code.
 #[derive(Default)]
 pub struct Region {
@@ -26,6 +31,8 @@ pub struct Region {
     pub varying: Vec<Stmt>,
     /// The varying values that it uses and does not define.
     pub inputs: Vec<Value>,
+    /// Those that it computes again from the lane's number, each after its operands, so that they need not be kept.
+    pub recomputed: Vec<Value>,
     /// The values that it defines, and later code uses.
     pub outputs: Vec<Value>,
     /// The varying variables that it shares with other code.
@@ -34,6 +41,7 @@ pub struct Region {
 
 pub struct RegionFinder {
     slot_count: usize,
+    is_short_of_registers: bool,
     /// For each value, how often it is an operand or a condition.
     uses: Vec<u32>,
     /// For each variable, how often it is read or set.
@@ -41,9 +49,11 @@ pub struct RegionFinder {
 }
 
 impl RegionFinder {
-    /// `None` if the function is too small to need regions.
-    pub fn new(body: &Body, slot_count: usize) -> Option<Self> {
-        if cost(body, &body.code) * slot_count < MIN_FUNCTION_COST {
+    /// `None` if the function needs no regions. Where registers are short, they also keep the driver from
+    /// interleaving the slots.
+    pub fn new(body: &Body, slot_count: usize, target: &Target) -> Option<Self> {
+        let is_short_of_registers = target.min_subgroup_size == Some(target.subgroup_size);
+        if !is_short_of_registers && cost(body, &body.code) * slot_count < MIN_FUNCTION_COST {
             return None;
         }
         let mut uses = vec![0; body.insts.len()];
@@ -54,7 +64,7 @@ impl RegionFinder {
                 accesses[variable.index()] += 1;
             }
         });
-        Some(Self { slot_count, uses, accesses })
+        Some(Self { slot_count, is_short_of_registers, uses, accesses })
     }
 
     /// `code` as a region, if that pays. It must be no longer than [`longest_prefix`] allows.
@@ -71,6 +81,9 @@ impl RegionFinder {
             return None;
         }
         self.find_values(body, divergence, &mut region);
+        if self.is_short_of_registers {
+            recompute_inputs(body, divergence, &mut region);
+        }
         self.find_variables(body, divergence, &mut region);
         let passed = region.inputs.len() + region.outputs.len() + region.variables.len();
         let pays = saved > 2 * (LOOP_COST + passed * PASSING_COST * self.slot_count);
@@ -112,6 +125,45 @@ impl RegionFinder {
         }
         region.variables.sort_unstable_by_key(|variable| variable.index());
     }
+}
+
+/// Replaces the inputs that follow from the lane's number and uniform values by the code that computes them.
+fn recompute_inputs(body: &Body, divergence: &Divergence, region: &mut Region) {
+    let mut needed = Vec::new();
+    for input in mem::take(&mut region.inputs) {
+        let start = needed.len();
+        if !add_definitions(body, divergence, input, MAX_RECOMPUTED_DEPTH, &mut needed) {
+            needed.truncate(start);
+            region.inputs.push(input);
+        }
+    }
+    for value in needed {
+        if body[value].op == Op::Simd(Simd::Lane) {
+            region.inputs.push(value);
+        } else {
+            region.recomputed.push(value);
+        }
+    }
+    let mut seen = FxHashSet::default();
+    region.inputs.retain(|&input| seen.insert(input));
+}
+
+/// Adds to `needed` the varying instructions that `value` takes, and gives whether they are few and all arithmetic.
+fn add_definitions(body: &Body, divergence: &Divergence, value: Value, depth: u32, needed: &mut Vec<Value>) -> bool {
+    if !divergence.varies_by_lane(value) || needed.contains(&value) {
+        return true;
+    }
+    let inst = &body[value];
+    let is_cheap = match inst.op {
+        Op::Binary(Binary::UDiv | Binary::SDiv | Binary::URem | Binary::SRem) => body[inst.args[1]].op.is_constant(),
+        op => op.is_arithmetic() && !inst.ty.is_float() || op == Op::Simd(Simd::Lane),
+    };
+    let can_recompute = is_cheap
+        && depth > 0
+        && needed.len() < MAX_RECOMPUTED
+        && inst.args.iter().all(|&arg| add_definitions(body, divergence, arg, depth - 1, needed));
+    needed.push(value);
+    can_recompute
 }
 
 /// How many statements at the start of `code` can be one region.

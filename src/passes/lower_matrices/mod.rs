@@ -12,13 +12,15 @@
 //! to come, so that they order the new reads.
 
 mod reload;
+mod steps;
 
 use crate::Target;
-use crate::ir::matrix::{Axis, ELEMENTS_PER_LANE, SIZE};
-use crate::ir::{BarrierScope, Body, Builder, Code, MemoryKinds, Op, Simd, Stmt, Type, Value, Values, Variable};
-use reload::{Reloader, Reloads};
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::ir::matrix::{Axis, ELEMENTS_PER_LANE};
+use crate::ir::{BarrierScope, Body, Builder, Code, MemoryKinds, Op, Simd, Stmt, Value, Variable};
+use reload::Reloads;
+use rustc_hash::FxHashSet;
 use std::mem;
+use steps::Lowering;
 
 pub fn is_needed(body: &Body) -> bool {
     body.any_op(&body.code, &|op| op == Op::Simd(Simd::MatrixElement))
@@ -26,10 +28,14 @@ pub fn is_needed(body: &Body) -> bool {
 
 /// A threadgroup has at most `max_groups` SIMD-groups.
 pub fn run(b: &mut Builder, max_groups: u32, target: &Target) {
-    // On a CPU a shuffle is one instruction, and a load is one for each lane.
-    let reloads = if target.lockstep_subgroups { Reloads::default() } else { Reloads::find(b, max_groups) };
+    let lowering = Lowering {
+        // On a CPU a shuffle is one instruction, and a load is one for each lane.
+        reloads: if target.lockstep_subgroups { Reloads::default() } else { Reloads::find(b, max_groups) },
+        is_emulated: target.subgroup_size < target.simd_width,
+        is_short_of_registers: target.subgroup_register_bytes.is_some(),
+    };
     let code = b.swap_code(Code::new());
-    append_code(b, code, &reloads);
+    append_code(b, code, &lowering);
     b.fast = false;
 }
 
@@ -57,17 +63,22 @@ impl Operands {
             addend: args[3],
         }
     }
+
+    fn factors(&self) -> [Factor; 3] {
+        [self.left[0], self.left[1], self.right]
+    }
 }
 
-fn append_code(b: &mut Builder, code: Code, reloads: &Reloads) {
+fn append_code(b: &mut Builder, code: Code, lowering: &Lowering) {
     let mut batch = Batch::default();
     for mut stmt in code {
         if let Stmt::Inst(value) = stmt {
-            batch.add(b, value, reloads);
+            batch.add(b, value, lowering);
             continue;
         }
-        batch.flush(b, reloads);
-        let mut lower = |code: &mut Code| (*code, ()) = b.rebuild(mem::take(code), |b, it| append_code(b, it, reloads));
+        batch.flush(b, lowering);
+        let mut lower =
+            |code: &mut Code| (*code, ()) = b.rebuild(mem::take(code), |b, it| append_code(b, it, lowering));
         match &mut stmt {
             Stmt::If(branch) => {
                 lower(&mut branch.then);
@@ -78,7 +89,7 @@ fn append_code(b: &mut Builder, code: Code, reloads: &Reloads) {
         }
         b.code.push(stmt);
     }
-    batch.flush(b, reloads);
+    batch.flush(b, lowering);
 }
 
 /// Elements of products that are held back, so that more can join them.
@@ -95,7 +106,7 @@ struct Batch {
 
 impl Batch {
     /// Appends the instruction `value`, or holds it back.
-    fn add(&mut self, b: &mut Builder, value: Value, reloads: &Reloads) {
+    fn add(&mut self, b: &mut Builder, value: Value, lowering: &Lowering) {
         let op = b[value].op;
         let uses_held = b[value].args.iter().any(|arg| self.held.contains(arg));
         let must_follow = match op {
@@ -104,7 +115,7 @@ impl Batch {
             _ => op.has_effect() || uses_held && !op.is_arithmetic(),
         };
         if must_follow {
-            self.flush(b, reloads);
+            self.flush(b, lowering);
         }
 
         if op == Op::Simd(Simd::MatrixElement) {
@@ -122,54 +133,12 @@ impl Batch {
     }
 
     /// Appends all that is held back.
-    fn flush(&mut self, b: &mut Builder, reloads: &Reloads) {
+    fn flush(&mut self, b: &mut Builder, lowering: &Lowering) {
         if self.elements.is_empty() {
             return;
         }
         let Self { elements, users, .. } = mem::take(self);
-        let mut reloader = Reloader::new(reloads);
-        let mut sums: Vec<Value> = elements.iter().map(|&element| Operands::of(b, element).addend).collect();
-        for k in 0..SIZE {
-            let mut step = Step { reloader: &mut reloader, fetched: FxHashMap::default() };
-            for (&element, sum) in elements.iter().zip(&mut sums) {
-                let operands = Operands::of(b, element);
-                let left = step.fetch(b, operands.left[(k % ELEMENTS_PER_LANE) as usize], k / ELEMENTS_PER_LANE);
-                let right = step.fetch(b, operands.right, k);
-                b.fast = b[element].fast;
-                if k + 1 < SIZE {
-                    *sum = b.emit(Op::Fma, Type::F32, &[left, right, *sum]);
-                } else {
-                    redefine(b, element, Op::Fma, &[left, right, *sum]);
-                }
-            }
-        }
+        lowering.append_products(b, &elements);
         b.code.extend(users.into_iter().map(Stmt::Inst));
     }
-}
-
-/// Appends `value` as another operation, so that its users need not change.
-fn redefine(b: &mut Builder, value: Value, op: Op, args: &[Value]) {
-    let inst = &mut b.insts[value.index()];
-    inst.op = op;
-    inst.args = Values::from_slice(args);
-    b.code.push(Stmt::Inst(value));
-}
-
-/// One step of a batch through the inner dimension.
-struct Step<'a, 'b> {
-    reloader: &'a mut Reloader<'b>,
-    fetched: FxHashMap<Factor, Value>,
-}
-
-impl Step<'_, '_> {
-    fn fetch(&mut self, b: &mut Builder, factor: Factor, coordinate: u32) -> Value {
-        let fetch = || self.reloader.reload(b, factor, coordinate).unwrap_or_else(|| shuffle(b, factor, coordinate));
-        *self.fetched.entry(factor).or_insert_with(fetch)
-    }
-}
-
-fn shuffle(b: &mut Builder, factor: Factor, coordinate: u32) -> Value {
-    let keep = factor.axis.other_bits() as u8;
-    let flip = factor.axis.lane_bits(coordinate) as u8;
-    b.append(Op::Simd(Simd::Permute { keep, flip, all_active: true }), Type::F32, &[factor.value])
 }

@@ -4,6 +4,7 @@
 //! and whose memory cannot have changed by the time of the product. It makes no difference whether `simdgroup_load`
 //! read the element or, as in MLX, each lane read its own two.
 
+use super::steps::shuffle;
 use super::{Factor, Operands};
 use crate::ir::matrix::{Axis, LANES};
 use crate::ir::{BarrierScope, Binary, Body, Builder, Op, Simd, Stmt, Type, Value, Values};
@@ -90,8 +91,7 @@ impl Finder<'_> {
         } else if self.body.accesses_threadgroup(op) {
             self.fresh_loads.insert(value, self.epoch);
         } else if op == Op::Simd(Simd::MatrixElement) {
-            let Operands { left: [even, odd], right, .. } = Operands::of(self.body, value);
-            for factor in [even, odd, right] {
+            for factor in Operands::of(self.body, value).factors() {
                 if self.plan(factor, MAX_DEPTH).is_none() {
                     self.failed.push(factor);
                 }
@@ -151,6 +151,19 @@ struct Line {
     stride: u32,
 }
 
+impl Line {
+    /// `base` as the first lane along the axis has it.
+    fn start(self, b: &mut Builder, is_emulated: bool) -> Value {
+        // The slots that read from the same lane then have one index, and so one load.
+        if is_emulated {
+            return shuffle(b, Factor { value: self.base, axis: self.axis }, 0);
+        }
+        let own = self.axis.own_coordinate(b);
+        let distance = b.mul(own, self.stride);
+        b.sub(self.base, distance)
+    }
+}
+
 /// Appends the reloads of one batch.
 pub struct Reloader<'a> {
     recipes: &'a FxHashMap<Factor, Recipe>,
@@ -163,15 +176,42 @@ impl<'a> Reloader<'a> {
         Self { recipes: &reloads.0, starts: FxHashMap::default() }
     }
 
-    /// `factor` as the lane at `coordinate` has it, if it can be had from memory.
-    pub fn reload(&mut self, b: &mut Builder, factor: Factor, coordinate: u32) -> Option<Value> {
+    /// Computes the starts of the lines that `factor` is loaded from, and gives whether it can be reloaded.
+    pub fn prepare(&mut self, b: &mut Builder, factor: Factor, is_emulated: bool) -> bool {
+        let args = b[factor.value].args.clone();
+        match self.recipes.get(&factor) {
+            None => false,
+            Some(Recipe::Keep) => true,
+            Some(&Recipe::Load { stride }) => {
+                let (base, _) = split_constant(b, args[0]);
+                let line = Line { base, axis: factor.axis, stride };
+                self.starts.entry(line).or_insert_with(|| line.start(b, is_emulated));
+                true
+            }
+            Some(Recipe::Recompute) => {
+                args.iter().all(|&value| self.prepare(b, Factor { value, ..factor }, is_emulated))
+            }
+        }
+    }
+
+    /// Moves each line on by `pairs` of columns or of rows.
+    pub fn move_starts(&mut self, b: &mut Builder, pairs: Value) {
+        for (line, start) in &mut self.starts {
+            let steps_in_pair = line.axis.length() / Axis::ColumnPair.length();
+            let distance = b.mul(pairs, line.stride.wrapping_mul(steps_in_pair));
+            *start = b.add(*start, distance);
+        }
+    }
+
+    /// `factor` as the lane at `coordinate` has it, if it is prepared and can be had from memory.
+    pub fn reload(&self, b: &mut Builder, factor: Factor, coordinate: u32) -> Option<Value> {
         let inst = b[factor.value].clone();
         let mut args = Values::new();
         match *self.recipes.get(&factor)? {
             Recipe::Keep => return Some(factor.value),
             Recipe::Load { stride } => {
                 let (base, constant) = split_constant(b, inst.args[0]);
-                let start = self.start_of(b, Line { base, axis: factor.axis, stride });
+                let start = *self.starts.get(&Line { base, axis: factor.axis, stride })?;
                 args.push(b.add(start, constant.wrapping_add(stride.wrapping_mul(coordinate))));
             }
             Recipe::Recompute => {
@@ -182,14 +222,6 @@ impl<'a> Reloader<'a> {
         }
         b.fast = inst.fast;
         Some(b.emit(inst.op, inst.ty, &args))
-    }
-
-    fn start_of(&mut self, b: &mut Builder, line: Line) -> Value {
-        *self.starts.entry(line).or_insert_with(|| {
-            let own = line.axis.own_coordinate(b);
-            let distance = b.mul(own, line.stride);
-            b.sub(line.base, distance)
-        })
     }
 }
 
