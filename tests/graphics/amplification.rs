@@ -4,7 +4,7 @@ use crate::canvas::{N, assert_picture, shape};
 use crate::shaders::{covering, finish, fragment, returning, returning_colour};
 use airlift::contract::VIEW_MASK;
 use airlift::{Cause, Feature, Library, Options};
-use airlift_test_support::{Draw, Function, Gpu, Image, ImageShape, vk};
+use airlift_test_support::{Draw, Function, Gpu, Image, ImageShape, skip, vk};
 
 /// Hands on its amplification, and sends the triangle to the `layer`.
 fn amplified(layer: &str) -> Function<'static> {
@@ -36,6 +36,9 @@ fn three_layers(gpu: &Gpu) -> Image<'_> {
 #[test]
 fn each_view_is_one_amplification() {
     let gpu = Gpu::layered();
+    if gpu.is_mesa_22() {
+        return skip("Mesa 22 draws every view to the first layer, from GLSL too");
+    }
     let nothing = [0.0; 4];
     let cases = [
         (0b000, "%amplification", [[0.0, 0.0, 1.0, 0.0], nothing, nothing]),

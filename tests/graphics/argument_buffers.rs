@@ -5,7 +5,7 @@ use crate::shaders::{finish, fragment, placing, plain_sample, returning, returni
 use airlift::layout::{Argument, Place, ResourceArray};
 use airlift::{Cause, Feature, Library, Options};
 use airlift_test_support::vk::{self, DescriptorType, Filter, SamplerAddressMode as Address};
-use airlift_test_support::{Air, Draw, Function, Gpu, Image, ImageShape};
+use airlift_test_support::{Air, Draw, Function, Gpu, Image, ImageShape, tools};
 
 const PLAIN: &str = "texture2d<float, sample>";
 const INDEXING: &std::ffi::CStr = vk::EXT_DESCRIPTOR_INDEXING_NAME;
@@ -248,12 +248,57 @@ fn a_device_without_descriptor_indexing_is_named() {
 }
 
 #[test]
-fn a_layout_without_the_array_is_named() {
+fn the_layer_names_the_array_or_the_feature_that_is_missing() {
     let gpu = Gpu::new();
-    if gpu.skips_without(INDEXING) {
-        return;
-    }
     let arguments = gpu.buffer(&[1u64, 1]);
     let message = refusal(&gpu, sampling_a_pair().buffer(0, &arguments));
-    assert!(message.contains(r#"the array "textures" that argument buffers index"#), "{message}");
+    let missing = if gpu.instance.offers(INDEXING) { r#"the array "textures""# } else { "NonUniformIndexing" };
+    assert!(message.contains(missing), "{message}");
+}
+
+#[test]
+fn every_array_and_shape_gives_valid_code_for_any_device() {
+    let types = [
+        "depth2d<float, sample>",
+        "texturecube<half, read>",
+        "texture2d_ms<uint, read>",
+        "texture_buffer<int, read>",
+        "texture_buffer<float, read_write>",
+        "sampler",
+    ];
+    let members: Vec<_> = (0..).zip(types).map(|(index, name)| member(8 * index, 0, name)).collect();
+    let mut air = with_arguments(fragment(), 48, &members);
+    for (index, name) in ["depths", "cube", "samples", "texels", "writable", "sampler"].iter().enumerate() {
+        let space = if *name == "sampler" { 2 } else { 1 };
+        air = air.body(&format!(
+            "%at{index} = getelementptr [6 x i64], ptr addrspace(2) %arguments, i32 %i, i32 {index}
+             %{name} = load ptr addrspace({space}), ptr addrspace(2) %at{index}"
+        ));
+    }
+    let body = "%compared = call { float, i8 } @air.sample_compare_depth_2d.f32(ptr addrspace(1) %depths, ptr addrspace(2) %sampler, i32 1, <2 x float> %uv, float 0.5, i1 true, <2 x i32> zeroinitializer, i1 false, float 0.0, float 0.0, i32 0)
+                %level = call float @air.calculate_clamped_lod_depth_2d(ptr addrspace(1) %depths, ptr addrspace(2) %sampler, <2 x float> %uv, i32 0)
+                %count = call i32 @air.get_num_samples_texture_2d_ms(ptr addrspace(1) %samples)
+                %face = call { <4 x half>, i8 } @air.read_texture_cube.v4f16(ptr addrspace(1) %cube, <2 x i32> %ij, i32 %count, i32 0, i32 1)
+                %read = call { <4 x i32>, i8 } @air.read_texture_buffer_1d.s.v4i32(ptr addrspace(1) %texels, i32 %j, i32 1)
+                %integers = extractvalue { <4 x i32>, i8 } %read, 0
+                %first = extractelement <4 x i32> %integers, i32 0
+                %old = call { <4 x float>, i8 } @air.read_texture_buffer_1d.v4f32(ptr addrspace(1) %writable, i32 %first, i32 3)
+                %kept = extractvalue { <4 x float>, i8 } %old, 0
+                %halves = extractvalue { <4 x half>, i8 } %face, 0
+                %floats = fpext <4 x half> %halves to <4 x float>
+                call void @air.write_texture_buffer_1d.v4f32(ptr addrspace(1) %writable, i32 %j, <4 x float> %floats, i32 3)
+                %passed = extractvalue { float, i8 } %compared, 0
+                %sum = fadd float %passed, %level
+                %colour = insertelement <4 x float> %kept, float %sum, i32 0
+                ret <4 x float> %colour";
+    let library = Library::open(finish(air, body).code).unwrap();
+    let mut small = Options::default();
+    small.target.vulkan_minor = 1;
+    small.target.features.remove(Feature::Int64);
+    for options in [Options::default(), small] {
+        let shader = library.function("main").unwrap().translate(&options).unwrap();
+        tools::spirv_val(&shader.spirv).unwrap();
+        let bindings: Vec<_> = shader.reflection.bindings.iter().map(|it| (it.binding, it.written)).collect();
+        assert_eq!(bindings, [(0, false), (176, false), (200, false), (202, false), (203, true), (204, false)]);
+    }
 }

@@ -251,7 +251,7 @@ fn the_winding_decides_which_faces_are_culled() {
 }
 
 /// Fills the rectangle between its two control points, in pixels, with its patch's colour. The first point's `shift`
-/// moves it down, and the instance is the colour's alpha.
+/// moves it down, and the instance is the colour's alpha. It asks for the second point by an index past the patch.
 fn rectangle() -> Function<'static> {
     let member = |location, metal_type, name| {
         format!(
@@ -259,7 +259,7 @@ fn rectangle() -> Function<'static> {
         )
     };
     let points = format!(
-        r#"!"air.patch_control_point_input", !{{!"air.patch_control_point_function", ptr @point}}, {}, {}"#,
+        r#"!"air.patch_control_point_input", !{{!"air.patch_control_point_function", ptr @Point.MTL_CONTROL_POINT_FN}}, {}, {}"#,
         member(0, "float2", "corner"),
         member(3, "float", "shift")
     );
@@ -269,9 +269,13 @@ fn rectangle() -> Function<'static> {
         .builtin("instance_id", "uint", "instance")
         .builtin("base_instance", "uint", "base")
         .varying_out("user(colour)", "float4", "colour");
-    let body = "%first = call { <2 x float>, float } @point(i32 0, ptr %points)
-                %last = call { <2 x float>, float } @point(i32 7, ptr %points)
-                %from = extractvalue { <2 x float>, float } %first, 0
+    let air = air
+        .globals(
+            r#"declare { <2 x float>, float } @Point.MTL_CONTROL_POINT_FN(i32, ptr) section "air.externally_defined""#,
+        )
+        .body("%first = call { <2 x float>, float } @Point.MTL_CONTROL_POINT_FN(i32 0, ptr %points)")
+        .body("%last = call { <2 x float>, float } @Point.MTL_CONTROL_POINT_FN(i32 7, ptr %points)");
+    let body = "%from = extractvalue { <2 x float>, float } %first, 0
                 %shift = extractvalue { <2 x float>, float } %first, 1
                 %to = extractvalue { <2 x float>, float } %last, 0
                 %size = fsub <2 x float> %to, %from

@@ -40,6 +40,10 @@ const DIRECT: &[(&str, &[Feature])] = &[
     ("stencil outputs", &[StencilExport]),
     ("barycentrics", &[Barycentrics]),
     ("raster order groups", &[PixelInterlock]),
+    ("textures and samplers in argument buffers", &[RuntimeArrays, SampledImageIndexing]),
+    ("tessellation", &[Tessellation]),
+    ("interpolants", &[SampleRateShading]),
+    ("post-depth coverage", &[PostDepthCoverage]),
     ("mesh and object functions", &[MeshShader, TaskShader]),
 ];
 

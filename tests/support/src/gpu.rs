@@ -115,6 +115,13 @@ impl Gpu {
         self.is_named("llvmpipe")
     }
 
+    /// Whether it is the lavapipe of Debian 12, or an older one.
+    pub fn is_mesa_22(&self) -> bool {
+        // SAFETY: the handle is the instance's own.
+        let properties = unsafe { self.instance.get_physical_device_properties(self.physical) };
+        self.is_lavapipe() && vk::api_version_major(properties.driver_version) <= 22
+    }
+
     pub fn is_swiftshader(&self) -> bool {
         self.is_named("SwiftShader")
     }
