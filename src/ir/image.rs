@@ -150,7 +150,8 @@ impl ImageOp {
 
     /// Whether Vulkan allows this on a texture of type `ty`.
     pub fn suits(self, ty: TextureType) -> bool {
-        let access_fits = if ty.storage { !self.action.takes_sampler() } else { !self.action.writes() };
+        let reads_cube = self.action == ImageAction::Read && self.shape.dimension == Dimension::Cube;
+        let access_fits = if ty.storage { !self.action.takes_sampler() } else { !self.action.writes() && !reads_cube };
         access_fits && ty.shape == self.shape && self.texel.is_none_or(|texel| texel == ty.texel.ty())
     }
 

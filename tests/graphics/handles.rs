@@ -1,9 +1,9 @@
 //! Textures and samplers that are chosen while the function runs.
 
 use crate::canvas::{assert_picture, nearest, number, numbered, shade, shape};
-use crate::shaders::{finish, fragment, plain_sample};
+use crate::shaders::{finish, fragment, plain_sample, returning_texel};
 use airlift::{Library, Options};
-use airlift_test_support::vk::{DescriptorType, Filter, SamplerAddressMode as Address};
+use airlift_test_support::vk::{DescriptorType, Filter, ImageViewType, SamplerAddressMode as Address};
 use airlift_test_support::{Gpu, Image, ImageShape};
 use rspirv::spirv::Op;
 
@@ -117,4 +117,21 @@ fn a_choice_of_textures_within_a_quad_keeps_its_derivatives() {
         .map(|block| block.instructions.iter().filter(|it| it.class.opcode == Op::ImageSampleImplicitLod).count());
     assert_eq!(samples.filter(|&count| count > 0).collect::<Vec<_>>(), [2]);
     assert_picture(&shade(&gpu, fragment), 0.0, |x, y| number(x, y, 0, 1 + x % 2));
+}
+
+#[test]
+fn a_select_of_cubes_is_read() {
+    const CUBE: &str = "texturecube<float, read>";
+    let gpu = Gpu::new();
+    let cube = ImageShape { kind: ImageViewType::CUBE, layers: 6, ..shape() };
+    let first = numbered(&gpu, cube);
+    let second = gpu.image(cube);
+    let air = fragment().texture(0, CUBE, "first").texture(1, CUBE, "second").body(
+        "%is_odd = trunc i32 %i to i1
+         %texture = select i1 %is_odd, ptr addrspace(1) %second, ptr addrspace(1) %first",
+    );
+    let read =
+        returning_texel("read_texture_cube.v4f32(ptr addrspace(1) %texture, <2 x i32> %ij, i32 4, i32 0, i32 1)");
+    let picture = shade(&gpu, finish(air, &read).texture(0, &first).texture(1, &second));
+    assert_picture(&picture, 0.0, |x, y| if x % 2 == 1 { [0.0; 4] } else { number(x, y, 4, 0) });
 }

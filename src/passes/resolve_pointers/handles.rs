@@ -29,6 +29,15 @@ struct Choices {
     array: Option<ObjectId>,
 }
 
+impl Choices {
+    /// Whether they are storage images, if there are any and all agree.
+    fn common_storage(&self, body: &Body) -> Option<bool> {
+        let mut kinds = self.array.iter().chain(&self.objects).map(|&object| body[object].kind.is_storage_texture());
+        let first = kinds.next()?;
+        kinds.all(|other| other == first).then_some(first)
+    }
+}
+
 /// One texture or sampler.
 #[derive(Clone, Copy)]
 struct Handle {
@@ -70,6 +79,12 @@ impl Resolver<'_> {
                 return self.is_bound_or_index(b, pointer, &textures.objects);
             }
             textures.array = Some(self.texture_array(b)?);
+        }
+        // A constant removes the code for the other kind, which none of the choices would suit.
+        if self.op.action == ImageAction::IsStorage
+            && let Some(is_storage) = textures.common_storage(b)
+        {
+            return Ok(smallvec![b.bool(is_storage)]);
         }
         self.choose(b, pointer, &textures, &|b, texture| match self.op.action {
             ImageAction::IsStorage => {
