@@ -202,6 +202,10 @@ pub struct Target {
     /// Whether the driver takes seconds over a large function, as lavapipe does. It is then never asked to unroll.
     #[serde(default)]
     pub slow_compiler: bool,
+    /// Whether neighbouring elements are accessed at once only where they are aligned as a whole, as on NVIDIA's GPUs.
+    /// A loop over such elements then gets a second version, for when they are.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub aligned_vectors: bool,
     /// Whether the driver computes `Fma` with one rounding. If not, precise `fma` and division take more steps.
     pub fused_multiply_add: bool,
     /// Whether the driver rounds quotients correctly, as lavapipe does. Precise division then needs no correction.
@@ -295,6 +299,7 @@ impl Default for Target {
             leaky_loops: false,
             eager_branches: false,
             slow_compiler: false,
+            aligned_vectors: false,
             fused_multiply_add: true,
             exact_division: false,
             inexact_unsigned_conversion: false,

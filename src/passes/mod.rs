@@ -178,7 +178,10 @@ pub fn run(
     }
 
     // What drivers do badly without.
-    runner.try_run(Pass::MergeAccesses, |b| merge_accesses::run(b, target.features))?;
+    if target.aligned_vectors {
+        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
+    }
+    runner.try_run(Pass::MergeAccesses, |b| merge_accesses::run(b, target))?;
     runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
     if pack_halves::is_needed(runner.body(), target) {
         runner.run(Pass::PackHalves, pack_halves::run)?;

@@ -1,7 +1,7 @@
 //! Makes each definition dominate its uses, as SPIR-V demands.
 //!
 //! The IR lets a value be used after the branch or loop that defines it, which spares other passes the work. Here each
-//! such value gets a variable, which is set right after the definition and read before each use that is out of scope.
+//! such value gets a variable, which is set right after the definition and read ahead of the uses that are out of scope.
 //!
 //! A use with no definition ahead of it is a fault of an earlier pass. It is refused, in release builds too, since a
 //! variable that is never set would hide it in SPIR-V that is valid and wrong.
@@ -25,7 +25,8 @@ pub fn run(b: &mut Builder) -> Result<()> {
         }
     }
     let code = b.swap_code(Code::new());
-    Repairer { variables, definitions: Definitions::new(b) }.append(b, code, None);
+    Repairer { variables, definitions: Definitions::new(b), reads: vec![None; b.insts.len()], read_log: Vec::new() }
+        .append(b, code, None);
     Ok(())
 }
 
@@ -123,11 +124,16 @@ struct Repairer {
     /// For each value that is used out of scope, the variable that carries it.
     variables: Vec<Option<Variable>>,
     definitions: Definitions,
+    /// For each such value, a read of its variable that is still in scope. With one read, its uses stay comparable.
+    reads: Vec<Option<Value>>,
+    /// The values that have one, in the order in which they got it.
+    read_log: Vec<Value>,
 }
 
 impl Repairer {
     /// `repeat` is the condition of the loop whose body is `code`, and is repaired as a use at the end of that body.
     fn append(&mut self, b: &mut Builder, code: Code, repeat: Option<&mut Value>) {
+        let outer_reads = self.read_log.len();
         for stmt in code {
             match stmt {
                 Stmt::Inst(value) => self.append_inst(b, value),
@@ -147,6 +153,9 @@ impl Repairer {
             *repeat = self.repair_use(b, *repeat);
         }
         self.definitions.leave(&b.code);
+        for value in self.read_log.drain(outer_reads..) {
+            self.reads[value.index()] = None;
+        }
     }
 
     fn repair_nested(&mut self, b: &mut Builder, code: &mut Code, repeat: Option<&mut Value>) {
@@ -167,9 +176,13 @@ impl Repairer {
     }
 
     /// `value` itself where it is in scope, and else a read of its variable.
-    fn repair_use(&self, b: &mut Builder, value: Value) -> Value {
+    fn repair_use(&mut self, b: &mut Builder, value: Value) -> Value {
         match self.variables[value.index()] {
-            Some(variable) if self.definitions.of(value) == Definition::OutOfScope => b.get(variable),
+            Some(variable) if self.definitions.of(value) == Definition::OutOfScope => *self.reads[value.index()]
+                .get_or_insert_with(|| {
+                    self.read_log.push(value);
+                    b.get(variable)
+                }),
             _ => value,
         }
     }

@@ -17,6 +17,7 @@ const COMPONENTS_PER_LOCATION: u32 = 4;
 /// llvmpipe's stacks of masks have 80 entries, a few of which it takes for itself.
 const LLVMPIPE_MAX_NESTING: u32 = 76;
 
+const NVIDIA_VENDOR_ID: u32 = 0x10de;
 const INTEL_VENDOR_ID: u32 = 0x8086;
 /// The registers of one of Intel's subgroups. Each has a word for each lane of the least size.
 const INTEL_REGISTERS: u32 = 128;
@@ -149,6 +150,7 @@ fn set_driver_quirks(target: &mut Target, properties: &vk::PhysicalDevicePropert
     target.lockstep_subgroups = is_llvmpipe;
     target.slow_compiler = is_llvmpipe;
     target.exact_division = is_llvmpipe;
+    target.aligned_vectors = properties.vendor_id == NVIDIA_VENDOR_ID;
     if is_llvmpipe {
         target.max_nesting = LLVMPIPE_MAX_NESTING;
     }

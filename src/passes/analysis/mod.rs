@@ -18,3 +18,4 @@ pub use lane_offsets::{LaneOffsets, PerLane};
 pub use lockstep::needs_lockstep;
 pub use needs::Needs;
 pub use pressure::Pressure;
+pub use trailing_zeros::TrailingZeros;

@@ -15,25 +15,29 @@
 //! The alignment that the code declares is not trusted: Apple's GPUs read a `float4` at any multiple of 4 bytes, and
 //! real kernels count on that. So a bound buffer gets a vector only where the index is proved to be a multiple of its
 //! length, and a vector by address states only the alignment that is proved. The elements that stay apart are still
-//! given positions a constant apart, which is what drivers need to merge them.
+//! given positions a constant apart, which is what drivers need to merge them. Where a driver needs the
+//! alignment too, loops get [`versions`].
 
 mod runs;
+mod versions;
 
 use crate::error::Result;
 use crate::ir::{Body, Builder, Memory, Op, Type, Value, Values, Vector, VectorType};
-use crate::{Feature, Features};
+use crate::{Feature, Features, Target};
 use runs::Run;
 use rustc_hash::FxHashMap;
 
-/// The widest access of any GPU, in bytes.
-const MAX_SIZE: u32 = 16;
 const MAX_LENGTH: u32 = 4;
 
-/// Types must be legal.
-pub fn run(b: &mut Builder, features: Features) -> Result<()> {
+/// Types must be legal. For [`Target::aligned_vectors`], every definition must dominate its uses.
+pub fn run(b: &mut Builder, target: &Target) -> Result<()> {
+    let mut runs = runs::find(b, target.features);
+    if target.aligned_vectors && runs.iter().any(|run| run.missing_alignment().is_some()) {
+        runs.extend(versions::add(b, &runs));
+    }
     let mut chunks = Vec::new();
-    for run in runs::find(b, features) {
-        cut(&run, features, &mut chunks);
+    for run in &runs {
+        cut(run, target.features, &mut chunks);
     }
     if chunks.is_empty() {
         return Ok(());
@@ -69,11 +73,9 @@ struct Chunk {
 fn cut(run: &Run, features: Features, chunks: &mut Vec<Chunk>) {
     // Where each element is checked against its buffer's end, a vector may be checked as a whole.
     let is_checked = features.contains(Feature::RobustBuffers) && !run.memory.is_by_address();
-    let size = run.element.bytes();
     let mut start = 0;
     while start < run.members.len() {
-        let left = (run.members.len() - start).min((MAX_SIZE / size) as usize) as u32;
-        let longest = if is_checked { 1 } else { 1 << left.ilog2() };
+        let longest = if is_checked { 1 } else { run.longest_at(start) };
         let aligned = longest.min(run.alignment_at(start));
         let (count, ty) = if aligned < longest && run.memory.is_by_address() {
             let count = longest.min(MAX_LENGTH);

@@ -9,6 +9,9 @@ use crate::passes::analysis::{Affine, Affines, Base};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem;
 
+/// The widest access of any GPU, in bytes.
+const MAX_SIZE: u32 = 16;
+
 /// Two or more loads, or two or more stores.
 pub struct Run {
     pub memory: Memory,
@@ -18,7 +21,7 @@ pub struct Run {
     /// Which of them stands first in the code.
     pub earliest: usize,
     /// The position of the first member.
-    start: Affine,
+    pub start: Affine,
 }
 
 impl Run {
@@ -28,6 +31,25 @@ impl Run {
         let offset = self.start.offset.wrapping_add(index as i64 * step);
         let zeros = self.start.zeros.min(offset.trailing_zeros());
         1 << zeros.saturating_sub(step.ilog2())
+    }
+
+    /// The low bits of its position that have to be zero for its widest vector, unless they are known to be.
+    pub fn missing_alignment(&self) -> Option<u32> {
+        let count = self.longest_at(0);
+        (self.alignment_at(0) < count).then(|| count.ilog2() + step(self.memory, self.element).ilog2())
+    }
+
+    /// Takes those bits to be zero.
+    pub fn assume_aligned(&mut self) {
+        if let Some(zeros) = self.missing_alignment() {
+            self.start = Affine { zeros, offset: 0, ..self.start };
+        }
+    }
+
+    /// The most members from `index` on that one access can hold.
+    pub fn longest_at(&self, index: usize) -> u32 {
+        let left = (self.members.len() - index).min((MAX_SIZE / self.element.bytes()) as usize);
+        1 << left.ilog2()
     }
 }
 

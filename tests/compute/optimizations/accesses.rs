@@ -3,7 +3,7 @@
 use super::{count_vectors, module};
 use crate::kernel::{groups, kernel, noise, run, seeds};
 use airlift::{Feature, Target, contract};
-use airlift_test_support::{Air, Function, Gpu};
+use airlift_test_support::{Air, Function, Gpu, vk};
 use fastrand::Rng;
 use rspirv::dr::{Module, Operand};
 use rspirv::spirv::{Decoration, Op};
@@ -114,51 +114,66 @@ impl Access {
     }
 }
 
-fn kernel_of(program: &[Access]) -> Air {
+/// Runs `program` twice, the second time `advance` bytes further on. That the loop ends is known only at run time.
+fn kernel_of(program: &[Access], advance: usize) -> Air {
     let start = format!(
         "%region = mul i32 %id, {REGION}
          %middle = add i32 %region, {}
-         %first = getelementptr i8, ptr addrspace(1) %data, i32 %middle
-         %second = getelementptr i8, ptr addrspace(1) %same, i32 %middle
          %own = mul i32 %id, 17
          %scaled = mul i32 %own, {}
          %start = and i32 %scaled, 255
-         %h0 = add i64 1, 0",
+         br label %loop
+         loop:
+         %h0 = phi i64 [ 1, %entry ], [ %h{}, %loop ]
+         %origin = phi i32 [ %middle, %entry ], [ %advanced, %loop ]
+         %round = phi i32 [ %group, %entry ], [ 1, %loop ]
+         %first = getelementptr i8, ptr addrspace(1) %data, i32 %origin
+         %second = getelementptr i8, ptr addrspace(1) %same, i32 %origin",
         REGION / 2,
-        program[0].scale
+        program[0].scale,
+        program.len()
     );
     let accesses: String = program.iter().enumerate().map(|(n, access)| access.text(n)).collect();
     let end = format!(
         "store i64 %h{0}, ptr addrspace(1) %first
          store i64 %h{0}, ptr addrspace(1) %second
+         %advanced = add i32 %origin, {advance}
+         %again = icmp eq i32 %round, 0
+         br i1 %again, label %loop, label %done
+         done:
          ret void",
         program.len()
     );
     kernel().buffer(1, "same").body(&start).body(&accesses).body(&end)
 }
 
-fn interpret(program: &[Access], memory: &mut [u8]) {
+fn interpret(program: &[Access], advance: usize, memory: &mut [u8]) {
     for (region, id) in memory.chunks_mut(REGION).zip(0..) {
         let mut hash = 1u64;
-        for access in program {
-            let place = &mut region[(REGION / 2).wrapping_add_signed(access.offset(17 * id))..][..access.size];
-            if access.is_store {
-                place.copy_from_slice(&hash.to_le_bytes()[..access.size]);
+        for origin in [REGION / 2, REGION / 2 + advance] {
+            for access in program {
+                let place = &mut region[origin.wrapping_add_signed(access.offset(17 * id))..][..access.size];
+                if access.is_store {
+                    place.copy_from_slice(&hash.to_le_bytes()[..access.size]);
+                }
+                let value = place.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte));
+                hash = hash.wrapping_mul(31).wrapping_add(value);
             }
-            let value = place.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte));
-            hash = hash.wrapping_mul(31).wrapping_add(value);
+            region[origin..][..8].copy_from_slice(&hash.to_le_bytes());
         }
-        region[REGION / 2..][..8].copy_from_slice(&hash.to_le_bytes());
     }
 }
 
 #[test]
 fn random_neighbours_are_accessed_as_if_one_by_one() {
     let gpu = Gpu::new();
+    let mut target = gpu.target(vk::ShaderStageFlags::COMPUTE);
     let start = noise(THREADS * REGION + 8);
-    for seed in seeds(12) {
-        let program = Access::random_program(&mut Rng::with_seed(seed));
-        let code = kernel_of(&program).assemble();
+    for seed in seeds(8) {
+        let mut rng = Rng::with_seed(seed);
+        let program = Access::random_program(&mut rng);
+        let advance = [8, 16, 32][rng.usize(..3)];
+        let code = kernel_of(&program, advance).assemble();
         let data = gpu.buffer(&start);
         let function = Function::new(&code, "main");
         let (function, skew) = if seed % 2 == 0 {
@@ -166,9 +181,11 @@ fn random_neighbours_are_accessed_as_if_one_by_one() {
         } else {
             (function.by_address(0, data.address() + 8).by_address(1, data.address() + 8), 8)
         };
-        gpu.dispatch(&function, groups(1, THREADS as u32));
+        target.aligned_vectors = seed % 3 != 0;
+        let grid = groups(1, THREADS as u32);
+        gpu.dispatch(&grid.specialize(function).translated_for(&target), grid);
         let mut expected = start.clone();
-        interpret(&program, &mut expected[skew..][..THREADS * REGION]);
+        interpret(&program, advance, &mut expected[skew..][..THREADS * REGION]);
         assert!(data.read::<u8>() == expected, "seed {seed}");
     }
 }
@@ -216,6 +233,33 @@ fn vectors_are_loaded_whole_where_that_is_known_to_be_right() {
     let mut checked = usual.clone();
     checked.features.insert(Feature::RobustBuffers);
     assert_eq!(loads("float", "0", &checked, 0, 4), 0);
+}
+
+#[test]
+fn a_loop_over_a_row_gets_vectors_where_the_row_is_aligned() {
+    let doubling = |step: &str| {
+        kernel().globals("declare i32 @air.simd_sum.u.i32(i32)").body(&format!(
+            "br label %loop
+             loop:
+             %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+             %at = getelementptr <4 x i32>, ptr addrspace(1) %mine, i32 %i
+             %four = load <4 x i32>, ptr addrspace(1) %at
+             %doubled = add <4 x i32> %four, %four
+             store <4 x i32> %doubled, ptr addrspace(1) %at
+             %next = {step}
+             %again = icmp ult i32 %next, %group
+             br i1 %again, label %loop, label %done
+             done:
+             ret void"
+        ))
+    };
+    let mut target = Target::default();
+    let vectors = |step, target: &Target| count_vectors(&module(&doubling(step), target, &[]), Op::Load, 4);
+    assert_eq!(vectors("add i32 %i, 1", &target), 0);
+    target.aligned_vectors = true;
+    assert_eq!(vectors("add i32 %i, 1", &target), 1);
+    // Lanes that took different versions would miss each other.
+    assert_eq!(vectors("call i32 @air.simd_sum.u.i32(i32 %i)", &target), 0);
 }
 
 #[test]
