@@ -50,6 +50,8 @@ pub const VARIABLE_SIZE: Limit = Limit { what: "the size in bytes of variables a
 /// Bytes in the variables that stay in memory, for all the SIMD lanes that one invocation carries. Drivers have no
 /// limit of their own, and lavapipe runs out of memory or of stack.
 pub const PRIVATE_MEMORY: Limit = Limit { what: "thread memory in bytes for one invocation", most: 256 << 10 };
+/// Elements of a tensor operation's result, or of a cooperative input, that each thread holds.
+pub const TENSOR_ELEMENTS: Limit = Limit { what: "a thread's elements of a cooperative tensor", most: 512 };
 /// Buffers and variables that one pointer may point into.
 pub const POINTER_TARGETS: Limit = Limit { what: "the number of objects that one pointer may point into", most: 64 };
 /// Results in the SPIR-V module, which is as many as every Vulkan driver must take.

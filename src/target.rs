@@ -1,5 +1,6 @@
 //! What the device that will run a shader can do.
 
+use crate::MatrixShape;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
 
@@ -93,6 +94,11 @@ features! {
     Tessellation = "tessellationShader",
     PostDepthCoverage = "VK_EXT_post_depth_coverage",
     Multiview = "multiview",
+    CooperativeMatrix = "cooperativeMatrix",
+    MemoryModel = "vulkanMemoryModel",
+    MemoryModelDeviceScope = "vulkanMemoryModelDeviceScope",
+    BFloat16 = "shaderBFloat16Type",
+    BFloat16Matrix = "shaderBFloat16CooperativeMatrix",
 }
 
 impl Feature {
@@ -242,6 +248,9 @@ pub struct Target {
     /// The locations that varyings may take. More varyings than that are packed into them.
     #[serde(default = "usual_varying_locations", skip_serializing_if = "is_usual_varying_locations")]
     pub varying_locations: u32,
+    /// The cooperative matrices that tensor operations may use. With none, those are done in plain arithmetic.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub matrix_shapes: Vec<MatrixShape>,
 }
 
 impl Target {
@@ -287,6 +296,11 @@ impl Default for Target {
             Feature::Maintenance8,
             Feature::MaximalReconvergence,
             Feature::UniformControlFlow,
+            Feature::CooperativeMatrix,
+            Feature::MemoryModel,
+            Feature::MemoryModelDeviceScope,
+            Feature::BFloat16,
+            Feature::BFloat16Matrix,
         ];
         let is_usual = |feature: &Feature| !rare.contains(feature) && !beyond_core.contains(feature);
         Self {
@@ -313,6 +327,7 @@ impl Default for Target {
             max_nesting: 1023,
             max_uniform_buffer_range: usual_uniform_buffer_range(),
             varying_locations: usual_varying_locations(),
+            matrix_shapes: Vec::new(),
         }
     }
 }

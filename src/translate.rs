@@ -2,11 +2,12 @@
 
 use crate::air::{self, EntryPoint};
 use crate::bitcode::Module;
-use crate::contract::{EXACT_GRID, THREADGROUP_SIZE};
+use crate::contract::{BUFFER_COUNT, EXACT_GRID, THREADGROUP_MEMORY_LENGTH, THREADGROUP_SIZE};
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::import::Importer;
-use crate::intrinsics::Context;
+use crate::intrinsics::{Context, Tensors};
 use crate::ir::Usages;
+use crate::ir::space;
 use crate::layout::{Convention, Layout};
 use crate::passes::{self, Launch, Observer, Pass};
 use crate::places::Places;
@@ -136,7 +137,9 @@ fn translate_entry(
 
     let mut importer = Importer::new(module, options, Context::new(stage, target));
     importer.link(&linked)?;
+    importer.context.tensors = Tensors::new(spare_threadgroup_memory(module, options));
     let interface = stage::build(&mut importer, entry, locator)?;
+    importer.context.tensors.check_layout_is_not_assumed()?;
     let coherence = importer.context.coherence;
     let mut builder = importer.b;
     let lowered = passes::run(&mut builder, stage, &launch, target, observer)?;
@@ -151,6 +154,19 @@ fn translate_entry(
     let emitted = spirv::emit(&program)?;
     let reflection = reflect::reflect(&program, &emitted, declared_constants(module, &linked, options), max_threads)?;
     Ok(Shader { spirv: emitted.words, reflection, descriptor_words: emitted.descriptor_words })
+}
+
+/// The bytes of the device's threadgroup memory that neither `module` nor the lengths in `options` can take.
+fn spare_threadgroup_memory(module: &Module, options: &Options) -> u64 {
+    let mut spare = u64::from(options.target.max_workgroup_memory);
+    for global in module.globals.iter().filter(|global| global.space == space::THREADGROUP) {
+        spare = spare.saturating_sub(module.types.size(global.ty));
+    }
+    for index in 0..BUFFER_COUNT {
+        let length = options.constants.reserved(THREADGROUP_MEMORY_LENGTH + index);
+        spare = spare.saturating_sub(length.ok().flatten().unwrap_or(0).into());
+    }
+    spare
 }
 
 /// The function constants of `module`, and of those `linked` modules that have none of their own.

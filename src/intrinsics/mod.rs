@@ -21,6 +21,7 @@ pub mod rays;
 mod runtime;
 mod samples;
 mod simd;
+mod tensor;
 mod texture;
 mod unsupported;
 
@@ -28,6 +29,7 @@ pub use call::{Argument, Call};
 pub use function_table::FunctionTable;
 pub use interpolation::Interpolant;
 pub use samples::Samples;
+pub use tensor::Tensors;
 pub use unsupported::{part_of_metal, refusal};
 
 use crate::error::Result;
@@ -57,6 +59,7 @@ pub struct Context<'a> {
     pub mesh: Option<mesh::Mesh>,
     /// The samples of a fragment function's targets.
     pub samples: Samples,
+    pub tensors: Tensors,
     pub rays: rays::Rays,
     /// The varyings that a fragment function interpolates itself.
     pub interpolants: Vec<Interpolant>,
@@ -73,6 +76,7 @@ impl<'a> Context<'a> {
             coherence: Coherence::None,
             mesh: None,
             samples: Samples::default(),
+            tensors: Tensors::default(),
             rays: rays::Rays::default(),
             interpolants: Vec::new(),
             control_points: None,
@@ -111,6 +115,9 @@ fn expand_by_family(b: &mut Builder, call: &Call, context: &mut Context) -> Resu
     if let Some(name) = call.name.strip_prefix(runtime::PREFIX) {
         return runtime::expand(b, call, name, context.target);
     }
+    if let Some(name) = call.name.strip_prefix(tensor::PREFIX) {
+        return tensor::expand_operation(b, call, name, context);
+    }
     let Some(name) = call.name.strip_prefix("air.") else { return Err(refusal(call)) };
     let stem = name.split('.').next().unwrap_or(name);
     if let Some(operation) = stem.strip_prefix("simdgroup_matrix_8x8_") {
@@ -139,6 +146,7 @@ fn expand_by_family(b: &mut Builder, call: &Call, context: &mut Context) -> Resu
         "get_num_samples" => samples::count(b, call, context),
         "get_sample_position" => samples::position(b, call, context),
         "get_read_sampler" | "get_null_sampler" => Ok(texture::null_handle(b)),
+        _ if stem.ends_with("_tensor") => tensor::expand_inline(b, call, name),
         _ if stem.starts_with("set_") && stem.contains("_mesh") => mesh::expand(b, call, stem, context),
         _ if stem.contains("_texture") || stem.contains("_depth_") => texture::expand(b, call, stem, context),
         _ => simd::expand(b, call, stem, context)?.ok_or_else(|| refusal(call)),

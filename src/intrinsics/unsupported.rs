@@ -12,7 +12,10 @@ struct Part {
 }
 
 const PARTS: &[Part] = &[
-    Part { description: "Metal 4 tensors", words: &["tensor", "tensors", "tensorops"] },
+    Part {
+        description: "tensor arguments, or a tensor function other than a product or a convolution",
+        words: &["tensor", "tensors", "tensorops"],
+    },
     Part { description: "intersection function buffers", words: &["intersection_function_buffer", "function_handle"] },
     Part { description: "tile functions or imageblocks", words: &["imageblock"] },
     Part {
@@ -61,8 +64,10 @@ mod tests {
             ("air.get_num_patch_control_points", "patches outside a post-tessellation function"),
             ("air.concurrent_dispatch_threads_compute_command", "indirect command buffers"),
             ("air.draw_patches_render_command", "indirect command buffers"),
-            ("air.get_extent_private_tensor.i32", "Metal 4 tensors"),
-            ("__tensorops_impl_matmul2d_op_run", "Metal 4 tensors"),
+            (
+                "air.get_extent_global_tensor.i32",
+                "tensor arguments, or a tensor function other than a product or a convolution",
+            ),
             ("air.is_null_function_handle", "intersection function buffers"),
             ("air.load.implicit_imageblock.v4f16", "tile functions or imageblocks"),
         ];

@@ -24,6 +24,7 @@ mod ray_query;
 mod rewrite;
 mod scopes;
 mod shorthand;
+mod tile;
 mod types;
 mod usage;
 mod vector;
@@ -40,6 +41,7 @@ pub use ray_query::{Hit, HitProperty, RayAction, ray_flags};
 pub use rewrite::{Rewriter, Visitor};
 pub use scopes::{ScopeId, Scopes};
 pub use shorthand::Operand;
+pub use tile::{Accumulator, Tile, TileInput};
 pub use types::{Scalar, Signedness, Type};
 pub use usage::Usages;
 pub use vector::{Vector, VectorType};
@@ -177,6 +179,9 @@ impl Body {
 
     /// The type in memory that a load, a store or an atomic operation touches.
     pub fn accessed_type(&self, inst: &Inst) -> Type {
+        if let Op::Tile(op) = inst.op {
+            return op.element().unwrap_or(Type::Void);
+        }
         match inst.args.get(1) {
             Some(&stored) => self[stored].ty,
             None => inst.ty,

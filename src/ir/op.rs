@@ -1,6 +1,6 @@
 //! Operations. Each has the meaning of its SPIR-V counterpart, and no more: Metal's semantics are built from these.
 
-use super::{ImageOp, ObjectId, PortId, RayAction, Variable, Vector};
+use super::{ImageOp, ObjectId, PortId, RayAction, Tile, Variable, Vector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -64,6 +64,8 @@ pub enum Op {
     Handle(ObjectId),
     /// Only the last passes make these.
     Vector(Vector),
+    /// On the cooperative matrices of the device.
+    Tile(Tile),
 
     /// One component of a stage input.
     Input(PortId, u8),
@@ -369,6 +371,8 @@ impl Op {
                 Behaviour::Arithmetic
             }
             Op::Image(op) if op.action.writes() => Behaviour::Effect,
+            Op::Tile(Tile::Clear(_) | Tile::MultiplyAdd(_) | Tile::Store { .. }) => Behaviour::Effect,
+            Op::Tile(Tile::CanLoad(_) | Tile::Load { .. }) => Behaviour::Removable,
             Op::Vector(Vector::Store(..)) => Behaviour::Effect,
             Op::Vector(Vector::Load(..) | Vector::Binary(_) | Vector::Fma) => Behaviour::Removable,
             Op::RayQuery(_, action) if action.has_effect() => Behaviour::Effect,
@@ -426,6 +430,7 @@ impl Op {
         match self {
             Op::LoadElement(memory) | Op::StoreElement(memory) | Op::AtomicElement(memory, _) => Some(memory),
             Op::Vector(Vector::Load(memory, _) | Vector::Store(memory, _)) => Some(memory),
+            Op::Tile(op) => op.memory(),
             _ => None,
         }
     }

@@ -37,7 +37,8 @@ impl Event {
     fn of(body: &Body, op: Op) -> Self {
         let object = op.object().filter(|&object| body[object].kind.is_threadgroup());
         match op {
-            Op::LoadElement(_) => object.map_or(Self::None, Self::Read),
+            Op::Tile(_) if op.has_effect() => object.map_or(Self::None, Self::Write),
+            Op::LoadElement(_) | Op::Tile(_) => object.map_or(Self::None, Self::Read),
             Op::StoreElement(_) | Op::AtomicElement(..) => object.map_or(Self::None, Self::Write),
 
             Op::Barrier(BarrierScope::Threadgroup, _) => Self::Barrier,

@@ -63,6 +63,7 @@ fn legalize(b: &mut Builder, inst: Inst) -> Result<Value> {
         | Op::Join
         | Op::Handle(_)
         | Op::Vector(_)
+        | Op::Tile(_)
         | Op::Input(..)
         | Op::Interpolate(..)
         | Op::Thread(..)

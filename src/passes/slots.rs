@@ -66,8 +66,8 @@ impl Copies {
 
             // Atomics on private memory have been refused.
             Op::AtomicElement(..) => original.op,
-            // No vector is in private memory.
-            Op::Vector(_) => original.op,
+            // No vector and no tile is in private memory.
+            Op::Vector(_) | Op::Tile(_) => original.op,
             // These name nothing that a thread has to itself.
             pure_op!() | pointer_op!() | pipeline_op!() => original.op,
             Op::Input(..) | Op::Interpolate(..) | Op::Thread(..) | Op::Barrier(..) | Op::Simd(_) | Op::Subgroup(_) => {

@@ -50,10 +50,10 @@ impl Emitter<'_> {
         if !self.program.usages[object].written {
             self.w.decorate(variable, Decoration::NonWritable);
         }
-        if self.program.coherence >= Coherence::AtBarriers {
+        if self.decorated_coherence() >= Coherence::AtBarriers {
             self.w.decorate(variable, Decoration::Coherent);
         }
-        if self.program.coherence == Coherence::Volatile {
+        if self.decorated_coherence() == Coherence::Volatile {
             self.w.decorate(variable, Decoration::Volatile);
         }
     }

@@ -1,7 +1,8 @@
 //! Loads and stores: of an object's elements, and at device addresses.
 
 use super::Emitter;
-use super::writer::{Id, PhysicalAccess, Version};
+use super::memory_model::Direction;
+use super::writer::{Id, TypeId, Version};
 use crate::Feature;
 use crate::error::Result;
 use crate::intrinsics::Coherence;
@@ -13,10 +14,8 @@ impl Emitter<'_> {
     pub(super) fn emit_load(&mut self, memory: Memory, element: VectorType, inst: &Inst) -> Result<Id> {
         let ty = self.vector_type(element);
         let pointer = self.element_pointer(memory, element, inst.args[0])?;
-        if memory.is_by_address() {
-            return Ok(self.w.load_physical(ty, pointer, self.physical_access(memory, element)));
-        }
-        Ok(self.w.load(ty, pointer))
+        let operands = self.memory_operands(memory, element, Direction::Read);
+        Ok(self.w.load_with(ty, pointer, operands))
     }
 
     pub(super) fn emit_store(&mut self, memory: Memory, element: VectorType, inst: &Inst) -> Result<()> {
@@ -24,24 +23,16 @@ impl Emitter<'_> {
         let component = self.w.scalar_type(element.component);
         let components = self.values(&inst.args[1..])?;
         let value = self.w.vector(component, &components);
-        if memory.is_by_address() {
-            self.w.store_physical(pointer, value, self.physical_access(memory, element));
-        } else {
-            self.w.store(pointer, value);
-        }
+        let operands = self.memory_operands(memory, element, Direction::Write);
+        self.w.store_with(pointer, value, operands);
         Ok(())
-    }
-
-    fn physical_access(&self, memory: Memory, element: VectorType) -> PhysicalAccess {
-        let volatile = self.address_decoration(memory) == Some(Decoration::Coherent);
-        PhysicalAccess { alignment: element.alignment(), volatile }
     }
 
     /// What has to be said of the `memory` at an address. Barriers order only coherent memory.
     fn address_decoration(&self, memory: Memory) -> Option<Decoration> {
         if memory == Memory::ConstantAddress {
             Some(Decoration::NonWritable)
-        } else if self.program.coherence != Coherence::None {
+        } else if self.decorated_coherence() != Coherence::None {
             Some(Decoration::Coherent)
         } else {
             None
@@ -61,9 +52,35 @@ impl Emitter<'_> {
         }
     }
 
+    /// The same, as an element of an array even at an address. A cooperative matrix may start only at such a one.
+    pub(super) fn array_element_pointer(&mut self, memory: Memory, element: Type, position: Value) -> Result<Id> {
+        if !memory.is_by_address() {
+            return self.element_pointer(memory, element.into(), position);
+        }
+        self.require_storage(element);
+        let ty = self.w.scalar_type(element);
+        let array = self.w.runtime_array_type(ty, element.bytes());
+        let block = self.w.block_type(array);
+        let block_pointer = self.convert_address(block, position)?;
+        let first = self.w.u32(0);
+        Ok(self.w.access_chain(StorageClass::PhysicalStorageBuffer, ty, block_pointer, &[first, first]))
+    }
+
     fn pointer_from_address(&mut self, memory: Memory, element: VectorType, address: Value) -> Result<Id> {
         let ty = self.vector_type(element);
         self.require_storage(element.component);
+        let Some(decoration) = self.address_decoration(memory) else {
+            return self.convert_address(ty, address);
+        };
+        // An address has no variable to decorate, so a block's member has to do.
+        let block = self.w.decorated_block_type(ty, decoration);
+        let block_pointer = self.convert_address(block, address)?;
+        let member = self.w.u32(0);
+        Ok(self.w.access_chain(StorageClass::PhysicalStorageBuffer, ty, block_pointer, &[member]))
+    }
+
+    /// A pointer to the `pointee` at `address`.
+    fn convert_address(&mut self, pointee: TypeId, address: Value) -> Result<Id> {
         self.w.require(Capability::PhysicalStorageBufferAddresses, Feature::DeviceAddress);
         self.w.extension_before(Version::V1_5, "SPV_KHR_physical_storage_buffer");
         let mut address = self.value(address)?;
@@ -72,16 +89,8 @@ impl Emitter<'_> {
         }
         let is_two_words = self.target.features.lacks_integer(Type::I64);
         let opcode = if is_two_words { Opcode::Bitcast } else { Opcode::ConvertUToPtr };
-        let Some(decoration) = self.address_decoration(memory) else {
-            let pointer_type = self.w.pointer_type(StorageClass::PhysicalStorageBuffer, ty);
-            return Ok(self.w.compute(opcode, pointer_type, &[address]));
-        };
-        // An address has no variable to decorate, so a block's member has to do.
-        let block = self.w.decorated_block_type(ty, decoration);
-        let block_pointer_type = self.w.pointer_type(StorageClass::PhysicalStorageBuffer, block);
-        let block_pointer = self.w.compute(opcode, block_pointer_type, &[address]);
-        let member = self.w.u32(0);
-        Ok(self.w.access_chain(StorageClass::PhysicalStorageBuffer, ty, block_pointer, &[member]))
+        let pointer_type = self.w.pointer_type(StorageClass::PhysicalStorageBuffer, pointee);
+        Ok(self.w.compute(opcode, pointer_type, &[address]))
     }
 
     /// `address` again, after eight instructions that the driver keeps. The branch is then long enough for the driver

@@ -15,19 +15,21 @@ mod entry;
 mod float_modes;
 mod images;
 mod memory;
+mod memory_model;
 mod missing_integers;
 mod objects;
 mod ports;
 mod ray_queries;
 mod subgroups;
 mod synchronization;
+mod tiles;
 mod vectors;
 mod writer;
 
 pub use descriptors::DescriptorWords;
 
 use crate::error::{Cause, Result};
-use crate::ir::{Body, Inst, ObjectId, Op, Type, Value, Variable, VectorType};
+use crate::ir::{Accumulator, Body, Inst, ObjectId, Op, Type, Value, Variable, VectorType};
 use crate::program::Program;
 use crate::{Feature, Features, Stage, Target, limits};
 use rspirv::binary::Disassemble;
@@ -56,6 +58,7 @@ struct Emitter<'a> {
     views: FxHashMap<(ObjectId, VectorType), Id>,
     /// The variable of each texture, sampler, acceleration structure and ray query.
     handles: FxHashMap<ObjectId, Id>,
+    accumulators: FxHashMap<Accumulator, Id>,
     /// The one block of all that the code reads of the push constants.
     push_constants: Option<Id>,
     /// Counted from the first decoration.
@@ -64,6 +67,8 @@ struct Emitter<'a> {
     has_terminated: bool,
     /// Whether the driver might run the present branch with no lane in it; see [`Target::eager_branches`].
     in_eager_branch: bool,
+    /// Whether the module has Vulkan's memory model, and not GLSL's.
+    has_vulkan_model: bool,
     /// Whether the code demotes anywhere, once that has been asked.
     has_demote: Option<bool>,
 }
@@ -71,6 +76,7 @@ struct Emitter<'a> {
 pub fn emit(program: &Program) -> Result<Emitted> {
     let mut emitter = Emitter::new(program);
     emitter.require_stores();
+    emitter.require_memory_model();
     emitter.emit_code(&program.body.code)?;
     emitter.require_sample_rate();
     if !emitter.has_terminated {
@@ -112,10 +118,12 @@ impl<'a> Emitter<'a> {
             ports: vec![None; body.ports.len()],
             views: FxHashMap::default(),
             handles: FxHashMap::default(),
+            accumulators: FxHashMap::default(),
             push_constants: None,
             descriptor_words: Vec::new(),
             has_terminated: false,
             in_eager_branch: false,
+            has_vulkan_model: memory_model::needs_vulkan_model(program),
             has_demote: None,
         }
     }
@@ -223,6 +231,7 @@ impl<'a> Emitter<'a> {
                 self.emit_store(memory, self.body.accessed_type(inst).into(), inst).map(no_result)?
             }
             Op::Vector(op) => self.emit_vector(op, inst)?,
+            Op::Tile(op) => self.emit_tile(op, inst)?,
             Op::AtomicElement(memory, op) => self.emit_memory_atomic(memory, op, inst)?,
             Op::Barrier(scope, kinds) => {
                 self.emit_barrier(scope, kinds);

@@ -68,7 +68,7 @@ impl Emitter<'_> {
         if semantics.is_empty() {
             return;
         }
-        semantics |= MemorySemantics::ACQUIRE_RELEASE;
+        semantics |= self.barrier_ordering();
 
         match scope {
             BarrierScope::Fence => self.w.memory_barrier(Scope::Device, semantics),

@@ -108,6 +108,11 @@ impl Capabilities {
             target.features.remove(Feature::SubgroupQuad);
         }
 
+        // Vulkan promises cooperative matrices only to kernels.
+        if stage != Stages::COMPUTE {
+            target.matrix_shapes.clear();
+        }
+
         match (&self.mesh, stage) {
             (Some(mesh), Stages::MESH_EXT) => {
                 target.max_workgroup_size = mesh.max_mesh_work_group_size;
@@ -139,6 +144,7 @@ fn base_target(physical: &PhysicalDevice, enabled: &EnabledFeatures, settings: &
     let varying_components = limits.max_vertex_output_components.min(limits.max_fragment_input_components);
     target.varying_locations = target.varying_locations.min(varying_components / COMPONENTS_PER_LOCATION);
     target.fused_multiply_add = is_known_to_fuse(physical);
+    target.matrix_shapes = super::matrices::shapes(physical, enabled.translator);
     set_driver_quirks(&mut target, &physical.core_properties);
     target
 }

@@ -6,6 +6,7 @@
 mod capabilities;
 pub mod fast_path;
 mod features;
+mod matrices;
 mod physical;
 mod requests;
 mod tracking;

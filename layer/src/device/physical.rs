@@ -67,6 +67,18 @@ impl<'a> PhysicalDevice<'a> {
         Some(node)
     }
 
+    /// Whether it has cooperative matrices, and their memory model in every scope, which Vulkan 1.3 promises.
+    pub fn has_matrices_with_device_scope(&self) -> bool {
+        self.has_extension(vk::KHR_COOPERATIVE_MATRIX_NAME) && self.minor_version >= 3
+    }
+
+    /// The caller knows that the device has `VK_KHR_cooperative_matrix`. The list is empty if the query fails.
+    pub fn cooperative_matrices(&self) -> Vec<vk::CooperativeMatrixPropertiesKHR<'static>> {
+        let Some(enumerate) = self.dispatch.get_cooperative_matrices else { return Vec::new() };
+        // SAFETY: the handle is valid, and `enumerate_all` passes a count that suits its array.
+        enumerate_all(|count, list| unsafe { enumerate(*self.handle, count, list) }).unwrap_or_default()
+    }
+
     /// What a format can do in an optimally tiled image.
     pub fn format_features(&self, format: vk::Format) -> vk::FormatFeatureFlags2 {
         let mut properties = vk::FormatProperties3::default();
@@ -87,11 +99,16 @@ fn enumerate_extensions(
 ) -> VkResult<Vec<vk::ExtensionProperties>> {
     let enumerate = dispatch.enumerate_device_extensions;
     let no_layer = ptr::null();
+    // SAFETY: the handle is valid, and `enumerate_all` passes a count that suits its array.
+    enumerate_all(|count, list| unsafe { enumerate(*handle, no_layer, count, list) })
+}
+
+/// Calls `enumerate` with no array, to learn the count, and then with an array of that length.
+fn enumerate_all<T: Clone + Default>(enumerate: impl Fn(&mut u32, *mut T) -> vk::Result) -> VkResult<Vec<T>> {
     let mut count = 0;
-    // SAFETY: with no array, the command writes only the count.
-    unsafe { enumerate(*handle, no_layer, &mut count, ptr::null_mut()) }.result()?;
-    let mut extensions = vec![vk::ExtensionProperties::default(); count as usize];
-    // SAFETY: the array has room for `count` elements.
-    unsafe { enumerate(*handle, no_layer, &mut count, extensions.as_mut_ptr()) }.result()?;
-    Ok(extensions)
+    enumerate(&mut count, ptr::null_mut()).result()?;
+    let mut list = vec![T::default(); count as usize];
+    enumerate(&mut count, list.as_mut_ptr()).result()?;
+    list.truncate(count as usize);
+    Ok(list)
 }

@@ -62,6 +62,8 @@ dispatch_table! {
         get_properties2: vk::PFN_vkGetPhysicalDeviceProperties2 = c"vkGetPhysicalDeviceProperties2",
         get_features2: vk::PFN_vkGetPhysicalDeviceFeatures2 = c"vkGetPhysicalDeviceFeatures2",
         get_format_properties2: vk::PFN_vkGetPhysicalDeviceFormatProperties2 = c"vkGetPhysicalDeviceFormatProperties2",
+        get_cooperative_matrices: vk::PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR =
+            c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR",
         get_tool_properties: vk::PFN_vkGetPhysicalDeviceToolProperties =
             c"vkGetPhysicalDeviceToolPropertiesEXT" | c"vkGetPhysicalDeviceToolProperties",
         submit_debug_message: vk::PFN_vkSubmitDebugUtilsMessageEXT = c"vkSubmitDebugUtilsMessageEXT",

@@ -66,6 +66,7 @@ pub fn is_legal(body: &Body, inst: &Inst, phase: Phase) -> bool {
         | Op::Barrier(..)
         | Op::Residency
         | Op::RayQuery(..)
+        | Op::Tile(_)
         | Op::Derivative(_)
         | Op::Demote
         | Op::BeginInterlock

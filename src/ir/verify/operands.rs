@@ -4,7 +4,7 @@ use super::Phase;
 use crate::ir::Type::{Bool, F32, I32, I64, Pointer, Tuple, Void};
 use crate::ir::{
     Atomic, Binary, Body, Cast, Compare, Dimension, ImageAction, ImageOp, Inst, Level, Memory, ObjectKind, Op, Port,
-    RayAction, Simd, Site, Subgroup, Type, Unary, Value, Vector,
+    RayAction, Simd, Site, Subgroup, Tile, Type, Unary, Value, Vector,
 };
 use smallvec::SmallVec;
 use std::iter::repeat_n;
@@ -51,6 +51,7 @@ pub fn is_well_typed(body: &Body, inst: &Inst, phase: Phase) -> bool {
         }
         Op::Handle(_) => args == [I32] && ty == I32,
         Op::Vector(op) => vector_takes(op, args, ty),
+        Op::Tile(op) => tile_takes(op, args, ty),
         Op::Image(op) => image_takes(op, args, ty, phase),
 
         Op::Input(port, component) => {
@@ -108,6 +109,17 @@ fn has_right_handles(body: &Body, op: ImageOp, args: &[Value]) -> bool {
     let has_texture = matches!(kind_of(0), Some(ObjectKind::Texture { ty, .. }) if op.suits(*ty));
     let has_sampler = matches!(kind_of(1), Some(ObjectKind::Sampler { .. } | ObjectKind::ConstexprSampler(_)));
     has_texture && has_sampler == op.action.takes_sampler()
+}
+
+fn tile_takes(op: Tile, args: &[Type], ty: Type) -> bool {
+    let position = op.memory().map_or(Pointer, index_type);
+    match op {
+        Tile::CanLoad(_) => args == [Pointer] && ty == Bool,
+        Tile::Load { .. } => args == [position, I32] && ty == Tuple,
+        Tile::Clear(_) => args.is_empty() && ty == Void,
+        Tile::MultiplyAdd(_) => args == [Tuple, Tuple] && ty == Void,
+        Tile::Store { .. } => args == [position, I32] && ty == Void,
+    }
 }
 
 fn is_storable(ty: Type) -> bool {

@@ -29,6 +29,7 @@ impl Convergence {
             Op::Simd(Simd::Shuffle | Simd::Rotate | Simd::Permute { .. }) => Self::SimdGroup,
             Op::Simd(Simd::ShuffleRelative(_) | Simd::MatrixElement) => Self::SimdGroup,
             Op::Simd(Simd::Reduce(_) | Simd::ExclusiveScan(_) | Simd::Ballot) | Op::Subgroup(_) => Self::SimdGroup,
+            Op::Tile(_) => Self::SimdGroup,
 
             Op::Barrier(BarrierScope::Threadgroup, _) => Self::Threadgroup,
             Op::Barrier(BarrierScope::Simd, _) if op.is_simd_barrier() => Self::SimdGroup,

@@ -124,6 +124,8 @@ impl<'a> Rule<'a> {
             Op::LoadElement(_) | Op::StoreElement(_) | Op::Handle(_) | Op::Image(_) | Op::Residency => with_operands,
 
             Op::Simd(Simd::Group | Simd::Reduce(_) | Simd::Ballot) => by_simd_group,
+            // The SIMD-group runs it once, and Metal demands that all its lanes take part.
+            Op::Tile(_) => by_simd_group,
             // All lanes read from the same one: always, or if they name the same one.
             Op::Simd(Simd::Permute { keep: 0, .. }) => by_simd_group,
             Op::Simd(Simd::Shuffle) => Self { follows: &inst.args[1..], ..by_simd_group },

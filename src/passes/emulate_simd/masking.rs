@@ -39,7 +39,7 @@ impl Guard {
 
             Op::Image(image) if image.action.writes() => Self::Branch,
             Op::Image(_) | Op::Residency => Self::None,
-            Op::RayQuery(..) => Self::Branch,
+            Op::RayQuery(..) | Op::Tile(_) => Self::Branch,
 
             pipeline_op!() | Op::Barrier(..) | Op::Simd(_) | Op::Subgroup(_) => Self::Branch,
         }

@@ -205,7 +205,7 @@ impl Legalizer {
             // These are gone by now, or never have such a type.
             Op::Const(_) | Op::Poison | Op::SpecConstant { .. } | pointer_op!() => return Err(no_form(inst.op)),
             Op::MakeTuple | Op::Extract(_) | Op::Fma | Op::Handle(_) | Op::Image(_) => return Err(no_form(inst.op)),
-            Op::Input(..) | Op::Interpolate(..) | Op::Thread(..) | Op::Simd(_) | Op::Subgroup(_) => {
+            Op::Input(..) | Op::Interpolate(..) | Op::Thread(..) | Op::Simd(_) | Op::Subgroup(_) | Op::Tile(_) => {
                 return Err(no_form(inst.op));
             }
             Op::Barrier(..) | Op::Derivative(_) | Op::Vector(_) | Op::RayQuery(..) | pipeline_op!() => {

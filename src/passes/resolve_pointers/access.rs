@@ -178,13 +178,13 @@ impl Access {
         matches!(self.memory, Memory::Object(object) if matches!(body[object].kind, ObjectKind::Private { .. }))
     }
 
-    fn byte_offset(self, b: &mut Builder) -> Value {
+    pub fn byte_offset(self, b: &mut Builder) -> Value {
         let bytes = b.shl(self.offset, self.layout.unit_log2);
         b.add(bytes, self.extra_bytes)
     }
 
     /// The operand that names the element of type `ty` which starts here: its index, or its device address.
-    fn index(self, b: &mut Builder, ty: Type) -> Value {
+    pub fn index(self, b: &mut Builder, ty: Type) -> Value {
         if self.memory.is_by_address() {
             return self.byte_offset(b);
         }

@@ -65,7 +65,7 @@ impl Lowering {
     }
 
     /// What `pointer` may point into that holds bytes.
-    fn memories(&self, body: &Body, pointer: Value) -> Candidates {
+    pub(super) fn memories(&self, body: &Body, pointer: Value) -> Candidates {
         let mut memories = Candidates::new();
         for &pointee in self.points_to.of(pointer) {
             match pointee {
@@ -83,7 +83,7 @@ impl Lowering {
     }
 
     /// Where `pointer` points, given that it is into `memory`.
-    fn locate(&self, b: &mut Builder, pointer: Value, memory: Memory) -> Access {
+    pub(super) fn locate(&self, b: &mut Builder, pointer: Value, memory: Memory) -> Access {
         let Memory::Object(object) = memory else {
             let address = self.integer(b, pointer, Form::Address);
             return Access::new(memory, Layout::device_memory(self.features), address);

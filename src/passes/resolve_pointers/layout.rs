@@ -94,6 +94,10 @@ impl Usage {
                     self.preferred_element = self.preferred_element.min(piece);
                 }
             }
+            Op::Tile(_) => {
+                self.require_unit_to_divide(size.into());
+                self.preferred_element = self.preferred_element.min(size);
+            }
             Op::Atomic(_) => {
                 self.require_unit_to_divide(size.into());
                 self.widest_atomic = self.widest_atomic.max(Some(size));

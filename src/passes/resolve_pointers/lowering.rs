@@ -121,6 +121,7 @@ impl Lowering {
             Op::Store { align } => return self.store(b, args[0], args[1], align).map(|()| None),
             Op::Atomic(op) => return self.atomic(b, op, inst),
             Op::Image(op) => return self.image(b, op, inst),
+            Op::Tile(op) => self.tile(b, op, inst)?,
 
             // Constants have no place in the code, and the rest work on numbers.
             Op::Const(_) | Op::Poison | Op::Address(_) | Op::SpecConstant { .. } => return Err(misused_pointer()),

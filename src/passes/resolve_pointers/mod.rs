@@ -55,6 +55,7 @@ mod taint;
 #[cfg(test)]
 mod tests;
 mod texture_types;
+mod tiles;
 
 use crate::Features;
 use crate::error::Error;

@@ -5,6 +5,7 @@ use crate::Feature;
 use crate::error::Result;
 use crate::ir::{Atomic, Dimension, Type};
 use crate::spirv::Emitter;
+use crate::spirv::memory_model::Direction;
 use crate::spirv::synchronization::AtomicLocation;
 use crate::spirv::writer::{Id, Ids, ImageOperandList};
 use rspirv::spirv::{Capability, Decoration, ImageOperands, Op as Opcode, Scope};
@@ -24,6 +25,9 @@ impl Emitter<'_> {
         }
         if access.texture.storage && !self.has_format(access) {
             self.w.require(Capability::StorageImageReadWithoutFormat, Feature::ReadWithoutFormat);
+        }
+        if access.texture.storage {
+            self.add_texel_coherence(&mut optional, Direction::Read);
         }
         // With this feature, nothing has tested the position.
         if let Some(feature) = shape.robustness_feature()
@@ -45,7 +49,9 @@ impl Emitter<'_> {
         let components = self.take_texel_components(access)?;
         let component_type = self.w.numeric_type(access.texture.texel);
         let texel = self.w.vector(component_type, &components);
-        self.w.image_write(image, position, texel);
+        let mut optional = ImageOperandList::default();
+        self.add_texel_coherence(&mut optional, Direction::Write);
+        self.w.image_write([image, position, texel], &optional);
         Ok(())
     }
 

@@ -2,23 +2,36 @@
 
 use super::{GLSL, Id, Ids, Label, TypeId, Writer, words};
 use rspirv::spirv::{
-    GlslStd450Op, GroupOperation, ImageOperands, LoopControl, MemoryAccess, MemorySemantics, Op, Scope,
-    SelectionControl, StorageClass, Word,
+    CooperativeMatrixOperands, GlslStd450Op, GroupOperation, ImageOperands, LoopControl, MemoryAccess, MemorySemantics,
+    Op, Scope, SelectionControl, StorageClass, Word,
 };
 use smallvec::SmallVec;
 
-/// What a load or a store at a device address must say of itself.
+/// The optional operands of a load or a store.
 #[derive(Clone, Copy)]
-pub struct PhysicalAccess {
-    pub alignment: u32,
-    pub volatile: bool,
+pub struct MemoryOperands {
+    pub flags: MemoryAccess,
+    pub alignment: Option<u32>,
+    /// To which it makes its value available, or from which visible.
+    pub scope: Option<Id>,
 }
 
-impl PhysicalAccess {
-    fn words(self) -> [Word; 2] {
-        let mut flags = MemoryAccess::ALIGNED;
-        flags.set(MemoryAccess::VOLATILE, self.volatile);
-        [flags.bits(), self.alignment]
+impl Default for MemoryOperands {
+    fn default() -> Self {
+        Self { flags: MemoryAccess::empty(), alignment: None, scope: None }
+    }
+}
+
+impl MemoryOperands {
+    fn words_after(mut self, required: &[Id]) -> SmallVec<[Word; 8]> {
+        let mut all: SmallVec<_> = words(required).collect();
+        self.flags.set(MemoryAccess::ALIGNED, self.alignment.is_some());
+        if !self.flags.is_empty() {
+            all.push(self.flags.bits());
+            all.extend(self.alignment);
+            all.extend(self.scope.map(Id::word));
+        }
+        all
     }
 }
 
@@ -118,14 +131,29 @@ impl Writer {
         self.code.push(Op::Store, &[pointer.word(), value.word()]);
     }
 
-    pub fn load_physical(&mut self, ty: TypeId, pointer: Id, access: PhysicalAccess) -> Id {
-        let id = self.new_id();
-        self.code.push_list(Op::Load, &[ty.word(), id.word(), pointer.word()], access.words());
-        id
+    pub fn load_with(&mut self, ty: TypeId, pointer: Id, optional: MemoryOperands) -> Id {
+        self.with_result(Op::Load, ty, optional.words_after(&[pointer]))
     }
 
-    pub fn store_physical(&mut self, pointer: Id, value: Id, access: PhysicalAccess) {
-        self.code.push_list(Op::Store, &[pointer.word(), value.word()], access.words());
+    pub fn store_with(&mut self, pointer: Id, value: Id, optional: MemoryOperands) {
+        self.code.push(Op::Store, &optional.words_after(&[pointer, value]));
+    }
+
+    // Cooperative matrices.
+
+    /// `required` is the pointer, the layout and the stride.
+    pub fn load_matrix(&mut self, ty: TypeId, required: [Id; 3], optional: MemoryOperands) -> Id {
+        self.with_result(Op::CooperativeMatrixLoadKHR, ty, optional.words_after(&required))
+    }
+
+    /// `required` is the pointer, the matrix, the layout and the stride.
+    pub fn store_matrix(&mut self, required: [Id; 4], optional: MemoryOperands) {
+        self.code.push(Op::CooperativeMatrixStoreKHR, &optional.words_after(&required));
+    }
+
+    /// `a * b + c`
+    pub fn multiply_add_matrices(&mut self, ty: TypeId, [a, b, c]: [Id; 3], signs: CooperativeMatrixOperands) -> Id {
+        self.with_result(Op::CooperativeMatrixMulAddKHR, ty, [a.word(), b.word(), c.word(), signs.bits()])
     }
 
     // Images.
@@ -134,8 +162,9 @@ impl Writer {
         self.with_result(op, ty, optional.words_after(required))
     }
 
-    pub fn image_write(&mut self, image: Id, position: Id, texel: Id) {
-        self.effect(Op::ImageWrite, &[image, position, texel]);
+    /// `required` is the image, the position and the texel.
+    pub fn image_write(&mut self, required: [Id; 3], optional: &ImageOperandList) {
+        self.code.push(Op::ImageWrite, &optional.words_after(&required));
     }
 
     pub fn image_texel_pointer(&mut self, texel: TypeId, image_pointer: Id, position: Id, sample: Id) -> Id {

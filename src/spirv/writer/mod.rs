@@ -11,8 +11,8 @@ mod instructions;
 mod section;
 mod types;
 
-pub use instructions::{ImageOperandList, PhysicalAccess};
-pub use types::ImageType;
+pub use instructions::{ImageOperandList, MemoryOperands};
+pub use types::{ImageType, MatrixType};
 
 use crate::ir::Type;
 use crate::{Feature, Features};
@@ -245,7 +245,9 @@ impl Writer {
         let has_addresses = self.capabilities.contains(&Capability::PhysicalStorageBufferAddresses);
         let addressing =
             if has_addresses { AddressingModel::PhysicalStorageBuffer64 } else { AddressingModel::Logical };
-        module.push(Op::MemoryModel, &[addressing as Word, MemoryModel::GLSL450 as Word]);
+        let has_vulkan_model = self.capabilities.contains(&Capability::VulkanMemoryModel);
+        let model = if has_vulkan_model { MemoryModel::Vulkan } else { MemoryModel::GLSL450 };
+        module.push(Op::MemoryModel, &[addressing as Word, model as Word]);
     }
 }
 

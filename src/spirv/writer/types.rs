@@ -3,7 +3,9 @@
 use super::{Id, Interned, TypeId, Writer};
 use crate::Feature;
 use crate::ir::{NumericType, Type};
-use rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, Op, StorageClass, Word};
+use rspirv::spirv::{
+    Capability, CooperativeMatrixUse, Decoration, Dim, FPEncoding, ImageFormat, Op, Scope, StorageClass, Word,
+};
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 
@@ -19,6 +21,14 @@ pub struct ImageType {
     /// It is read through a sampler or by fetches, and is no storage image or attachment.
     pub sampled: bool,
     pub format: ImageFormat,
+}
+
+/// The operands of `OpTypeCooperativeMatrixKHR`.
+pub struct MatrixType {
+    pub component: TypeId,
+    pub rows: u8,
+    pub columns: u8,
+    pub usage: CooperativeMatrixUse,
 }
 
 impl Writer {
@@ -68,10 +78,35 @@ impl Writer {
         self.scalar_types[ty as usize].is_some()
     }
 
-    /// The type of a texel or a port. Only these are ever signed.
+    /// Only texels, ports and cooperative matrices are ever signed.
+    pub fn signed_type(&mut self, integer: Type) -> TypeId {
+        if integer == Type::I8 {
+            self.require(Capability::Int8, Feature::Int8);
+        }
+        self.declare_type(Op::TypeInt, &[integer.bits(), SIGNED])
+    }
+
+    /// `bfloat`, which only cooperative matrices hold as such.
+    pub fn matrix_bfloat_type(&mut self) -> TypeId {
+        self.require(Capability::BFloat16TypeKHR, Feature::BFloat16);
+        self.require(Capability::BFloat16CooperativeMatrixKHR, Feature::BFloat16Matrix);
+        self.extension("SPV_KHR_bfloat16");
+        self.declare_type(Op::TypeFloat, &[Type::F16.bits(), FPEncoding::BFloat16KHR as Word])
+    }
+
+    pub fn cooperative_matrix_type(&mut self, matrix: MatrixType) -> TypeId {
+        let scope = self.scope(Scope::Subgroup);
+        let rows = self.u32(matrix.rows.into());
+        let columns = self.u32(matrix.columns.into());
+        let usage = self.u32(matrix.usage as Word);
+        let operands = [matrix.component.word(), scope.word(), rows.word(), columns.word(), usage.word()];
+        self.declare_type(Op::TypeCooperativeMatrixKHR, &operands)
+    }
+
+    /// The type of a texel or a port.
     pub fn numeric_type(&mut self, numeric: NumericType) -> TypeId {
         match numeric {
-            NumericType::Signed => self.declare_type(Op::TypeInt, &[Type::I32.bits(), SIGNED]),
+            NumericType::Signed => self.signed_type(Type::I32),
             NumericType::Unsigned | NumericType::Float | NumericType::Bool => self.scalar_type(numeric.ty()),
         }
     }

@@ -114,6 +114,12 @@ impl<'a> Builder<'a> {
                 self.extensions.contains(&vk::KHR_ACCELERATION_STRUCTURE_NAME)
                     && (self.physical.minor_version >= 2 || self.extensions.contains(&vk::KHR_SPIRV_1_4_NAME))
             }
+            // Only cooperative matrices need these. The memory model alone would forbid other shaders the device scope.
+            Feature::CooperativeMatrix
+            | Feature::MemoryModel
+            | Feature::MemoryModelDeviceScope
+            | Feature::BFloat16
+            | Feature::BFloat16Matrix => self.physical.has_matrices_with_device_scope(),
             // The feature and this older extension exclude each other.
             Feature::DeviceAddress => !self.extensions.contains(&vk::EXT_BUFFER_DEVICE_ADDRESS_NAME),
             // The first would slow every access to a buffer, and only the application can bind a null descriptor.

@@ -147,6 +147,16 @@ fn shader_fma(width: Width) -> Source {
     })
 }
 
+/// The members of `VkPhysicalDeviceShaderBfloat16FeaturesKHR` are for the type, dot products and matrices.
+fn bfloat16(member: usize) -> Source {
+    Source::Chained(ChainedFeature {
+        single: Some(nth_member(1_000_141_000, member)),
+        aggregate: None,
+        core_since: None,
+        extension: Some(c"VK_KHR_shader_bfloat16"),
+    })
+}
+
 // The features that only the layer asks about.
 pub const SAMPLER_ANISOTROPY: Source = core!(sampler_anisotropy);
 pub const LARGE_POINTS: Source = core!(large_points);
@@ -281,6 +291,18 @@ pub fn source(feature: Feature) -> Option<Source> {
         RoundToEven32 => Source::FloatControl(|controls| rounds_to_even(controls, Width::Float)),
         RoundToEven64 => Source::FloatControl(|controls| rounds_to_even(controls, Width::Double)),
         FloatControls2 => FLOAT_CONTROLS2,
+        MemoryModel => chained!(
+            1.2, vulkan_memory_model in PhysicalDeviceVulkanMemoryModelFeatures, KHR_VULKAN_MEMORY_MODEL_NAME
+        ),
+        MemoryModelDeviceScope => chained!(
+            1.2, vulkan_memory_model_device_scope in PhysicalDeviceVulkanMemoryModelFeatures,
+            KHR_VULKAN_MEMORY_MODEL_NAME
+        ),
+        CooperativeMatrix => {
+            chained!(cooperative_matrix in PhysicalDeviceCooperativeMatrixFeaturesKHR, KHR_COOPERATIVE_MATRIX_NAME)
+        }
+        BFloat16 => bfloat16(0),
+        BFloat16Matrix => bfloat16(2),
         Fma16 => shader_fma(Width::Half),
         Fma32 => shader_fma(Width::Float),
         Fma64 => shader_fma(Width::Double),
