@@ -144,7 +144,7 @@ impl Binding {
         let layout_binding = vk::DescriptorSetLayoutBinding::default()
             .binding(source.binding)
             .descriptor_type(descriptor_types::to_vulkan(source.descriptor_type).unwrap_or_default())
-            .descriptor_count(if source.count == 0 { 0 } else { source.element + source.count })
+            .descriptor_count(if source.count == 0 { 0 } else { source.element.saturating_add(source.count) })
             .stage_flags(stage);
         let constexpr_sampler = match &source.sampler {
             Some(state) => ptr::from_ref(arena.alloc(SamplerDescription::new(device, state).create_info())),

@@ -6,6 +6,7 @@
 use super::{Body, Builder, Dimension, HandleSlot, ObjectId, ObjectKind, Op, TextureType, Type, Value};
 use crate::Descriptor;
 use crate::layout::ResourceArray;
+use crate::limits;
 
 #[derive(Clone, Debug, Default)]
 pub struct ArgumentBuffers {
@@ -64,7 +65,7 @@ impl ArgumentBuffers {
     /// The texture or the pointer at `offset` bytes into an array of `record`s.
     pub fn content_at(&self, mut record: RecordId, mut offset: u64) -> Option<Content> {
         // Only damaged metadata nests deeper.
-        for _ in 0..crate::limits::TYPE_NESTING.most {
+        for _ in 0..limits::TYPE_NESTING.most {
             let Record { size, fields } = &self.records[record.0];
             offset = offset.checked_rem(*size)?;
             let field = fields[..fields.partition_point(|field| field.offset <= offset)].last()?;

@@ -18,6 +18,8 @@ use crate::layout::ResourceArray;
 use rustc_hash::FxHashMap;
 
 const STRUCT_KEY: &str = "air.struct_type_info";
+/// No texture or sampler has a longer type name. It bounds the time for a member, as many may share one name.
+const MAX_HANDLE_NAME_LENGTH: usize = 128;
 
 impl Wrapper<'_, '_> {
     /// Records what `[[buffer(index)]]` holds, if `slot` declares an argument buffer.
@@ -152,7 +154,9 @@ impl<'m> Reader<'_, 'm> {
 
     /// Notes the texture or the sampler that `type_name` may name. Only a texture has a content.
     fn handle(&mut self, type_name: &str) -> Option<Content> {
-        crate::limits::NAME_LENGTH.check(type_name.len()).ok()?;
+        if type_name.len() > MAX_HANDLE_NAME_LENGTH {
+            return None;
+        }
         self.buffers.has_samplers |= air::is_sampler(type_name);
         let ty = air::texture_type(type_name, air::is_writable(type_name)).ok()?;
         if !self.buffers.texture_types.contains(&ty) {

@@ -15,8 +15,9 @@ impl Wrapper<'_, '_> {
         let is_fragment = self.stage == Stage::Fragment;
         if kind == "render_target_array_index" && is_fragment {
             self.interface.uses_layer = true;
-            let has_views = self.view_mask()? != 0;
-            return Ok(has_views.then(|| self.importer.b.builtin(Builtin::ViewIndex, 0)));
+            if self.view_mask()? != 0 {
+                return Ok(Some(self.importer.b.builtin(Builtin::ViewIndex, 0)));
+            }
         }
         if !kind.starts_with("amplification_") || !is_fragment && !self.stage.returns_vertex() {
             return Ok(None);

@@ -5,7 +5,7 @@ use crate::shaders::{finish, fragment, placing, plain_sample, returning, returni
 use airlift::layout::{Argument, Place, ResourceArray};
 use airlift::{Cause, Feature, Library, Options};
 use airlift_test_support::vk::{self, DescriptorType, Filter, SamplerAddressMode as Address};
-use airlift_test_support::{Air, Draw, Function, Gpu, Image, ImageShape, tools};
+use airlift_test_support::{Air, Draw, Function, Gpu, Grid, Image, ImageShape, tools};
 
 const PLAIN: &str = "texture2d<float, sample>";
 const INDEXING: &std::ffi::CStr = vk::EXT_DESCRIPTOR_INDEXING_NAME;
@@ -301,4 +301,22 @@ fn every_array_and_shape_gives_valid_code_for_any_device() {
         let bindings: Vec<_> = shader.reflection.bindings.iter().map(|it| (it.binding, it.written)).collect();
         assert_eq!(bindings, [(0, false), (176, false), (200, false), (202, false), (203, true), (204, false)]);
     }
+}
+
+#[test]
+fn a_texture_is_copied_between_buffers_unless_it_is_bound() {
+    let gpu = Gpu::new();
+    let arguments = gpu.buffer(&[17u64]);
+    let copy = gpu.buffer(&[0u64]);
+    let storing = |name: &str| {
+        let air =
+            with_arguments(Air::kernel("main"), 8, &[member(0, 0, PLAIN)]).buffer(1, "copy").texture(0, PLAIN, "bound");
+        let air = air.body("%member = load ptr addrspace(1), ptr addrspace(2) %arguments");
+        let body = format!("store ptr addrspace(1) %{name}, ptr addrspace(1) %copy\nret void");
+        finish(air, &body).buffer(0, &arguments).buffer(1, &copy)
+    };
+    gpu.dispatch(&storing("member"), Grid::ONE);
+    assert_eq!(copy.read::<u64>(), [17]);
+    let message = gpu.try_dispatch(&storing("bound"), Grid::ONE).unwrap_err().message;
+    assert!(message.contains("it stores a bound texture or sampler"), "{message}");
 }

@@ -143,7 +143,7 @@ impl<'a> GraphicsInfo<'a> {
 
     /// `None` if this create-info has no part that states it.
     pub fn view_mask(self) -> Option<u32> {
-        self.parts.intersects(SHADER_PARTS).then(|| self.attachments().view_mask)
+        if self.parts.intersects(SHADER_PARTS) { Some(self.attachments().view_mask) } else { None }
     }
 
     fn has_output(self) -> bool {

@@ -15,6 +15,8 @@ use crate::passes::analysis::{Node, NodeMap};
 use smallvec::SmallVec;
 
 const REFUSAL: &str = "it stores the address of a buffer or variable that has none; pass that buffer by address";
+const HANDLE_REFUSAL: &str = "it stores a bound texture or sampler, which has no index for an argument buffer; \
+    pass it in an argument buffer, and copy it from there";
 /// A round takes taints once around each loop. Code that needs more counts as storing an address.
 const MAX_ROUNDS: usize = 128;
 
@@ -31,7 +33,9 @@ pub fn check(body: &Body, insts: &[Value], points_to: &PointsTo) -> Result<(), E
     let mut tracker = Tracker::new(body, points_to);
     let has_settled = (0..MAX_ROUNDS).any(|_| !tracker.run_round(insts));
     if !has_settled || suspects.iter().any(|&value| tracker.taint_of(value).is_tainted()) {
-        return Err(Error::mismatch(ErrorKind::AddressEscapes, REFUSAL));
+        let mut objects = suspects.iter().flat_map(|&value| points_to.of(value)).filter_map(|it| it.object());
+        let message = if objects.all(|object| body[object].kind.is_handle()) { HANDLE_REFUSAL } else { REFUSAL };
+        return Err(Error::mismatch(ErrorKind::AddressEscapes, message));
     }
     Ok(())
 }

@@ -5,7 +5,7 @@
 
 use crate::contract::{FACTOR_SCALE_ENABLED, FACTOR_STEP_FUNCTION, MAX_TESSELLATION_FACTOR};
 use crate::error::{Cause, Result};
-use crate::ir::{Binary, Builder, Builtin, Compare, Port, Type, Value, Values};
+use crate::ir::{Binary, Builder, Builtin, Compare, Type, Value, Values};
 use crate::layout::ImplicitBuffer;
 use crate::math::widen;
 use crate::stage::Wrapper;
@@ -127,7 +127,7 @@ impl Wrapper<'_, '_> {
 
     /// Vulkan's arrays have the lengths for quads, and a triangle ignores the last of each.
     fn write_level_array(&mut self, builtin: Builtin, levels: &[Value]) {
-        let mut port: Port = builtin_output(builtin);
+        let mut port = builtin_output(builtin);
         port.qualifiers.per_patch = true;
         let mut levels = Values::from_slice(levels);
         levels.resize(port.components as usize, levels[0]);
