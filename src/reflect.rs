@@ -51,7 +51,6 @@ pub fn reflect(
         interpolations: used(&interface.interpolations, emitted).collect(),
         uses_sample_count: interface.uses_sample_count,
         uses_amplification: interface.uses_amplification,
-        uses_layer: interface.uses_layer,
         integer_colors: interface.integer_colors.clone(),
         threadgroup_arguments: threadgroup_arguments(program),
         static_threadgroup_memory: lowered.static_threadgroup_memory,

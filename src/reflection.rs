@@ -56,10 +56,6 @@ pub struct Reflection {
     /// [`VIEW_MASK`](crate::contract::VIEW_MASK) gives. JSON leaves out `false`.
     #[serde(skip_serializing_if = "is_default")]
     pub uses_amplification: bool,
-    /// Whether it has a `[[render_target_array_index]]`, and so needs that constant in a pass with views. JSON leaves it
-    /// out.
-    #[serde(skip)]
-    pub uses_layer: bool,
     /// The `[[color(n)]]` outputs that are integers, and saturate to the constants from
     /// [`COLOR_COMPONENT_BITS`](crate::contract::COLOR_COMPONENT_BITS). JSON leaves them out.
     #[serde(skip)]

@@ -34,8 +34,6 @@ pub struct Interface {
     pub integer_colors: Vec<u32>,
     /// Whether it asks for its amplification or their number.
     pub uses_amplification: bool,
-    /// Whether it reads or writes the index of its layer.
-    pub uses_layer: bool,
     /// `None` unless it reads the sample mask.
     pub coverage: Option<Coverage>,
     pub early_fragment_tests: bool,

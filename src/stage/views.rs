@@ -13,11 +13,8 @@ impl Wrapper<'_, '_> {
     /// `None` if `kind` is no built-in that depends on the views.
     pub(super) fn view_builtin(&mut self, kind: &str) -> Result<Option<Value>> {
         let is_fragment = self.stage == Stage::Fragment;
-        if kind == "render_target_array_index" && is_fragment {
-            self.interface.uses_layer = true;
-            if self.view_mask()? != 0 {
-                return Ok(Some(self.importer.b.builtin(Builtin::ViewIndex, 0)));
-            }
+        if kind == "render_target_array_index" && is_fragment && self.view_mask()? != 0 {
+            return Ok(Some(self.importer.b.builtin(Builtin::ViewIndex, 0)));
         }
         if !kind.starts_with("amplification_") || !is_fragment && !self.stage.returns_vertex() {
             return Ok(None);
@@ -53,8 +50,7 @@ impl Wrapper<'_, '_> {
     }
 
     /// Whether the output `layer` is to be written. With views it may not be, so it has to add nothing to them.
-    pub(super) fn writes_layer(&mut self, mut layer: Value) -> Result<bool> {
-        self.interface.uses_layer = true;
+    pub(super) fn writes_layer(&self, mut layer: Value) -> Result<bool> {
         if self.view_mask()? == 0 {
             return Ok(true);
         }

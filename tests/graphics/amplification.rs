@@ -46,6 +46,10 @@ fn each_view_is_one_amplification() {
         (0b101, "0", [[0.0, 0.0, 2.0, 0.0], nothing, [1.0, 1.0, 2.0, 2.0]]),
     ];
     for (view_mask, layer, expected) in cases {
+        if view_mask == 0 && !gpu.target(vk::ShaderStageFlags::VERTEX).features.contains(Feature::OutputLayer) {
+            skip("without views, the layer output needs shaderOutputLayer");
+            continue;
+        }
         let target = three_layers(&gpu);
         gpu.draw(&Draw { view_mask, ..Draw::new(amplified(layer), showing(), &target) });
         assert_picture(&target, 0.0, |_, y| expected[y / N]);

@@ -5,7 +5,7 @@ use crate::shaders::{finish, fragment, placing, plain_sample, returning, returni
 use airlift::layout::{Argument, Place, ResourceArray};
 use airlift::{Cause, Feature, Library, Options};
 use airlift_test_support::vk::{self, DescriptorType, Filter, SamplerAddressMode as Address};
-use airlift_test_support::{Air, Draw, Function, Gpu, Grid, Image, ImageShape, tools};
+use airlift_test_support::{Air, Draw, Function, Gpu, Grid, Image, ImageShape, skip, tools};
 
 const PLAIN: &str = "texture2d<float, sample>";
 const INDEXING: &std::ffi::CStr = vk::EXT_DESCRIPTOR_INDEXING_NAME;
@@ -51,6 +51,9 @@ fn a_varying_chooses_among_a_thousand_textures() {
     let gpu = Gpu::new();
     if gpu.skips_without(INDEXING) {
         return;
+    }
+    if gpu.limits().max_per_stage_descriptor_sampled_images as usize <= COUNT {
+        return skip("the driver binds too few textures");
     }
     // Element 0 stands for nil, and no pixel may show it.
     let layers = numbered(

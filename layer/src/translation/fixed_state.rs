@@ -53,6 +53,16 @@ impl FixedState {
         }
     }
 
+    /// Adds the views of the pass, if it has any. They cannot wait for reflection: without them, a function that has a
+    /// layer index needs features that the device may lack.
+    pub fn add_views(self, constants: &mut Constants) {
+        if let Some(mask @ 1..) = self.view_mask
+            && constants.get(VIEW_MASK).is_none()
+        {
+            constants.set_u32(VIEW_MASK, mask);
+        }
+    }
+
     /// The constants that a function with this `reflection` needs, beyond those that the application has `given`.
     pub fn needed_constants(self, reflection: &Reflection, given: &Constants) -> Result<NeededConstants, Cause> {
         let mut needed = NeededConstants::new();
@@ -62,11 +72,8 @@ impl FixedState {
             needed.push((SAMPLE_COUNT, count));
         }
 
-        if let Some(mask) = self.view_mask
-            && (reflection.uses_amplification || reflection.uses_layer && mask != 0)
-            && given.get(VIEW_MASK).is_none()
-        {
-            needed.push((VIEW_MASK, mask));
+        if self.view_mask == Some(0) && reflection.uses_amplification && given.get(VIEW_MASK).is_none() {
+            needed.push((VIEW_MASK, 0));
         }
 
         let floats = float_attributes(reflection);

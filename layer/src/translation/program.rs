@@ -90,7 +90,8 @@ impl<'a> Program<'a> {
         let air = input.air;
         let layout = input.layout.and_then(|layout| layout.for_stage(air.stage));
         let new_options = |translator: &Translator| {
-            first_options(translator, input, self.producer_for(air.stage, link_options.spirv_stages))
+            let producer = self.producer_for(air.stage, link_options.spirv_stages);
+            first_options(translator, input, producer, link_options.fixed_state)
         };
         let first = translator.translate(air, new_options(translator))?;
         let reflection = &first.shader.reflection;
@@ -112,7 +113,7 @@ impl<'a> Program<'a> {
             options.constants.set_u32(id, value);
         }
         if let Some(consumer) = consumer {
-            options.interpolations = interpolations_of(translator, consumer)?;
+            options.interpolations = interpolations_of(translator, consumer, link_options.fixed_state)?;
         }
         Ok(LinkedStage::new(air, translator.translate(air, options)?))
     }
@@ -170,8 +171,9 @@ impl<'a> Program<'a> {
 }
 
 /// The options with which a function is translated before anything is known of its code.
-fn first_options(translator: &Translator, input: LinkInput, producer: Producer) -> Options {
+fn first_options(translator: &Translator, input: LinkInput, producer: Producer, state: FixedState) -> Options {
     let mut options = translator.options(input.air, producer);
+    state.add_views(&mut options.constants);
     if input.air.needs_layout()
         && let Some(layout) = input.layout.and_then(|layout| layout.for_stage(input.air.stage))
     {
@@ -184,7 +186,8 @@ fn first_options(translator: &Translator, input: LinkInput, producer: Producer) 
 fn interpolations_of(
     translator: &mut Translator,
     fragment: LinkInput,
+    state: FixedState,
 ) -> Result<BTreeMap<String, Interpolation>, Failure> {
-    let options = first_options(translator, fragment, Producer::Unknown);
+    let options = first_options(translator, fragment, Producer::Unknown, state);
     Ok(translator.translate(fragment.air, options)?.shader.reflection.interpolations.clone())
 }

@@ -68,7 +68,7 @@ impl Lowering<'_> {
     fn results_with_faulty_samplers(&mut self, b: &mut Builder, sampling: Sampling) -> Result<Values> {
         let index = b[sampling.sampler].args[0];
         let mut choices = Vec::new();
-        for choice in swiftshader::for_each_sampler(b, &sampling)? {
+        for choice in swiftshader::for_each_sampler(b, &sampling, &mut self.warnings)? {
             choices.push(self.sampling_results(b, choice)?);
         }
         let mut results = Values::new();

@@ -105,6 +105,11 @@ impl Gpu {
         }
     }
 
+    pub fn limits(&self) -> vk::PhysicalDeviceLimits {
+        // SAFETY: the handle is the instance's own.
+        unsafe { self.instance.get_physical_device_properties(self.physical) }.limits
+    }
+
     pub fn has_doubles(&self) -> bool {
         // SAFETY: the handle is the instance's own.
         let features = unsafe { self.instance.get_physical_device_features(self.physical) };
