@@ -197,6 +197,9 @@ pub struct Target {
     /// The bytes in a subgroup's registers, if it has as many whatever its size, as on Intel's GPUs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subgroup_register_bytes: Option<u32>,
+    /// Whether a shuffle from any lane is a loop, as on Adreno. Matrices are then multiplied with other shuffles.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub slow_shuffles: bool,
     /// Whether the lanes of a subgroup always advance together, as on CPU drivers. They then need no control barrier.
     pub lockstep_subgroups: bool,
     /// Whether a value that leaves a loop by its only exit goes on changing while other lanes still loop, as in old
@@ -309,6 +312,7 @@ impl Default for Target {
             subgroup_size: 32,
             min_subgroup_size: None,
             subgroup_register_bytes: None,
+            slow_shuffles: false,
             lockstep_subgroups: false,
             leaky_loops: false,
             eager_branches: false,

@@ -18,6 +18,7 @@ const COMPONENTS_PER_LOCATION: u32 = 4;
 const LLVMPIPE_MAX_NESTING: u32 = 76;
 
 const NVIDIA_VENDOR_ID: u32 = 0x10de;
+const QUALCOMM_VENDOR_ID: u32 = 0x5143;
 const INTEL_VENDOR_ID: u32 = 0x8086;
 /// The registers of one of Intel's subgroups. Each has a word for each lane of the least size.
 const INTEL_REGISTERS: u32 = 128;
@@ -153,6 +154,7 @@ fn base_target(physical: &PhysicalDevice, enabled: &EnabledFeatures, settings: &
 fn set_driver_quirks(target: &mut Target, properties: &vk::PhysicalDeviceProperties) {
     let is_named = |start| properties.device_name_as_c_str().is_ok_and(|name| name.to_bytes().starts_with(start));
     let is_llvmpipe = is_named("llvmpipe".as_bytes());
+    target.slow_shuffles = properties.vendor_id == QUALCOMM_VENDOR_ID;
     target.lockstep_subgroups = is_llvmpipe;
     target.slow_compiler = is_llvmpipe;
     target.exact_division = is_llvmpipe;

@@ -2,7 +2,7 @@
 //!
 //! Each element of a product needs a row and a column, which other lanes hold. Where those lanes have read them from
 //! threadgroup memory, and nothing has written it since, this lane reads them from there too ([`reload`]). Otherwise it
-//! shuffles them in.
+//! shuffles them in, or exchanges them in pairs ([`butterfly`]).
 //!
 //! Neighbouring products that do not depend on one another form a *batch*, as those of a tile do. A batch goes through
 //! the inner dimension once, so that each factor is fetched once and is dead a step later. One product after another
@@ -11,6 +11,7 @@
 //! Every definition must dominate its uses, for the divergence analysis, and barriers within SIMD-groups must still be
 //! to come, so that they order the new reads.
 
+mod butterfly;
 mod reload;
 mod steps;
 
@@ -28,12 +29,9 @@ pub fn is_needed(body: &Body) -> bool {
 
 /// A threadgroup has at most `max_groups` SIMD-groups.
 pub fn run(b: &mut Builder, max_groups: u32, target: &Target) {
-    let lowering = Lowering {
-        // On a CPU a shuffle is one instruction, and a load is one for each lane.
-        reloads: if target.lockstep_subgroups { Reloads::default() } else { Reloads::find(b, max_groups) },
-        is_emulated: target.subgroup_size < target.simd_width,
-        is_short_of_registers: target.subgroup_register_bytes.is_some(),
-    };
+    // On a CPU a shuffle is one instruction, and a load is one for each lane.
+    let reloads = if target.lockstep_subgroups { Reloads::default() } else { Reloads::find(b, max_groups) };
+    let lowering = Lowering { reloads, target };
     let code = b.swap_code(Code::new());
     append_code(b, code, &lowering);
     b.fast = false;
@@ -45,6 +43,13 @@ pub fn run(b: &mut Builder, max_groups: u32, target: &Target) {
 struct Factor {
     value: Value,
     axis: Axis,
+}
+
+/// `factor` as the lane at `coordinate` has it.
+fn shuffle(b: &mut Builder, factor: Factor, coordinate: u32) -> Value {
+    let keep = factor.axis.other_bits() as u8;
+    let flip = factor.axis.lane_bits(coordinate) as u8;
+    b.append(Op::Simd(Simd::Permute { keep, flip, all_active: true }), b.ty(factor.value), &[factor.value])
 }
 
 /// The operands of [`Simd::MatrixElement`].

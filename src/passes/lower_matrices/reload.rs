@@ -4,8 +4,8 @@
 //! and whose memory cannot have changed by the time of the product. It makes no difference whether `simdgroup_load`
 //! read the element or, as in MLX, each lane read its own two.
 
-use super::steps::shuffle;
-use super::{Factor, Operands};
+use super::{Factor, Operands, shuffle};
+use crate::Target;
 use crate::ir::matrix::{Axis, LANES};
 use crate::ir::{BarrierScope, Binary, Body, Builder, Op, Simd, Stmt, Type, Value, Values};
 use crate::passes::analysis::{Divergence, LaneOffsets, PerLane};
@@ -153,9 +153,9 @@ struct Line {
 
 impl Line {
     /// `base` as the first lane along the axis has it.
-    fn start(self, b: &mut Builder, is_emulated: bool) -> Value {
-        // The slots that read from the same lane then have one index, and so one load.
-        if is_emulated {
+    fn start(self, b: &mut Builder, target: &Target) -> Value {
+        // Emulated lanes that read from the same lane then have one index, and so one load.
+        if target.subgroup_size < target.simd_width && !target.slow_shuffles {
             return shuffle(b, Factor { value: self.base, axis: self.axis }, 0);
         }
         let own = self.axis.own_coordinate(b);
@@ -167,17 +167,18 @@ impl Line {
 /// Appends the reloads of one batch.
 pub struct Reloader<'a> {
     recipes: &'a FxHashMap<Factor, Recipe>,
+    target: &'a Target,
     /// The index at which each line starts.
     starts: FxHashMap<Line, Value>,
 }
 
 impl<'a> Reloader<'a> {
-    pub fn new(reloads: &'a Reloads) -> Self {
-        Self { recipes: &reloads.0, starts: FxHashMap::default() }
+    pub fn new(reloads: &'a Reloads, target: &'a Target) -> Self {
+        Self { recipes: &reloads.0, target, starts: FxHashMap::default() }
     }
 
     /// Computes the starts of the lines that `factor` is loaded from, and gives whether it can be reloaded.
-    pub fn prepare(&mut self, b: &mut Builder, factor: Factor, is_emulated: bool) -> bool {
+    pub fn prepare(&mut self, b: &mut Builder, factor: Factor) -> bool {
         let args = b[factor.value].args.clone();
         match self.recipes.get(&factor) {
             None => false,
@@ -185,12 +186,10 @@ impl<'a> Reloader<'a> {
             Some(&Recipe::Load { stride }) => {
                 let (base, _) = split_constant(b, args[0]);
                 let line = Line { base, axis: factor.axis, stride };
-                self.starts.entry(line).or_insert_with(|| line.start(b, is_emulated));
+                self.starts.entry(line).or_insert_with(|| line.start(b, self.target));
                 true
             }
-            Some(Recipe::Recompute) => {
-                args.iter().all(|&value| self.prepare(b, Factor { value, ..factor }, is_emulated))
-            }
+            Some(Recipe::Recompute) => args.iter().all(|&value| self.prepare(b, Factor { value, ..factor })),
         }
     }
 
