@@ -22,5 +22,6 @@ mod simd_types;
 mod small_devices;
 mod stage_in;
 mod tables;
+mod tensors;
 mod unrolling;
 mod widths;
