@@ -39,3 +39,36 @@ pub fn run(body: &Body, needs: &Needs, stage: Stage, target: &Target) -> u32 {
     }
     size
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{Binary, Builder, Op, Simd, Type};
+    use crate::passes::testing::{divergent, output};
+
+    /// The size for a kernel that keeps `count` values of type `ty` across a SIMD operation.
+    fn size_for(count: usize, ty: Type, target: &Target) -> u32 {
+        let mut b = Builder::default();
+        let input = divergent(&mut b);
+        let mut kept = Vec::new();
+        for factor in (2..).take(count) {
+            let product = b.mul(input, factor);
+            kept.push(b.bitcast(product, ty));
+        }
+        let sum = b.append(Op::Simd(Simd::Reduce(Binary::Add)), Type::I32, &[input]);
+        for value in kept.into_iter().chain([sum]) {
+            output(&mut b, value);
+        }
+        run(&b, &Needs::of(&b, Stage::Kernel), Stage::Kernel, target)
+    }
+
+    #[test]
+    fn subgroups_narrow_as_far_as_that_frees_enough_registers() {
+        let intel = Target { min_subgroup_size: Some(8), subgroup_register_bytes: Some(4096), ..Target::default() };
+        assert_eq!(size_for(12, Type::I32, &intel), 32);
+        assert_eq!(size_for(28, Type::I32, &intel), 16);
+        assert_eq!(size_for(90, Type::I32, &intel), 8);
+        assert_eq!(size_for(90, Type::F32, &intel), 32);
+        assert_eq!(size_for(90, Type::I32, &Target::default()), 32);
+    }
+}

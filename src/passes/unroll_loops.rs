@@ -336,3 +336,34 @@ impl Trial<'_> {
         Some(bits & inst.ty.mask())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::passes::testing::divergent;
+
+    #[test]
+    fn a_pointer_can_be_the_counter() {
+        let mut b = Builder::default();
+        let array = b.allocate(ObjectKind::Private { size: 12 });
+        let input = divergent(&mut b);
+        let end = b.offset_by(array, 12);
+        let cursor = b.variable_from(array);
+        b.repeat(|b| {
+            let element = b.get(cursor);
+            b.store(element, input);
+            let next = b.offset_by(element, 4);
+            b.set(cursor, next);
+            b.ne(next, end)
+        });
+
+        run(&mut b, Purpose::Matrices).unwrap();
+        let mut offsets = Vec::new();
+        for_each_inst(&b.code, &mut |value| {
+            if let Op::Store { .. } = b[value].op {
+                offsets.push(b.constant_address(b[value].args[0]).unwrap().1);
+            }
+        });
+        assert_eq!(offsets, [0, 4, 8]);
+    }
+}

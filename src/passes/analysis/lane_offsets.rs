@@ -254,3 +254,62 @@ fn bits_of_product(bits: u64, factor: u64) -> u64 {
         Some(unit) => bits_between(unit, bits.saturating_mul(factor)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Builder;
+    use crate::passes::testing::uniform;
+    use fastrand::Rng;
+
+    const GROUPS: u32 = 8;
+
+    /// A random integer from `leaves`, which are all `I32`. Built on constants, it folds to its value.
+    fn random_index(b: &mut Builder, rng: &mut Rng, leaves: [Value; 3], depth: u32) -> Value {
+        use Binary::{AShr, Add, And, LShr, Mul, Or, SDiv, SRem, Shl, Sub, Xor};
+        if depth == 0 {
+            return leaves[rng.usize(..leaves.len())];
+        }
+        let x = random_index(b, rng, leaves, depth - 1);
+        match rng.u32(..5) {
+            0 => b.binary([Shl, LShr, AShr][rng.usize(..3)], x, [1, 2, 5, 11, 27][rng.usize(..5)]),
+            1 | 2 => {
+                let op = [Add, And, Mul, Or, SDiv, SRem, Xor][rng.usize(..7)];
+                b.binary(op, x, [2, 3, 4, 7, 24, 32, 0xffff, -8][rng.usize(..8)])
+            }
+            3 => {
+                let narrow = b.resize_unsigned(x, [Type::I8, Type::I16][rng.usize(..2)]);
+                b.cast([Cast::Signed, Cast::Unsigned][rng.usize(..2)], narrow, Type::I32)
+            }
+            _ => {
+                let y = random_index(b, rng, leaves, depth - 1);
+                b.binary([Add, Add, Or, Sub, Mul][rng.usize(..5)], x, y)
+            }
+        }
+    }
+
+    #[test]
+    fn what_is_left_of_a_random_index_is_the_same_in_all_lanes() {
+        let mut varying_count = 0;
+        for seed in 0..3000 {
+            let depth = 1 + seed as u32 % 6;
+            let mut b = Builder::default();
+            let leaves = [b.lane(), b.append(Op::Simd(Simd::Group), Type::I32, &[]), uniform(&mut b)];
+            let index = random_index(&mut b, &mut Rng::with_seed(seed), leaves, depth);
+            let divergence = Divergence::new(&b);
+            let Some(offsets) = LaneOffsets::new(&b, &divergence, GROUPS).of(index) else { continue };
+            varying_count += usize::from(offsets.iter().any(|&offset| offset != offsets[0]));
+
+            for (group, shared) in [(0, 0), (GROUPS - 1, u32::MAX), (5, 0x7fff_ffe9), (2, 117)] {
+                let mut rests = Vec::new();
+                for (lane, offset) in (0..).zip(offsets) {
+                    let leaves = [lane, group, shared].map(|number| b.u32(number));
+                    let value = random_index(&mut b, &mut Rng::with_seed(seed), leaves, depth);
+                    rests.push(b.as_constant(value).unwrap().wrapping_sub(offset) as u32);
+                }
+                assert!(rests.iter().all(|&rest| rest == rests[0]), "seed {seed}: {rests:?}");
+            }
+        }
+        assert!(varying_count > 500, "only {varying_count} were split");
+    }
+}

@@ -229,6 +229,28 @@ mod tests {
     }
 
     #[test]
+    fn a_shuffle_has_a_guard_only_where_its_source_may_be_inactive() {
+        let count_guards = |workgroup: Workgroup| {
+            let mut b = Builder::default();
+            let input = divergent(&mut b);
+            let one = b.u32(1);
+            let shift = |b: &mut Builder| {
+                b.append(Op::Simd(Simd::ShuffleRelative(Relation::Down)), Type::I32, &[input, one]);
+            };
+            shift(&mut b);
+            let is_low = b.ult(input, 8);
+            b.if_then(is_low, shift);
+            run(&mut b, Stage::Kernel, Some(workgroup), &Target::default()).unwrap();
+            let text = b.to_string();
+            assert_eq!(text.matches("Subgroup(ShuffleRelative(Down))").count(), 2);
+            text.matches("Subgroup(Ballot)").count()
+        };
+        assert_eq!(count_guards(Workgroup::Flat { threads: 32, invocations: 32 }), 1);
+        // The last SIMD-group of this one may be short.
+        assert_eq!(count_guards(Workgroup::Flat { threads: 1, invocations: 1 }), 2);
+    }
+
+    #[test]
     fn a_subgroup_of_64_without_clustered_operations_reduces_each_half_apart() {
         let mut b = sum_of_lanes();
         let mut target = Target { subgroup_size: 64, ..Target::default() };

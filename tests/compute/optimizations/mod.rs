@@ -4,9 +4,11 @@ mod accesses;
 mod arithmetic;
 mod arrays;
 mod lockstep;
+mod products;
+mod slot_loops;
 
 use airlift::{Constants, Library, Options, Shader, Target};
-use airlift_test_support::{Air, tools};
+use airlift_test_support::{Air, Function, Gpu, Grid, tools};
 use rspirv::dr::Module;
 use rspirv::spirv::Op;
 
@@ -28,6 +30,15 @@ fn module(kernel: &Air, target: &Target, constants: &[(u32, u32)]) -> Module {
     let words = translate(kernel, target, constants).spirv;
     tools::spirv_val(&words).unwrap();
     rspirv::dr::load_words(words).unwrap()
+}
+
+/// What the buffer holds after one dispatch of `kernel`, translated for `target`.
+#[track_caller]
+fn run_for<T: bytemuck::Pod>(gpu: &Gpu, target: &Target, kernel: &Air, data: &[T], grid: Grid) -> Vec<T> {
+    let code = kernel.assemble();
+    let data = gpu.buffer(data);
+    gpu.dispatch(&grid.specialize(Function::new(&code, "main").buffer(0, &data)).translated_for(target), grid);
+    data.read()
 }
 
 /// How many instructions `opcode` give a vector of `length` components.
