@@ -39,7 +39,6 @@ mod ir;
 pub mod layout;
 pub mod limits;
 mod math;
-mod matrix_shape;
 mod options;
 mod passes;
 mod places;
@@ -64,12 +63,11 @@ pub use devices::{Device, DeviceList, StageTargets};
 pub use error::{Cause, Error, ErrorKind};
 pub use function_kind::Stage;
 pub use layout::descriptor::Descriptor;
-pub use matrix_shape::{MatrixInput, MatrixShape};
 pub use options::{Constants, LinkedFunction, Options, Producer};
 pub use passes::{Pass, UnknownPass};
 pub use reflection::*;
 pub use shader::Shader;
-pub use target::{Feature, Features, Target};
+pub use target::{Feature, Features, MatrixInput, MatrixShape, Target};
 
 /// The translator's version. Output may differ between versions, so it belongs in any key that is stored.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -242,7 +242,7 @@ fn a_triangular_solve() {
     let matrix = Float.buffer(&gpu, &lower.values);
     let no_flags = 0;
     let constants = parameters(&gpu, &[1, ORDER, COLUMNS, no_flags, no_flags], &[]);
-    let kernel = Function::from_package("torch", "triangular_solve_small_mpp_16");
+    let kernel = Function::from_package("torch", "triangular_solve_small_mpp_general_16");
     let launch = Launch {
         package: "torch",
         kernel: kernel.buffer(0, &matrix).buffer(1, &right_side).buffer(3, &constants),

@@ -1,6 +1,9 @@
 //! What the device that will run a shader can do.
 
-use crate::MatrixShape;
+mod matrix_shape;
+
+pub use matrix_shape::{MatrixInput, MatrixShape};
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
 

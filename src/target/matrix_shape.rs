@@ -1,6 +1,6 @@
 //! The products that a device's matrix units compute.
 
-use crate::{Feature, Features};
+use super::{Feature, Features};
 use serde::{Deserialize, Serialize};
 
 /// One of a device's `VkCooperativeMatrixPropertiesKHR`, with subgroup scope and sums of 32 bits that do not saturate.
