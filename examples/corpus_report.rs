@@ -1,7 +1,7 @@
 //! Decodes and translates every function of some libraries, and prints for each library how many were translated and
 //! why the others were refused. `scripts/corpus-report.sh` runs it on the pinned packages.
 
-use airlift::{Library, Options};
+use airlift::{ErrorKind, Library, Options};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -14,9 +14,11 @@ fn main() -> anyhow::Result<()> {
         let results: Vec<_> = all
             .par_iter()
             .map(|function| {
-                let outcome = function
-                    .translate(&Options::default())
-                    .map_or_else(|e| e.cause.to_string(), |_| "translated".into());
+                let outcome = match function.translate(&Options::default()) {
+                    Ok(_) => "translated".into(),
+                    Err(error) if error.kind() == ErrorKind::NotAStage => "only for linking".into(),
+                    Err(error) => error.cause.to_string(),
+                };
                 (function.decode().is_ok(), format!("{}: {outcome}", function.stage()), function.name())
             })
             .collect();

@@ -13,9 +13,9 @@ use scene::Scene;
 use std::error::Error;
 use std::fs::File;
 
-const WIDTH: u32 = 640;
-const HEIGHT: u32 = 480;
-const DEFAULT_FRAMES: u32 = 32;
+const WIDTH: u32 = 480;
+const HEIGHT: u32 = 360;
+const DEFAULT_FRAMES: u32 = 64;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);

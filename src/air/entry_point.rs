@@ -31,7 +31,7 @@ const FIRST_HINT: usize = 3;
 /// A function that the module offers to applications.
 #[derive(Clone, Copy)]
 pub struct EntryPoint<'m> {
-    module: &'m Module<'m>,
+    pub module: &'m Module<'m>,
     node: Item<'m>,
     /// Its index in the module.
     pub function: usize,

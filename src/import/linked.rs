@@ -80,8 +80,16 @@ impl<'m> Importer<'m> {
 
     /// The linked functions that the code calls.
     pub fn called_functions(&self) -> Vec<CalledFunction> {
-        let called = self.links.all.iter().filter(|link| self.links.called.contains(&link.handle));
-        called.map(|link| CalledFunction { name: link.name.into(), handle: link.handle }).collect()
+        self.called_links().map(|link| CalledFunction { name: link.name.into(), handle: link.handle }).collect()
+    }
+
+    /// The entry points of those.
+    pub fn called_entries(&self) -> Vec<EntryPoint<'m>> {
+        self.called_links().map(|link| link.entry).collect()
+    }
+
+    fn called_links(&self) -> impl Iterator<Item = &Link<'m>> {
+        self.links.all.iter().filter(|link| self.links.called.contains(&link.handle))
     }
 
     /// Where the code may find no function to call.
@@ -212,7 +220,7 @@ impl<'m> Importer<'m> {
     }
 
     fn signature_of_link(&self, link: Link) -> Result<Signature> {
-        let module = self.units[link.handle as usize].module;
+        let module = link.entry.module;
         let function = &module.functions[link.entry.function];
         if !function.is_defined() {
             return Err(mistyped());

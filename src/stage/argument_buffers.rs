@@ -37,10 +37,27 @@ impl Wrapper<'_, '_> {
         if let Some(record) = reader.pointee(slot) {
             reader.buffers.roots.push(Root { index, record });
         }
-        while let Some(node) = reader.unread.pop() {
-            reader.read_struct(node);
-        }
+        reader.read_structs();
         self.interface.interlocked |= self.stage == Stage::Fragment && reader.has_raster_order_group;
+    }
+
+    /// Records the types in the argument buffers of the linked functions that are called. Such a buffer is no root, as it
+    /// comes from a function table.
+    pub(super) fn declare_linked_argument_buffers(&mut self) -> Result<()> {
+        for entry in self.importer.called_entries() {
+            let mut reader = Reader {
+                module: entry.module,
+                buffers: &mut self.importer.b.argument_buffers,
+                known: &mut StructRecords::default(),
+                unread: Vec::new(),
+                has_raster_order_group: false,
+            };
+            for slot in entry.arguments()?.iter().filter(|slot| slot.kind() == "air.indirect_buffer") {
+                reader.pointee(slot);
+            }
+            reader.read_structs();
+        }
+        Ok(())
     }
 
     /// Records the length of each array for which the constants or the layout give one.
@@ -101,6 +118,12 @@ impl<'m> Reader<'_, 'm> {
     fn add_record(&mut self, record: Record) -> RecordId {
         self.buffers.records.push(record);
         RecordId(self.buffers.records.len() - 1)
+    }
+
+    fn read_structs(&mut self) {
+        while let Some(node) = self.unread.pop() {
+            self.read_struct(node);
+        }
     }
 
     fn read_struct(&mut self, node: u32) {

@@ -76,6 +76,7 @@ pub fn build(importer: &mut Importer, entry: &EntryPoint, locator: Locator) -> R
     let arguments = wrapper.arguments(&slots, &signature.parameters)?;
     let results = wrapper.call(entry, &arguments)?;
     wrapper.check_payload_indices()?;
+    wrapper.declare_linked_argument_buffers()?;
     wrapper.interface.called_functions = wrapper.importer.called_functions();
     wrapper.interface.link_warnings = wrapper.importer.link_warnings();
     wrapper.interface.uses_sample_count = wrapper.importer.context.samples.uses_count;

@@ -5,6 +5,7 @@ mod device;
 mod emit;
 mod layer;
 mod layout;
+mod linking;
 mod one;
 mod sdl;
 mod tessellation;

@@ -6,7 +6,7 @@
 use airlift::contract::{
     self, BUFFER_COUNT, CONVENTION, GRID_BINDING, PLACE, SAME_AS, THREADGROUP_MEMORY_LENGTH, THREADGROUP_SIZE,
 };
-use airlift::layout::Convention;
+use airlift::layout::{Convention, ResourceArray};
 use airlift::{Cause, Constants, Error, ErrorKind, Function, FunctionConstant, Library};
 use anyhow::{Context, bail};
 use rayon::prelude::*;
@@ -66,14 +66,19 @@ impl Assignment {
 }
 
 fn is_reserved(id: u32) -> bool {
-    (THREADGROUP_SIZE..=CONVENTION).contains(&id)
-        || (PLACE..=PLACE + GRID_BINDING).contains(&id)
-        || one_for_each_buffer(THREADGROUP_MEMORY_LENGTH).contains(&id)
-        || one_for_each_buffer(SAME_AS).contains(&id)
-        || id == contract::PIXEL_SAMPLERS
-        || id == contract::MAX_CALL_STACK_DEPTH
-        || one_for_each_texture(contract::NIL_TEXTURE).contains(&id)
-        || one_for_each_texture(contract::COMPONENT_BITS).contains(&id)
+    let ranges = [
+        THREADGROUP_SIZE..contract::VIEW_MASK + 1,
+        contract::ARRAY_LENGTH..contract::ARRAY_LENGTH + ResourceArray::ALL.len() as u32,
+        contract::PARTITION_MODE..contract::CONTROL_POINT_COUNT + 1,
+        one_for_each_buffer(THREADGROUP_MEMORY_LENGTH),
+        one_for_each_buffer(SAME_AS),
+        one_for_each_texture(contract::NIL_TEXTURE),
+        one_for_each_texture(contract::COMPONENT_BITS),
+        contract::COLOR_COMPONENT_BITS..contract::COLOR_COMPONENT_BITS + contract::COLOR_COUNT,
+        contract::ATTRIBUTE_FORMAT..contract::LAYOUT_STEP_RATE + BUFFER_COUNT,
+        PLACE..PLACE + GRID_BINDING + 1,
+    ];
+    id == contract::MAX_CALL_STACK_DEPTH || ranges.iter().any(|range| range.contains(&id))
 }
 
 fn one_for_each_texture(first_id: u32) -> Range<u32> {

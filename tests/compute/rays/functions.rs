@@ -4,6 +4,7 @@ use super::kernels::*;
 use super::vector::assert_near;
 use super::world::{self, Found, Ray};
 use airlift::contract::GEOMETRY_TABLE_BINDING;
+use airlift::layout::ResourceArray;
 use airlift_test_support::rays::{AccelerationStructure, Geometry, GeometryRecord, Instance, Primitives, translation};
 use airlift_test_support::{Air, Draw, Function, Gpu, ImageShape, vk};
 
@@ -16,16 +17,21 @@ fn layers(gpu: &Gpu) -> AccelerationStructure<'_> {
     gpu.bottom_level(&[Geometry { primitives: Primitives::Triangles(triangles), is_opaque: false }])
 }
 
-/// Traces one ray up the z axis through `mesh`, which is moved up by 1, with `function` in entry 5 of the table.
-fn trace_once(gpu: &Gpu, mesh: &AccelerationStructure, kernel: &[u8], function: Function, buffers: &[u64]) -> Found {
+/// Traces one ray up the z axis through `mesh`, which is moved up by 1, with the linked function in entry 5 of the table.
+fn trace_once(gpu: &Gpu, mesh: &AccelerationStructure, kernel: Function, buffers: &[u64]) -> Found {
     let instance = Instance { transform: translation([0.0, 0.0, 1.0]), user_id: 77, ..Instance::of(mesh) };
-    let structure = gpu.top_level(&[Instance { mask: 0, ..instance }, instance]);
+    // The ray passes through the first instance, so that the id of a hit is not zero.
+    let structure = gpu.top_level(&[Instance { mask: 1, ..instance }, instance]);
     let geometries =
         gpu.geometry_table(&[GeometryRecord { geometry_offset: 2, instance_offset: 3, ..Default::default() }]);
     let table = gpu.function_table(&[0, 0, 0, 0, 0, 1], buffers);
-    let kernel = Function::new(kernel, "main").link(function).structure(2, &structure).buffer(3, &table);
-    let ray = Ray { min_distance: 0.25, max_distance: 40.0, ..Ray::new([0.0; 3], [0.0, 0.0, 1.0]) };
+    let kernel = kernel.structure(2, &structure).buffer(3, &table);
+    let ray = Ray { mask: 2, min_distance: 0.25, max_distance: 40.0, ..Ray::new([0.0; 3], [0.0, 0.0, 1.0]) };
     world::trace(gpu, kernel.buffer(GEOMETRY_TABLE_BINDING, &geometries), &[ray], 1)[0]
+}
+
+fn linked<'a>(kernel: &'a [u8], function: &'a [u8]) -> Function<'a> {
+    Function::new(kernel, "main").link(Function::new(function, "main"))
 }
 
 const PAYLOAD: &str = "%payload = alloca [28 x i32], align 16\nstore [28 x i32] zeroinitializer, ptr %payload";
@@ -67,7 +73,12 @@ fn a_function_keeps_count_in_the_payload_and_can_end_the_search() {
     let kernel = payload_kernel();
     let function = counting_function();
     for (limit, calls) in [(100u32, LAYERS), (2, 2)] {
-        let found = trace_once(&gpu, &mesh, &kernel, Function::new(&function, "main").constant(0, limit), &[]);
+        let found = trace_once(
+            &gpu,
+            &mesh,
+            Function::new(&kernel, "main").link(Function::new(&function, "main").constant(0, limit)),
+            &[],
+        );
         assert_eq!([found.kind, found.extra[0]], [0, calls]);
     }
 }
@@ -91,7 +102,7 @@ fn a_callback_gets_a_copy_of_the_payload() {
         store("original", PRIMITIVE),
     );
     let function = counting_function();
-    let found = trace_once(&gpu, &layers(&gpu), &finish(kernel(), &body), Function::new(&function, "main"), &[]);
+    let found = trace_once(&gpu, &layers(&gpu), linked(&finish(kernel(), &body), &function), &[]);
     assert_eq!([found.primitive, found.extra[0]], [1000, 1000 + LAYERS]);
 }
 
@@ -136,9 +147,44 @@ fn a_function_gets_each_of_its_inputs() {
     let mesh = gpu.bottom_level(&[Geometry { primitives: Primitives::Boxes(boxes), is_opaque: true }]);
     let distances = gpu.buffer(&[3.5f32]);
     let buffers = [0, 0, 0, 0, 0, 0, 0, distances.address()];
-    let found = trace_once(&gpu, &mesh, &payload_kernel(), Function::new(&function, "main"), &buffers);
+    let found = trace_once(&gpu, &mesh, linked(&payload_kernel(), &function), &buffers);
     assert_eq!(found.extra.map(f32::from_bits)[..expected.len()], expected);
     assert_eq!((found.kind, found.distance), (world::BOX, 3.5));
+}
+
+/// Only the function's own metadata says which array has the texture.
+#[test]
+fn a_function_finds_a_texture_in_an_argument_buffer() {
+    let ty = "texture2d<float, write>";
+    let slot = format!(r#"!{{i32 0, !"air.texture", !"air.arg_type_name", !"{ty}"}}"#);
+    let member = format!(r#"i32 0, i32 8, i32 0, !"{ty}", !"canvas", !"air.indirect_argument", {slot}"#);
+    let layout = format!(r#"!"air.struct_type_info", !{{{member}}}, !"air.arg_type_size", i32 8"#);
+    let body = "%texture = load ptr addrspace(1), ptr addrspace(2) %arguments
+                %width = call i32 @air.get_width_texture_2d(ptr addrspace(1) %texture, i32 0)
+                store i32 %width, ptr addrspace(5) %payload
+                ret i1 true";
+    let function = with_payload(intersection_function("triangle"))
+        .argument(
+            "ptr addrspace(2)",
+            "Arguments",
+            "arguments",
+            &format!("{}, {layout}", at_buffer("indirect_buffer", 0)),
+        )
+        .globals(&declarations(body))
+        .body(body)
+        .assemble();
+
+    let Some(gpu) = Gpu::for_rays() else { return };
+    let images = [3, 7].map(|width| gpu.image(ImageShape::new(vk::Format::R32_SFLOAT, width, 1)));
+    let views = images.each_ref().map(|image| &image.view);
+    let arguments = gpu.buffer(&[1u64]);
+    let code = payload_kernel();
+    let kernel = linked(&code, &function).texture_array(
+        ResourceArray::WritableTextures,
+        vk::DescriptorType::STORAGE_IMAGE,
+        &views,
+    );
+    assert_eq!(trace_once(&gpu, &layers(&gpu), kernel, &[arguments.address()]).extra[0], 7);
 }
 
 /// Sets `%distance` to that of the first hit along z from `%start`, or to 50.

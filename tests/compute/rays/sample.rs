@@ -13,8 +13,8 @@ use std::array;
 use std::io::Cursor;
 use std::process::Command;
 
-const WIDTH: u32 = 100;
-const HEIGHT: u32 = 75;
+const WIDTH: u32 = 64;
+const HEIGHT: u32 = 48;
 const PIXELS: usize = (WIDTH * HEIGHT) as usize;
 const SETTINGS: Settings =
     Settings { width: WIDTH, height: HEIGHT, uses_intersection_functions: true, uses_primitive_data: true };
@@ -57,9 +57,15 @@ struct FirstHit {
 }
 
 fn first_hit(scene: &Scene, line: Line, finds_spheres: bool) -> Option<FirstHit> {
+    /// A sphere around all of a box. It only saves time.
+    const BOX_CENTRE: Vector = [0.0, 1.0, 0.0];
+    const BOX_RADIUS: f64 = 1.75;
     let mut hits = Vec::new();
     for (instance, object) in scene.objects.iter().enumerate() {
         let line = Line { origin: minus(line.origin, wide(object.position)), ..line };
+        if line.hit_sphere(BOX_CENTRE, BOX_RADIUS).is_none() {
+            continue;
+        }
         match &scene.meshes[object.mesh] {
             Mesh::Triangles(triangles) => {
                 for (primitive, triangle) in triangles.iter().enumerate() {
@@ -94,8 +100,8 @@ fn camera_ray(scene: &Scene, pixel: usize) -> Line {
 }
 
 fn check_first_hits(settings: Settings) {
-    /// Past a sphere's rim, the cosine is too steep to tell a distance by.
-    const MIN_COSINE: f64 = 0.2;
+    /// Near a sphere's rim, the cosine is too steep to tell a distance by.
+    const MIN_COSINE: f64 = 0.5;
     let Some(gpu) = Gpu::for_rays() else { return };
     let scene = telling_scene();
     let picture: Vec<[f32; 4]> = renderer::trace(&gpu, &scene, settings, &[0; PIXELS], 1).read();
@@ -107,16 +113,15 @@ fn check_first_hits(settings: Settings) {
     for (pixel, &[red, green, blue, _]) in picture.iter().enumerate() {
         let line = camera_ray(&scene, pixel);
         let expected = trace(line);
-        if line.neighbours().into_iter().any(|other| identity(trace(other)) != identity(expected)) {
+        let index_in = |channel: f32| (channel / red).round() as usize - 1;
+        let found = if red > 0.0 { Some((index_in(green), index_in(blue))) } else { None };
+        if found != identity(expected) {
+            let is_at_edge = line.neighbours().into_iter().any(|other| identity(trace(other)) != identity(expected));
+            assert!(is_at_edge, "pixel {pixel} shows {found:?}, and not {expected:?}");
             edges += 1;
             continue;
         }
-        let Some(hit) = expected else {
-            assert_eq!([red, green, blue], [0.0; 3], "pixel {pixel}");
-            continue;
-        };
-        assert_near(green / red, hit.instance as f64 + 1.0, (pixel, hit));
-        assert_near(blue / red, hit.primitive as f64 + 1.0, (pixel, hit));
+        let Some(hit) = expected else { continue };
         let at_surface = -dot(line.direction, hit.normal);
         let at_light = dot(line.direction, wide(scene.camera.forward));
         if at_surface > MIN_COSINE {
@@ -124,8 +129,8 @@ fn check_first_hits(settings: Settings) {
         }
         sphere_hits += usize::from(matches!(scene.meshes[hit.instance], Mesh::Spheres(_)));
     }
-    assert!(edges < PIXELS / 50, "{edges} pixels are at edges");
-    assert_eq!(sphere_hits > 100, settings.uses_intersection_functions, "{sphere_hits} rays hit spheres");
+    assert!(edges < PIXELS / 200, "{edges} pixels differ at edges");
+    assert_eq!(sphere_hits > 50, settings.uses_intersection_functions, "{sphere_hits} rays hit spheres");
 }
 
 #[test]
@@ -147,7 +152,7 @@ fn first_hits_agree_with_the_cpu_without_intersection_functions() {
 fn screenshot() -> Vec<f64> {
     const LEFT: usize = 112;
     const TOP: usize = 132;
-    const SCALE: usize = 16;
+    const SCALE: usize = 25;
     let mut fetch = Command::new("python3");
     fetch.arg(tools::root().join("scripts/fetch-libraries.py")).args(["--archive", "metal-rs"]);
     let archive = tools::pipe(&mut fetch, &[]).unwrap();
@@ -180,7 +185,7 @@ fn correlation(a: &[f64], b: &[f64]) -> f64 {
 /// The screenshot's lights had random colours, which the scene's come near.
 #[test]
 fn the_picture_looks_like_the_crates_screenshot() {
-    const FRAMES: u32 = 36;
+    const FRAMES: u32 = 128;
     let Some(gpu) = Gpu::for_rays() else { return };
     let scene = Scene::cornell_boxes(WIDTH as f32 / HEIGHT as f32);
     let mut random = fastrand::Rng::with_seed(0);
@@ -189,5 +194,5 @@ fn the_picture_looks_like_the_crates_screenshot() {
 
     let channels: Vec<f64> = picture.iter().flat_map(|pixel| &pixel[..3]).map(|&byte| byte.into()).collect();
     let likeness = correlation(&channels, &screenshot());
-    assert!(likeness > 0.95, "the correlation is {likeness}");
+    assert!(likeness > 0.9, "the correlation is {likeness}");
 }

@@ -1,4 +1,6 @@
 //! Where rays meet shapes, in doubles. This is the answer that the device is held to.
+//!
+//! The arithmetic is spelled out, since tests are built without inlining.
 
 use airlift_test_support::rays::{Point, Transform};
 use std::array;
@@ -6,19 +8,19 @@ use std::array;
 pub type Vector = [f64; 3];
 
 pub fn wide(point: Point) -> Vector {
-    point.map(f64::from)
+    [point[0].into(), point[1].into(), point[2].into()]
 }
 
 pub fn minus(a: Vector, b: Vector) -> Vector {
-    array::from_fn(|i| a[i] - b[i])
+    [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
 }
 
 pub fn dot(a: Vector, b: Vector) -> f64 {
-    (0..3).map(|i| a[i] * b[i]).sum()
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
 pub fn cross(a: Vector, b: Vector) -> Vector {
-    array::from_fn(|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3])
+    [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 }
 
 pub fn unit(a: Vector) -> Vector {
@@ -40,7 +42,8 @@ pub struct TriangleHit {
 
 impl Line {
     pub fn at(self, distance: f64) -> Vector {
-        array::from_fn(|i| self.origin[i] + distance * self.direction[i])
+        let [x, y, z] = self.origin;
+        [x + distance * self.direction[0], y + distance * self.direction[1], z + distance * self.direction[2]]
     }
 
     /// The line in the space that `transform` leads from, by Cramer's rule.
@@ -52,9 +55,9 @@ impl Line {
     }
 
     pub fn hit_triangle(self, corners: [Point; 3]) -> Option<TriangleHit> {
-        let [first, second, third] = corners.map(wide);
-        let along = minus(second, first);
-        let across = minus(third, first);
+        let first = wide(corners[0]);
+        let along = minus(wide(corners[1]), first);
+        let across = minus(wide(corners[2]), first);
         let normal = cross(along, across);
         let slope = dot(normal, self.direction);
         let distance = dot(normal, minus(first, self.origin)) / slope;

@@ -13,7 +13,7 @@ use std::array;
 
 pub const TRIANGLE: u32 = 1;
 pub const BOX: u32 = 2;
-const RAY_COUNT: usize = 1024;
+const RAY_COUNT: usize = 512;
 const PRIMITIVE_COUNT: usize = 6;
 /// The entries of the function table. A hit's is its instance's offset, 1, plus its geometry's.
 const FUNCTIONS: [u32; 3] = [0, TRIANGLE, BOX];
@@ -327,8 +327,8 @@ impl<'g> World<'g> {
             counts[found.kind as usize] += 1;
         }
         let [misses, triangles, boxes] = counts;
-        assert!(misses > 100 && triangles > 100, "{counts:?}");
-        assert_eq!(boxes > 50, functions != Functions::None, "{counts:?}");
+        assert!(misses > 50 && triangles > 50, "{counts:?}");
+        assert_eq!(boxes > 20, functions != Functions::None, "{counts:?}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! `VK_EXT_graphics_pipeline_library`.
 
-use super::{NUMBERED, TINT};
+use super::{NUMBERED, TINT, shading_functions};
 use crate::refusals::assert_refused;
 use crate::shaders::{
     GREEN, RED, TINTED, UPPER_HALF_SPIRV, UPPER_PATCH, assert_upper, red_and_green, show, target, upper_half,
@@ -92,6 +92,17 @@ impl<'g> Linker<'g> {
             pass.record(commands, || self.draw.record(gpu, commands));
         });
     }
+}
+
+#[test]
+fn a_library_keeps_its_linked_functions() {
+    let gpu = Gpu::new();
+    let target = target(&gpu);
+    let vertex = upper_half(["user(a)", "user(b)"]);
+    let [show, shade] = shading_functions();
+    let fragment = Function::new(&show, "show").link(Function::new(&shade, "shade"));
+    let Some(linker) = Linker::new(&gpu, Draw::new(Function::new(&vertex, "upper"), fragment, &target)) else { return };
+    linker.link_four(|pipeline| linker.assert_draws(pipeline, GREEN));
 }
 
 #[test]

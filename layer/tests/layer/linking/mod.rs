@@ -13,6 +13,22 @@ use airlift_test_support::{Air, Config, Draw, Function, Gpu, tools, vk};
 const TINT: [f32; 4] = [0.0, 0.5, 0.0, 1.0];
 const NUMBERED: [&str; 2] = ["user(locn0)", "user(locn1)"];
 
+/// `show`, which returns what the visible function `shade` makes of the varying `user(a)`, and a `shade` that swaps red
+/// and green.
+fn shading_functions() -> [Vec<u8>; 2] {
+    let show = Air::fragment("show")
+        .varying_in("user(a)", "float4", "color")
+        .color_out(0, "float4")
+        .globals("declare <4 x float> @shade.MTL_VISIBLE_FN_REF(<4 x float>)")
+        .body("%shaded = call <4 x float> @shade.MTL_VISIBLE_FN_REF(<4 x float> %color)\nret <4 x float> %shaded");
+    let shade = Air::new("visible", "shade")
+        .builtin("visible_input", "float4", "color")
+        .output("float4", "swapped", r#"!"air.visible_output""#)
+        .body("%swapped = shufflevector <4 x float> %color, <4 x float> poison, <4 x i32> <i32 1, i32 0, i32 2, i32 3>")
+        .body("ret <4 x float> %swapped");
+    [show.assemble(), shade.assemble()]
+}
+
 #[test]
 fn a_varying_is_found_by_its_name() {
     let gpu = Gpu::new();

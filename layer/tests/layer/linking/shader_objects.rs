@@ -1,6 +1,6 @@
 //! `VK_EXT_shader_object`.
 
-use super::{NUMBERED, TINT};
+use super::{NUMBERED, TINT, shading_functions};
 use crate::binds::begin_recording;
 use crate::shaders::{
     GREEN, RED, TINTED, UPPER_HALF_SPIRV, UPPER_PATCH, assert_upper, red_and_green, sampling, show, target, upper_half,
@@ -109,6 +109,23 @@ impl<'g> Scene<'g> {
         });
         &self.target
     }
+}
+
+#[test]
+fn a_shader_keeps_its_linked_functions() {
+    with_scene(|scene| {
+        let [show, shade] = shading_functions();
+        let linked =
+            scene.gpu.linked_functions(&Function::new(&show, "show").link(Function::new(&shade, "shade"))).unwrap();
+        let sets: Vec<_> = scene.bindings.set_layouts.iter().map(|set| **set).collect();
+        let info = vk::ShaderCreateInfoEXT { p_next: linked.as_ptr(), ..Default::default() };
+        let info = info.stage(Stages::FRAGMENT).code_type(vk::ShaderCodeTypeEXT::SPIRV).set_layouts(&sets);
+        let fragment = unsafe { scene.objects.create_shaders(&[info.code(&show).name(c"show")], None) }.unwrap()[0];
+        scene.shaders.push(fragment);
+        drop(linked);
+        let vertex = scene.one(Stages::VERTEX, &upper_half(["user(a)", "user(b)"]), c"upper");
+        assert_upper(scene.draw(&[(&BOTH, &[vertex, fragment])]), GREEN);
+    });
 }
 
 #[test]
