@@ -121,9 +121,11 @@ fn options_of_a_later_version_are_refused() {
     let write = |options: &serde_json::Value| std::fs::write(sandbox.path().join("options.json"), options.to_string());
     write(&options).unwrap();
     sandbox.succeed(&line);
-    options["version"] = json!(2);
-    write(&options).unwrap();
-    sandbox.succeed(&line);
-    write(&json!({"version": 3, "all": "else has changed"})).unwrap();
-    sandbox.assert_fails(&line, 1, "version 3");
+    for version in [2, 3] {
+        options["version"] = json!(version);
+        write(&options).unwrap();
+        sandbox.succeed(&line);
+    }
+    write(&json!({"version": 4, "all": "else has changed"})).unwrap();
+    sandbox.assert_fails(&line, 1, "version 4");
 }
