@@ -6,9 +6,14 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 library=$("$root/scripts/fetch-libraries.py" mlx)
 unset VK_ADD_LAYER_PATH VK_LAYER_PATH VK_INSTANCE_LAYERS XDG_DATA_HOME
-# Optimising twice would take minutes, and tests nothing of installing. A folder of its own keeps the real build whole.
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}/install-test
-export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off
+
+# With the examples, dependencies have the features that they had under `cargo test --workspace`, and are not built again.
+cd "$root"
+cargo build --quiet --workspace --locked --lib --bins --examples
+REAL_CARGO=$(command -v cargo)
+export REAL_CARGO CHECKOUT=$root REAL_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
+install -D tests/quick-cargo.sh "$work/quick/cargo"
+export PATH=$work/quick:$PATH CARGO_TARGET_DIR=$work/target
 cd "$work"
 
 # expect STATUS TEXT COMMAND...
@@ -35,7 +40,7 @@ mkdir unpacked home
 tar -xzf "$("$root/scripts/archive.sh" "$work/dist")" -C unpacked --strip-components=1
 at_home=(env HOME="$work/home" PATH=/usr/bin:/bin)
 "${at_home[@]}" unpacked/scripts/install.sh >/dev/null
-rm -r unpacked dist
+rm -r unpacked dist target
 cc "$root/examples/mlx_add.c" -Wall -Werror -I home/.local/include -lvulkan -o mlx_add
 c++ -fsyntax-only -Wall -Werror -xc++ home/.local/include/airlift.h
 expect 0 "$sums" "${at_home[@]}" VK_INSTANCE_LAYERS=VK_LAYER_AIRLIFT_metal_air ./mlx_add "$library"
@@ -50,11 +55,8 @@ expect 0 '"max_threads_per_threadgroup": 1024' \
 expect 1 "validation layer is above Airlift" "${at_home[@]}" VK_INSTANCE_LAYERS=$validation home/.local/bin/airlift doctor
 rm -r home
 
-# A clone of the last commit, into a prefix with a space that is then moved. A copy of the build saves
-# compiling the dependencies again.
+# A clone of the last commit, into a prefix with a space that is then moved.
 git clone --quiet "file://$root" clone
-mkdir clone/target
-cp -a "$CARGO_TARGET_DIR/release" clone/target || true
 CARGO_TARGET_DIR=$work/clone/target clone/scripts/install.sh --prefix "some prefix" >/dev/null
 rm -rf clone
 mv "some prefix" "moved prefix"
