@@ -143,6 +143,8 @@ pub struct Body {
     pub code: Code,
     /// Some of the [`Op::Offset`]s whose index stays within an array, each with that array's size in bytes.
     pub array_sizes: Vec<(Value, u64)>,
+    /// Some private arrays are a thread's share of a tensor, and belong in registers.
+    pub has_cooperative_tensors: bool,
     pub argument_buffers: ArgumentBuffers,
 }
 

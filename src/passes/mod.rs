@@ -22,6 +22,7 @@ mod lower_simd;
 mod lower_textures;
 mod lower_threads;
 mod merge_accesses;
+mod merge_matrices;
 mod narrow_integers;
 mod pack_halves;
 mod promote_arrays;
@@ -92,8 +93,9 @@ pub fn run(
     let has_matrices = lower_matrices::is_needed(runner.body());
     runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
     runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
-    if has_matrices || unroll_loops::has_small_loop(runner.body()) {
-        let purpose = if has_matrices { Purpose::Matrices } else { Purpose::Accesses };
+    let has_tiles = has_matrices || (runner.body().has_cooperative_tensors && !target.slow_compiler);
+    if has_tiles || unroll_loops::has_small_loop(runner.body()) {
+        let purpose = if has_tiles { Purpose::Matrices } else { Purpose::Accesses };
         runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, purpose))?;
         runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
         runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
@@ -104,6 +106,12 @@ pub fn run(
             break;
         }
         runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
+    }
+    if has_matrices && merge_matrices::is_needed(runner.body(), stage, launch, target) {
+        runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, Purpose::Products))?;
+        runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
+        runner.run(Pass::MergeMatrices, |b| merge_matrices::run(b, launch, target))?;
+        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
     }
     let compared_buffers = runner.try_run(Pass::ResolvePointers, |b| resolve_pointers::run(b, target.features))?;
     if share_arrays::is_needed(runner.body()) {

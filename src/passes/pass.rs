@@ -63,6 +63,8 @@ pub enum Pass {
     PackHalves,
     /// Turns small private arrays that are indexed at run time into variables.
     PromoteArrays,
+    /// Merges products of matrices of halves for the matrix units. It runs on GPUs that have some.
+    MergeMatrices,
 }
 
 impl Pass {
@@ -73,6 +75,7 @@ impl Pass {
         Pass::ForwardVariables,
         Pass::UnrollLoops,
         Pass::RemoveDeadCode,
+        Pass::MergeMatrices,
         Pass::ResolvePointers,
         Pass::ShareArrays,
         Pass::LowerTextures,
@@ -103,7 +106,7 @@ impl Pass {
     pub(crate) fn phase(self) -> Phase {
         match self {
             Pass::Import | Pass::PromoteMemory | Pass::ForwardVariables | Pass::RemoveDeadCode => Phase::Imported,
-            Pass::UnrollLoops => Phase::Imported,
+            Pass::UnrollLoops | Pass::MergeMatrices => Phase::Imported,
             Pass::LowerMatrices => Phase::PointersResolved,
             Pass::ResolvePointers
             | Pass::LowerTextures
@@ -145,6 +148,7 @@ impl Pass {
             Pass::LegalizeHalves => "legalize_halves",
             Pass::LegalizeIntegers => "legalize_integers",
             Pass::UnrollLoops => "unroll_loops",
+            Pass::MergeMatrices => "merge_matrices",
             Pass::LowerMatrices => "lower_matrices",
             Pass::MergeAccesses => "merge_accesses",
             Pass::PackHalves => "pack_halves",

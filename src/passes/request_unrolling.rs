@@ -9,10 +9,9 @@
 
 use crate::Target;
 use crate::fold::integer;
-use crate::ir::{Body, Loop, ObjectKind, Op, Stmt, Unrolling, Value, Variable, for_each_inst};
+use crate::ir::{Body, ObjectKind, Op, Stmt, Unrolling, Value, Variable, for_each_inst};
 
-/// A loop over 64 elements that tests at its top goes round once more.
-const MAX_TRIP_COUNT: usize = 65;
+const MAX_TRIP_COUNT: usize = 64;
 /// The operations in one loop, once it and the loops inside it are unrolled.
 const MAX_UNROLLED_SIZE: usize = 1 << 14;
 /// A loop's test or step is a few operations on its counter.
@@ -97,7 +96,7 @@ impl Planner<'_> {
                 Stmt::If(branch) => self.mark_loops(&mut branch.then) + self.mark_loops(&mut branch.otherwise),
                 Stmt::Loop(repeated) => {
                     let body_size = self.mark_loops(&mut repeated.body);
-                    match self.trip_count(self.test_of(repeated)) {
+                    match self.trip_count(repeated.repeat) {
                         Some(trips) if trips * body_size <= MAX_UNROLLED_SIZE => {
                             repeated.unrolling = Unrolling::Requested;
                             trips * body_size
@@ -108,20 +107,6 @@ impl Planner<'_> {
             };
         }
         size
-    }
-
-    /// What decides whether the loop goes on. One that tests at its top has its work in a branch, which sets a flag.
-    fn test_of(&self, repeated: &Loop) -> Value {
-        match &repeated.body[..] {
-            [.., Stmt::If(work), Stmt::Inst(flag)] if *flag == repeated.repeat && work.otherwise.is_empty() => {
-                if let Op::Get(_) = self.body[*flag].op {
-                    work.condition
-                } else {
-                    repeated.repeat
-                }
-            }
-            _ => repeated.repeat,
-        }
     }
 
     /// How often the loop with the condition `repeat` runs, if it is short and its counter indexes a private array.
@@ -195,32 +180,8 @@ mod tests {
     fn only_short_loops_over_private_arrays_are_marked() {
         let target = Target::default();
         assert!(is_marked(ObjectKind::Private { size: 1024 }, 64, &target));
-        assert!(!is_marked(ObjectKind::Private { size: 1024 }, 66, &target));
+        assert!(!is_marked(ObjectKind::Private { size: 1024 }, 65, &target));
         assert!(!is_marked(ObjectKind::Threadgroup { size: 1024 }, 64, &target));
-    }
-
-    #[test]
-    fn a_loop_that_tests_at_its_top_is_marked() {
-        let mut b = Builder::default();
-        let array = b.add_object("", ObjectKind::Private { size: 1024 });
-        let start = b.u32(0);
-        let counter = b.variable_from(start);
-        b.repeat(|b| {
-            let index = b.get(counter);
-            let goes_on = b.ult(index, 64);
-            let stop = b.bool(false);
-            let work = |b: &mut Builder| {
-                store_element(b, array, index, index);
-                let next = b.add(index, 1);
-                b.set(counter, next);
-                smallvec::smallvec![b.bool(true)]
-            };
-            b.if_else(goes_on, work, &[stop])[0]
-        });
-
-        run(&mut b, &Target::default());
-        let Some(Stmt::Loop(repeated)) = b.code.last() else { panic!("no loop in:\n{}", *b) };
-        assert!(repeated.unrolling == Unrolling::Requested);
     }
 
     #[test]

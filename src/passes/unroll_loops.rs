@@ -9,6 +9,7 @@
 
 use crate::error::Result;
 use crate::fold::integer;
+use crate::ir::matrix::HalfTerm;
 use crate::ir::{
     Binary, Body, Builder, Cast, Code, Compare, If, Inst, Loop, ObjectKind, Op, Stmt, Type, Value, Variable,
     for_each_inst,
@@ -16,20 +17,28 @@ use crate::ir::{
 use crate::limits;
 use rustc_hash::FxHashMap;
 
-const MAX_TRIP_COUNT: usize = 64;
+/// A loop over 64 elements that tests at its top goes round once more.
+const MAX_TRIP_COUNT: usize = 65;
 /// The operations that unrolling may go through in one function. Later loops stay as they are.
 const MAX_WORK: usize = 1 << 16;
 
 /// The operations that a loop may become for [`Purpose::Accesses`].
 const MAX_SMALL_SIZE: usize = 320;
+/// The inner dimension that a loop may cover for [`Purpose::Products`] is 8 times this. All its factors are live at once.
+const MAX_PRODUCT_STEPS: usize = 4;
+/// The elements that a lane has of the smallest result that can be merged.
+const MERGED_ELEMENTS: usize = 8;
 
 /// What decides which loops are unrolled.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    /// Those for [`Self::Accesses`], and all that index private arrays or vectors.
+    /// Those for [`Self::Accesses`], and all that index private arrays or vectors. It suits cooperative tensors too.
     Matrices,
     /// Only small ones of straight-line code, whatever memory they index. Others are left to the driver.
     Accesses,
+    /// Only those that step through the inner dimension of a product of halves, so that the steps can be
+    /// [merged](super::merge_matrices).
+    Products,
 }
 
 /// Whether any loop may be one for [`Purpose::Accesses`].
@@ -59,8 +68,19 @@ fn is_small(body: &Body, repeated: &Loop) -> bool {
     test.args.iter().any(|&arg| body.as_constant(arg).is_some()) && repeated.body.iter().all(is_plain)
 }
 
+/// Whether each round is straight-line code that adds to a large enough product of halves.
+fn steps_a_product(body: &Body, repeated: &Loop) -> bool {
+    let mut elements = 0usize;
+    for stmt in &repeated.body {
+        let &Stmt::Inst(value) = stmt else { return false };
+        elements += usize::from(HalfTerm::of(body, value).is_some());
+    }
+    elements > 0 && elements.is_multiple_of(MERGED_ELEMENTS)
+}
+
 pub fn run(b: &mut Builder, purpose: Purpose) -> Result<()> {
     let mut unroller = Unroller {
+        purpose,
         is_index: find_indexing_variables(b, Purpose::Accesses),
         is_private_index: if purpose == Purpose::Matrices { find_indexing_variables(b, purpose) } else { Vec::new() },
         constants: vec![None; b.variables.len()],
@@ -139,6 +159,7 @@ fn build_known(b: &mut Builder, ty: Type, bits: u64) -> Value {
 }
 
 struct Unroller {
+    purpose: Purpose,
     /// For each variable, whether it indexes any memory.
     is_index: Vec<bool>,
     /// The same for private arrays and vectors. It is empty unless the purpose is [`Purpose::Matrices`].
@@ -242,15 +263,9 @@ impl Unroller {
 
     /// How often the loop runs from here, if it is to be unrolled.
     fn trip_count(&mut self, body: &Body, repeated: &Loop) -> Option<usize> {
-        let max_size = if self.steps_an_index(body, repeated, &self.is_private_index) {
-            self.work_left
-        } else if self.steps_an_index(body, repeated, &self.is_index) && is_small(body, repeated) {
-            self.work_left.min(MAX_SMALL_SIZE)
-        } else {
-            return None;
-        };
         let mut size = 0;
         for_each_inst(&repeated.body, &mut |_| size += 1);
+        let max_size = self.max_size(body, repeated, size)?.min(self.work_left);
         let mut trial = Trial { body, unroller: self, values: FxHashMap::default(), variables: FxHashMap::default() };
         let max_trips = MAX_TRIP_COUNT.min(max_size / size);
         let mut trips = 0;
@@ -263,9 +278,25 @@ impl Unroller {
         if repeats == Some(false) { Some(trips) } else { None }
     }
 
+    /// The operations that a loop of `size` may become, if it serves the purpose.
+    fn max_size(&self, body: &Body, repeated: &Loop, size: usize) -> Option<usize> {
+        if self.purpose == Purpose::Products {
+            return steps_a_product(body, repeated).then_some(size * MAX_PRODUCT_STEPS);
+        }
+        if self.steps_an_index(body, repeated, &self.is_private_index) {
+            return Some(MAX_WORK);
+        }
+        (self.steps_an_index(body, repeated, &self.is_index) && is_small(body, repeated)).then_some(MAX_SMALL_SIZE)
+    }
+
     /// Whether the loop sets a variable that starts as a constant, and is among those that `is_index` marks.
     fn steps_an_index(&self, body: &Body, repeated: &Loop, is_index: &[bool]) -> bool {
-        repeated.body.iter().any(|stmt| {
+        // A loop that tests at its top has its work, and its step, in a branch.
+        let work = match &repeated.body[..] {
+            [.., Stmt::If(branch), Stmt::Inst(flag)] if *flag == repeated.repeat => &branch.then[..],
+            _ => &[],
+        };
+        repeated.body.iter().chain(work).any(|stmt| {
             let &Stmt::Inst(value) = stmt else { return false };
             let Op::Set(variable) = body[value].op else { return false };
             is_index.get(variable.index()) == Some(&true) && self.constants[variable.index()].is_some()
@@ -285,20 +316,40 @@ struct Trial<'a> {
 impl Trial<'_> {
     /// Whether the loop repeats after one more round, if that is known.
     fn run_round(&mut self, repeated: &Loop) -> Option<bool> {
-        for stmt in &repeated.body {
-            if let &Stmt::Inst(value) = stmt {
-                let bits = self.execute(&self.body[value]);
-                self.values.insert(value, bits);
-                continue;
-            }
-            for_each_inst(std::slice::from_ref(stmt), &mut |value| {
-                self.values.insert(value, None);
-                if let Op::Set(variable) = self.body[value].op {
-                    self.variables.insert(variable, None);
-                }
-            });
-        }
+        self.run_code(&repeated.body);
         Some(self.bits(repeated.repeat)? != 0)
+    }
+
+    fn run_code(&mut self, code: &[Stmt]) {
+        for stmt in code {
+            match stmt {
+                &Stmt::Inst(value) => {
+                    let bits = self.execute(&self.body[value]);
+                    self.values.insert(value, bits);
+                }
+                Stmt::If(branch) => match self.bits(branch.condition) {
+                    Some(0) => self.run_side(&branch.otherwise, &branch.then),
+                    Some(_) => self.run_side(&branch.then, &branch.otherwise),
+                    None => self.forget(stmt),
+                },
+                Stmt::Loop(_) => self.forget(stmt),
+            }
+        }
+    }
+
+    fn run_side(&mut self, taken: &[Stmt], skipped: &[Stmt]) {
+        for_each_inst(skipped, &mut |value| _ = self.values.insert(value, None));
+        self.run_code(taken);
+    }
+
+    /// Nothing is known of what `stmt` computes or sets.
+    fn forget(&mut self, stmt: &Stmt) {
+        for_each_inst(std::slice::from_ref(stmt), &mut |value| {
+            self.values.insert(value, None);
+            if let Op::Set(variable) = self.body[value].op {
+                self.variables.insert(variable, None);
+            }
+        });
     }
 
     fn bits(&self, value: Value) -> Option<u64> {
@@ -357,6 +408,35 @@ mod tests {
             b.ne(next, end)
         });
 
+        assert_eq!(stored_offsets(b), [0, 4, 8]);
+    }
+
+    #[test]
+    fn a_loop_can_test_at_its_top() {
+        let mut b = Builder::default();
+        let array = b.allocate(ObjectKind::Private { size: 12 });
+        let input = divergent(&mut b);
+        let start = b.u32(0);
+        let counter = b.variable_from(start);
+        b.repeat(|b| {
+            let index = b.get(counter);
+            let goes_on = b.ult(index, 3);
+            let stop = b.bool(false);
+            let work = |b: &mut Builder| {
+                let element = b.offset(array, index, 4);
+                b.store(element, input);
+                let next = b.add(index, 1);
+                b.set(counter, next);
+                smallvec::smallvec![b.bool(true)]
+            };
+            b.if_else(goes_on, work, &[stop])[0]
+        });
+
+        assert_eq!(stored_offsets(b), [0, 4, 8]);
+    }
+
+    /// Where the code stores, once it is unrolled.
+    fn stored_offsets(mut b: Builder) -> Vec<u64> {
         run(&mut b, Purpose::Matrices).unwrap();
         let mut offsets = Vec::new();
         for_each_inst(&b.code, &mut |value| {
@@ -364,6 +444,6 @@ mod tests {
                 offsets.push(b.constant_address(b[value].args[0]).unwrap().1);
             }
         });
-        assert_eq!(offsets, [0, 4, 8]);
+        offsets
     }
 }

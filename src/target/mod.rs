@@ -254,7 +254,7 @@ pub struct Target {
     /// The locations that varyings may take. More varyings than that are packed into them.
     #[serde(default = "usual_varying_locations", skip_serializing_if = "is_usual_varying_locations")]
     pub varying_locations: u32,
-    /// The cooperative matrices that tensor operations may use. With none, those are done in plain arithmetic.
+    /// The cooperative matrices that products may use. With none, those are done in plain arithmetic.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub matrix_shapes: Vec<MatrixShape>,
 }

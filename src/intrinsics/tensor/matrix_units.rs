@@ -17,8 +17,6 @@ use crate::{MatrixInput, MatrixShape, Target};
 
 /// Each would take registers of its own.
 const MAX_ACCUMULATORS: u64 = 64;
-/// On a device that allows fewer, an invocation may run several threads in turn, and they would share accumulators.
-const MIN_WORKGROUP_INVOCATIONS: u32 = 1024;
 
 /// The threadgroup memory that a function's products have taken for themselves.
 #[derive(Default)]
@@ -121,25 +119,18 @@ fn usable_shapes(target: &Target, inputs: [Element; 2], layout: Layout) -> impl 
         [Element::Char, Element::Char] => Some(MatrixInput::Char),
         _ => None,
     };
-    // A subgroup has to be one SIMD-group, and scratch can only be shared out if the threadgroup's size is known.
-    let is_possible = target.subgroup_size <= target.simd_width
-        && target.max_workgroup_invocations >= MIN_WORKGROUP_INVOCATIONS
-        && layout.group_count() > 1;
-    target.matrix_shapes.iter().copied().filter(move |shape| {
+    // An operation on one SIMD-group does not say how many more there are, which would each need scratch.
+    let input = input.filter(|_| layout.group_count() > 1);
+    input.into_iter().flat_map(|input| target.usable_matrix_shapes(input)).filter(|shape| {
         let sides = [shape.rows, shape.columns, shape.depth].map(u32::from);
-        let suits_lanes = sides.iter().all(|side| side.is_power_of_two() && *side >= LANE_COLUMNS);
-        is_possible && Some(shape.input) == input && suits_lanes && shape.input.is_usable(target.features)
+        sides.iter().all(|side| side.is_power_of_two() && *side >= LANE_COLUMNS)
     })
-}
-
-fn volume(shape: &MatrixShape) -> u64 {
-    tile_size(*shape).area() * u64::from(shape.depth)
 }
 
 impl MatrixUnits {
     /// `layout`, or another for the same matrix whose blocks are whole tiles.
     pub fn best_layout(target: &Target, inputs: [Element; 2], layout: Layout) -> Layout {
-        let shape = usable_shapes(target, inputs, layout).max_by_key(volume);
+        let shape = usable_shapes(target, inputs, layout).max_by_key(|shape| shape.volume());
         shape.and_then(|shape| layout.in_multiples_of(tile_size(shape)).ok()).unwrap_or(layout)
     }
 
@@ -149,7 +140,7 @@ impl MatrixUnits {
             let tile = tile_size(*shape);
             layout.block.is_multiple_of(tile) && layout.block.divided_by(tile).area() <= MAX_ACCUMULATORS
         };
-        let shape = usable_shapes(context.target, inputs, layout).filter(fits).max_by_key(volume)?;
+        let shape = usable_shapes(context.target, inputs, layout).filter(fits).max_by_key(|shape| shape.volume())?;
         let [input, _] = inputs;
         let Size { rows, columns } = tile_size(shape);
         let mut take = |element: Element, length: u32| {

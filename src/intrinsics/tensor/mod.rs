@@ -76,6 +76,7 @@ pub fn expand_operation(b: &mut Builder, call: &Call, name: &str, context: &mut 
     }
     // One call can become thousands of operations.
     limits::INSTRUCTIONS.check(b.insts.len())?;
+    b.has_cooperative_tensors = true;
     b.exactly(|b| {
         if let Some(function) = name.strip_prefix("matmul2d_op_cooperative_tensor_") {
             matmul::expand_tensor_function(b, call, function, context)
