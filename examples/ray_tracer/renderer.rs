@@ -131,10 +131,11 @@ pub fn trace<'g>(gpu: &'g Gpu, scene: &Scene, settings: Settings, seeds: &[u32],
     mean
 }
 
-/// `traced` as the library's own two functions show it: tone-mapped, and with the top row first.
+/// `traced` as the library's own two functions show it: tone-mapped, and with the top row first. The sample draws them
+/// to a linear layer, which the screen shows as sRGB.
 pub fn present(gpu: &Gpu, traced: &Image) -> Vec<[u8; 4]> {
     let library = libraries::library_with("metal-rs", KERNEL);
-    let picture = gpu.image(ImageShape { format: vk::Format::R8G8B8A8_UNORM, ..traced.shape });
+    let picture = gpu.image(ImageShape { format: vk::Format::R8G8B8A8_SRGB, ..traced.shape });
     let fragment = Function::new(library, "copyFragment").texture(0, traced);
     gpu.draw(&Draw { vertices: 0..6, ..Draw::new(Function::new(library, "copyVertex"), fragment, &picture) });
     picture.read()

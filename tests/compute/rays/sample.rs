@@ -193,6 +193,10 @@ fn the_picture_looks_like_the_crates_screenshot() {
     let picture = renderer::present(&gpu, &renderer::trace(&gpu, &scene, SETTINGS, &seeds, FRAMES));
 
     let channels: Vec<f64> = picture.iter().flat_map(|pixel| &pixel[..3]).map(|&byte| byte.into()).collect();
-    let likeness = correlation(&channels, &screenshot());
+    let wanted = screenshot();
+    let likeness = correlation(&channels, &wanted);
     assert!(likeness > 0.9, "the correlation is {likeness}");
+    // A correlation says nothing of brightness.
+    let brightness = channels.iter().sum::<f64>() / wanted.iter().sum::<f64>();
+    assert!((0.7..1.4).contains(&brightness), "it is {brightness} times as bright");
 }
