@@ -6,7 +6,7 @@
 use airlift::{StageTargets, Target};
 use anyhow::{Context, Result};
 use ash::vk;
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::mem::transmute;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -16,6 +16,11 @@ type GetTarget = unsafe extern "system" fn(vk::Device, vk::ShaderStageFlags, *mu
 
 /// Far more bytes than a target's JSON has.
 const MAX_TARGET_SIZE: u32 = 1 << 16;
+
+/// The layer enables mesh shaders and ray queries only for an application that enables these. From Vulkan 1.2 on, they
+/// depend on no others.
+const APPLICATION_EXTENSIONS: [&CStr; 3] =
+    [vk::EXT_MESH_SHADER_NAME, vk::KHR_ACCELERATION_STRUCTURE_NAME, vk::KHR_DEFERRED_HOST_OPERATIONS_NAME];
 
 /// An instance with some layers on.
 pub struct Probe {
@@ -121,11 +126,7 @@ impl Probe {
         physical_device: vk::PhysicalDevice,
         body: impl FnOnce(&ash::Device) -> Result<T>,
     ) -> Result<T> {
-        // The layer enables mesh shaders only for an application that enables their extension.
-        let mut extensions = Vec::new();
-        if self.has_mesh_shaders(physical_device)? {
-            extensions.push(vk::EXT_MESH_SHADER_NAME.as_ptr());
-        }
+        let extensions = self.application_extensions(physical_device)?;
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
         let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
         // SAFETY: the create-info borrows all that it points to, and every device has a queue in its first family.
@@ -136,13 +137,15 @@ impl Probe {
         result
     }
 
-    /// Whether `VK_EXT_mesh_shader` can be enabled with no other extension.
-    fn has_mesh_shaders(&self, physical_device: vk::PhysicalDevice) -> Result<bool> {
+    /// Those of [`APPLICATION_EXTENSIONS`] that the device has.
+    fn application_extensions(&self, physical_device: vk::PhysicalDevice) -> Result<Vec<*const c_char>> {
+        if self.properties(physical_device).api_version < vk::API_VERSION_1_2 {
+            return Ok(Vec::new());
+        }
         // SAFETY: the handle is one of this instance's.
-        let extensions = unsafe { self.instance.enumerate_device_extension_properties(physical_device) }?;
-        let is_offered =
-            extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(vk::EXT_MESH_SHADER_NAME));
-        Ok(is_offered && self.properties(physical_device).api_version >= vk::API_VERSION_1_2)
+        let offered = unsafe { self.instance.enumerate_device_extension_properties(physical_device) }?;
+        let is_offered = |name: &&CStr| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(*name));
+        Ok(APPLICATION_EXTENSIONS.into_iter().filter(is_offered).map(CStr::as_ptr).collect())
     }
 }
 

@@ -44,6 +44,8 @@ const DIRECT: &[(&str, &[Feature])] = &[
     ("tessellation", &[Tessellation]),
     ("interpolants", &[SampleRateShading]),
     ("post-depth coverage", &[PostDepthCoverage]),
+    ("ray tracing", &[RayQuery]),
+    ("products on matrix units", &[CooperativeMatrix, MemoryModel, MemoryModelDeviceScope]),
     ("mesh and object functions", &[MeshShader, TaskShader]),
 ];
 
