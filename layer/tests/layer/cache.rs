@@ -78,7 +78,8 @@ fn sixteen_threads_create_and_destroy_100_000_times_in_flat_memory() {
     let churn = |thread: u32, rounds: u32| {
         let store = Store::new(&gpu);
         for round in 0..rounds {
-            let value = (round * 7 + thread) % 512;
+            // Most rounds repeat the one before, since translating takes longer than all else.
+            let value = (round / 8 * 7 + thread * 32) % 512;
             let pipeline =
                 gpu.compute_pipeline(store.stage(&STORE, "store", value).info(), *store.bindings.layout).unwrap();
             if round % 625 == 0 {
