@@ -27,9 +27,13 @@ const SOURCE_MARKERS: &[&str] = &[
     "[[stage_in]]",
 ];
 
-const UNIVERSAL_BINARY_MAGIC: &[u8] = b"\xCA\xFE\xBA\xBE";
-/// Zip and gzip.
-const ARCHIVE_MAGICS: &[&[u8]] = &[b"PK\x03\x04", b"\x1F\x8B"];
+/// Each with offsets of 32 and of 64 bits.
+const UNIVERSAL_BINARY_MAGICS: &[&[u8]] = &[b"\xCA\xFE\xBA\xBE", b"\xCA\xFE\xBA\xBF"];
+const MACH_O_MAGICS: &[&[u8]] = &[b"\xCE\xFA\xED\xFE", b"\xCF\xFA\xED\xFE"];
+/// Zip, gzip, and a static library.
+const ARCHIVE_MAGICS: &[&[u8]] = &[b"PK\x03\x04", b"\x1F\x8B", b"!<arch>\n"];
+const TAR_MAGIC: &[u8] = b"ustar";
+const TAR_MAGIC_OFFSET: usize = 257;
 const GIT_LFS_MAGIC: &[u8] = b"version https://git-lfs";
 
 /// What a run of bytes holds.
@@ -109,12 +113,16 @@ fn is_metal_source(bytes: &[u8]) -> bool {
 }
 
 fn describe_other(bytes: &[u8]) -> &'static str {
+    let starts_with_any = |magics: &[&[u8]]| magics.iter().any(|magic| bytes.starts_with(magic));
+    let is_tar = bytes.get(TAR_MAGIC_OFFSET..).is_some_and(|rest| rest.starts_with(TAR_MAGIC));
     if bytes.is_empty() {
         "an empty file"
-    } else if bytes.starts_with(UNIVERSAL_BINARY_MAGIC) {
-        "a universal binary, from which `xcrun metal-lipo` extracts a library"
-    } else if ARCHIVE_MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
-        "a compressed archive, which must be unpacked first"
+    } else if starts_with_any(UNIVERSAL_BINARY_MAGICS) {
+        "a universal binary, whose libraries `airlift audit` finds and `airlift extract` writes out"
+    } else if starts_with_any(MACH_O_MAGICS) {
+        "a Mach-O file, whose libraries `airlift audit` finds and `airlift extract` writes out"
+    } else if starts_with_any(ARCHIVE_MAGICS) || is_tar {
+        "an archive, whose libraries `airlift audit` finds and `airlift extract` writes out"
     } else if bytes.starts_with(GIT_LFS_MAGIC) {
         "a Git LFS pointer, which `git lfs pull` replaces"
     } else {

@@ -70,7 +70,7 @@ fn the_dump_folder_gets_a_script_that_repeats_the_failure_whatever_the_name() {
     let dump = format!("dumps/{}", sandbox.names_in("dumps").concat());
     let search = format!("{}:{}", Path::new(AIRLIFT).parent().unwrap().display(), std::env::var("PATH").unwrap());
     let repeated = Outcome::of(
-        Command::new("sh").arg(format!("{dump}/repeat.sh")).current_dir(sandbox.path()).env("PATH", search),
+        Command::new(sandbox.path().join(&dump).join("repeat.sh")).current_dir(sandbox.path()).env("PATH", search),
     );
     assert_eq!(repeated.stderr, format!("{}\n", refusal.message.replacen("Airlift", "airlift", 1)));
     assert_eq!(sandbox.names_in(&dump), ["error.txt", "function.air", "options.json", "repeat.sh"]);

@@ -8,6 +8,7 @@ mod layout;
 mod linking;
 mod one;
 mod sdl;
+mod search;
 mod tessellation;
 mod wrap;
 

@@ -1,8 +1,9 @@
 //! `list`, `reflect`, and `translate` of one function.
 
-use crate::{Sandbox, storing, untranslatable};
-use airlift_test_support::{Air, libraries};
+use crate::{AIRLIFT, Outcome, Sandbox, storing, untranslatable};
+use airlift_test_support::{Air, libraries, tools};
 use serde_json::{Value, json};
+use std::process::Command;
 
 fn window() -> Sandbox {
     Sandbox::with(&[("window.metallib", libraries::library_with("metal-rs", "clear_rect_vertex"))])
@@ -98,7 +99,9 @@ fn refused_input_gives_1_and_leaves_the_output_alone() {
 #[test]
 fn wrong_usage_gives_2() {
     let sandbox = Sandbox::with(&[]);
-    for line in ["", "frobnicate", "run", "reflect x", "translate x -o y", "translate x --all --entry k -o y"] {
+    for line in
+        ["", "frobnicate", "run", "audit", "extract x", "translate x --all -o -", "translate x --all --entry k -o y"]
+    {
         sandbox.assert_fails(line, 2, "");
     }
     for flag in [
@@ -121,4 +124,60 @@ fn output_may_be_a_pipe_or_a_link() {
     std::os::unix::fs::symlink("real", sandbox.path().join("link")).unwrap();
     sandbox.succeed("translate k.air --entry k -o link");
     assert!(sandbox.spirv("real").contains("GLCompute"));
+}
+
+#[test]
+fn a_dash_is_stdout() {
+    let sandbox = Sandbox::with(&[("k.air", &storing("k", "add i32 1, 2").assemble())]);
+    for command in ["translate", "wrap"] {
+        sandbox.succeed(&format!("{command} k.air -o k.spv"));
+        let piped =
+            tools::pipe(Command::new(AIRLIFT).current_dir(sandbox.path()).args([command, "k.air", "-o", "-"]), b"");
+        assert_eq!(piped.unwrap(), sandbox.read("k.spv"));
+    }
+    assert_eq!(sandbox.names_in("."), ["k.air", "k.spv"]);
+}
+
+#[test]
+fn only_a_library_of_several_functions_needs_an_entry() {
+    let visible = Air::new("visible", "shade").body("ret void").assemble();
+    let sandbox = Sandbox::with(&[("k.air", &storing("k", "add i32 1, 2").assemble()), ("visible.air", &visible)]);
+    assert_eq!(sandbox.reflect("k.air")["name"], "k");
+    sandbox.succeed("wrap k.air --as main -o k.spv");
+    assert_eq!(sandbox.reflect("k.spv --entry main")["name"], "k");
+    sandbox.assert_fails("reflect visible.air", 1, "no function that is a stage");
+    for line in ["reflect window.metallib", "translate window.metallib -o x", "wrap window.metallib --as main -o x"] {
+        window().assert_fails(line, 2, "has 4 functions; choose one, as in '--entry triangle_vertex'");
+    }
+}
+
+#[test]
+fn a_name_is_taken_as_it_is_and_as_it_is_listed() {
+    let name = "it's a \"naïve\"\n\\ name";
+    let code = storing(r"it's a \22naïve\22\0A\5C name", "add i32 1, 2").assemble();
+    let sandbox = Sandbox::with(&[("k.air", &code)]);
+    let json: Value = serde_json::from_str(&sandbox.succeed("list k.air --json")).unwrap();
+    assert_eq!(json, json!({"version": 1, "functions": [{"name": name, "stage": "kernel"}]}));
+
+    let listed = r#"it\'s a \"naïve\"\n\\ name"#;
+    assert_eq!(sandbox.succeed("list k.air"), format!("kernel       {listed}\n"));
+    for entry in [name, listed] {
+        let arguments = ["reflect", "k.air", "--entry", entry];
+        let outcome = Outcome::of(Command::new(AIRLIFT).current_dir(sandbox.path()).args(arguments));
+        assert_eq!(serde_json::from_str::<Value>(&outcome.stdout).unwrap()["name"], name);
+    }
+}
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let script = Sandbox::with(&[]).succeed("completions bash");
+    let complete = |words: &str| {
+        let request = format!(
+            "COMP_WORDS=(airlift {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+             _airlift airlift ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[@]}}"
+        );
+        tools::pipe(&mut Command::new("bash"), (script.clone() + &request).as_bytes()).unwrap()
+    };
+    assert_eq!(complete("au"), b"audit\n");
+    assert_eq!(complete("translate --threadg"), b"--threadgroup\n");
 }

@@ -74,7 +74,6 @@ fn a_failure_leaves_the_output_alone() {
         ("--entry kernel --constant m=1", 1, "it declares"),
         ("--threadgroup 64,32", 1, "1024 threads"),
         ("--constant 0x10001=0", 1, "1024 threads"),
-        ("--as main", 2, "--entry"),
         ("--entry kernel --as=", 2, "--as"),
         ("--place buffer0=0.0:uniform_buffer", 2, "no type"),
     ] {

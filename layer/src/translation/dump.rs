@@ -4,6 +4,7 @@
 
 use airlift::{Error, Function, Options};
 use serde::Serialize;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -36,10 +37,19 @@ pub fn write(dump_folder: &Path, function: Function, options: &Options, error: &
         fs::write(partial.path().join("function.air"), function.bitcode())?;
         fs::write(partial.path().join("options.json"), options)?;
         fs::write(partial.path().join("error.txt"), format!("{error}\n"))?;
-        fs::write(partial.path().join(SCRIPT_NAME), script)?;
+        write_executable(&partial.path().join(SCRIPT_NAME), &script)?;
         fs::rename(partial.path(), &folder)?;
     }
     Ok(folder.join(SCRIPT_NAME))
+}
+
+fn write_executable(path: &Path, text: &str) -> io::Result<()> {
+    let mut options = fs::File::options();
+    options.write(true).create_new(true);
+    // The umask takes from this, as for a linker's output.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777);
+    options.open(path)?.write_all(text.as_bytes())
 }
 
 fn script(function: Function) -> io::Result<String> {

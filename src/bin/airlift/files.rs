@@ -1,18 +1,18 @@
 //! Reading libraries within the size limit, naming output files safely, and writing them whole or not at all.
 
-use airlift::{Library, Options, limits};
-use anyhow::{Context, Result, ensure};
+use crate::search;
+use airlift::{ErrorKind, Library, Options, limits};
+use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
-use std::fs::{self, File, Permissions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
+use tempfile::NamedTempFile;
 
 /// The newest form of a file of options. Version 1 does not state its number, version 2 adds `layout`, and
 /// version 3 `linked_functions`.
 const MAX_OPTIONS_VERSION: u64 = 3;
-/// What a shell's `>` asks for, before the umask. A temporary file would be private to its owner.
-const NEW_FILE_MODE: u32 = 0o666;
+const SEARCH_ADVICE: &str = "`airlift audit` finds the libraries in it, and `airlift extract` writes them out";
 /// The bytes in a file's name that Linux's file systems allow.
 const MAX_NAME_LENGTH: usize = 255;
 /// The hexadecimal digits of the hash that ends a name which had to be cut.
@@ -25,6 +25,7 @@ pub fn open_library(path: &Path) -> Result<Library<Vec<u8>>> {
 }
 
 fn read_library(path: &Path) -> Result<Library<Vec<u8>>> {
+    ensure!(!path.is_dir(), "this is a directory; {SEARCH_ADVICE}");
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     limits::LIBRARY_SIZE.check(size)?;
@@ -32,7 +33,12 @@ fn read_library(path: &Path) -> Result<Library<Vec<u8>>> {
     bytes.try_reserve_exact(size as usize)?;
     // A pipe or a device states no size, so the reading is bounded too.
     file.take(limits::LIBRARY_SIZE.most + 1).read_to_end(&mut bytes)?;
-    Ok(Library::open(bytes)?)
+    match Library::open(bytes) {
+        Err(error) if error.kind() == ErrorKind::NotAir && search::is_source_name(&path.to_string_lossy()) => {
+            bail!("this is C source text; {SEARCH_ADVICE}")
+        }
+        opened => Ok(opened?),
+    }
 }
 
 pub fn read_options(path: &Path) -> Result<Options> {
@@ -47,13 +53,25 @@ pub fn read_options(path: &Path) -> Result<Options> {
     Ok(serde_json::from_value(json)?)
 }
 
-/// Whether something other than a file is at `path`.
+/// Whether an output is `-`.
+pub fn is_stdout(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// Whether `path` stands for something other than a file.
 pub fn is_stream(path: &Path) -> bool {
-    path.metadata().is_ok_and(|existing| !existing.is_file())
+    is_stdout(path) || path.metadata().is_ok_and(|existing| !existing.is_file())
 }
 
 /// Writes to a path that the user named, following links as a shell's `>` would.
 pub fn write_output(path: &Path, bytes: &[u8]) -> Result<()> {
+    if is_stdout(path) {
+        let mut stdout = io::stdout().lock();
+        let is_printable = !stdout.is_terminal() || !bytes.contains(&0);
+        ensure!(is_printable, "SPIR-V is not written to a terminal; redirect it, or name a file");
+        stdout.write_all(bytes)?;
+        return Ok(stdout.flush()?);
+    }
     if is_stream(path) {
         // A device or a pipe must not be replaced.
         return fs::write(path, bytes).with_context(|| format!("cannot write {path:?}"));
@@ -69,11 +87,22 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 fn write_and_rename(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(NEW_FILE_MODE)).tempfile_in(folder)?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
+    write_temporary(path, bytes)?.persist(path)?;
     Ok(())
+}
+
+/// Makes `path` a file that holds `bytes`, in one step. It fails if anything is there.
+pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    write_temporary(path, bytes)?.persist_noclobber(path)?;
+    Ok(())
+}
+
+/// A file beside `path`, with the permissions of any new file. The crate's own would be private to its owner.
+fn write_temporary(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
+    let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+    file.write_all(bytes)?;
+    Ok(file)
 }
 
 /// The file for a function: one path component, which no other name maps to. `extension` starts with its dot.

@@ -1,6 +1,6 @@
 //! The flags that link visible and intersection functions, and the list that they come to.
 
-use crate::files;
+use crate::{entry, files};
 use airlift::{FunctionConstant, Library, LinkedFunction};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
@@ -21,8 +21,8 @@ impl LinkFlags {
         let mut linked = Vec::new();
         for text in &self.linked_names {
             linked.push(match text.split_once('@') {
-                Some((name, path)) => files::open_library(Path::new(path))?.function(name)?.to_linked()?,
-                None => own.function(text)?.to_linked()?,
+                Some((name, path)) => entry::find(&files::open_library(Path::new(path))?, name)?.to_linked()?,
+                None => entry::find(own, text)?.to_linked()?,
             });
         }
         for path in &self.linked_libraries {

@@ -3,30 +3,40 @@
 //! Results go to stdout or to the named files, and everything else to stderr. Wrong usage exits with 2, through clap.
 //! Any other failure exits with 1.
 
+mod audit;
 mod batch;
 mod constant;
 mod device;
 mod emit;
+mod entry;
+mod extract;
 mod files;
+mod findings;
 mod launch;
 mod layout;
 mod link;
+mod list;
 mod pairs;
 mod request;
+mod search;
 mod wrap;
 
 use airlift::layout::Convention;
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use audit::AuditArgs;
 use batch::Batch;
 use clap::error::ErrorKind;
-use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
+use clap_complete::Shell;
 use constant::Undeclared;
 use emit::{Emit, EmitFlags};
+use extract::ExtractArgs;
+use list::ListArgs;
 use request::OptionFlags;
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use wrap::WrapArgs;
 
@@ -35,11 +45,12 @@ use wrap::WrapArgs;
 #[command(name = "airlift", version)]
 #[command(after_help = "Exit status: 0 done, 1 the input was refused in whole or in part, 2 wrong usage.")]
 enum Command {
+    /// Find the libraries in applications, folders and archives; say what translates, and why the rest does not
+    Audit(AuditArgs),
+    /// Write the libraries in applications, folders and archives to files of their own
+    Extract(ExtractArgs),
     /// Print a library's functions and their stages
-    List {
-        /// A .metallib or .air file
-        library: PathBuf,
-    },
+    List(ListArgs),
     /// Print what a function needs from the application, as JSON
     Reflect(ReflectArgs),
     /// Translate one function, or all of them, to SPIR-V
@@ -61,31 +72,32 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print the script with which a shell completes this command's words
+    Completions { shell: Shell },
 }
 
 #[derive(Args)]
 struct ReflectArgs {
     /// A .metallib or .air file
     library: PathBuf,
-    /// The function's name
+    /// The function's name, unless the library has only one
     #[arg(long, value_name = "NAME")]
-    entry: String,
+    entry: Option<String>,
     #[command(flatten)]
     options: OptionFlags,
 }
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("functions").required(true)))]
 struct TranslateArgs {
     /// A .metallib or .air file
     library: PathBuf,
-    /// The function's name
-    #[arg(long, value_name = "NAME", group = "functions")]
+    /// The function's name, unless the library has only one
+    #[arg(long, value_name = "NAME")]
     entry: Option<String>,
     /// Write OUTPUT/NAME.spv (or .spvasm, or .ir) for each function, on all cores, going on past failures
-    #[arg(long, group = "functions")]
+    #[arg(long, conflicts_with = "entry")]
     all: bool,
-    /// The file to write; with --all, the folder
+    /// The file to write, or - for stdout; with --all, the folder
     #[arg(short, long)]
     output: PathBuf,
     #[command(flatten)]
@@ -102,12 +114,15 @@ struct WrongUsage(String);
 fn main() -> ExitCode {
     let matches = Command::command().get_matches();
     let outcome = match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
-        Command::List { library } => list(&library),
+        Command::Audit(args) => audit::audit(&args),
+        Command::Extract(args) => extract::extract(&args),
+        Command::List(args) => list::list(&args),
         Command::Reflect(args) => reflect(args),
         Command::Translate(args) => translate(args),
         Command::Wrap(args) => wrap::wrap(&args),
         Command::Run { convention, command } => launch::run(&command, convention),
         Command::Doctor { json } => launch::doctor(if json { &["--json"] } else { &[] }),
+        Command::Completions { shell } => completions(shell),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -121,19 +136,17 @@ fn main() -> ExitCode {
     }
 }
 
-fn list(path: &Path) -> Result<()> {
-    let library = files::open_library(path)?;
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    for function in library.functions() {
-        writeln!(out, "{:<12} {}", function.stage(), function.name().escape_debug())?;
-    }
-    Ok(out.flush()?)
+fn completions(shell: Shell) -> Result<()> {
+    // The generator would panic at a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "airlift", &mut script);
+    Ok(io::stdout().write_all(&script)?)
 }
 
 fn reflect(args: ReflectArgs) -> Result<()> {
     let (library, request) = args.options.open(&args.library)?;
     request.warn_of_missing_layout();
-    let function = library.function(&args.entry)?;
+    let function = entry::choose(&library, args.entry.as_deref())?;
     let shader = function.translate(&request.options_for(function, Undeclared::Refuse)?)?;
     let json = serde_json::to_string_pretty(&shader.reflection)?;
     Ok(writeln!(io::stdout(), "{json}")?)
@@ -141,14 +154,15 @@ fn reflect(args: ReflectArgs) -> Result<()> {
 
 fn translate(args: TranslateArgs) -> Result<()> {
     let emit = Emit::try_from(args.emit).map_err(|conflict| WrongUsage(conflict.into()))?;
+    ensure!(!(args.all && files::is_stdout(&args.output)), WrongUsage("'--all' writes a folder, not '-o -'".into()));
     let (library, request) = args.options.open(&args.library)?;
     request.warn_of_missing_layout();
-    let Some(entry) = args.entry else {
+    if args.all {
         let batch = Batch { library_path: &args.library, request: &request, emit, folder: &args.output };
         return batch.translate_all(&library);
-    };
+    }
 
-    let function = library.function(&entry)?;
+    let function = entry::choose(&library, args.entry.as_deref())?;
     let options = request.options_for(function, Undeclared::Refuse)?;
     let output = emit.translate(function, &options)?;
     for warning in &output.warnings {

@@ -9,7 +9,7 @@ use crate::constant::{self, Assignment, Undeclared};
 use crate::device::{self, DeviceFlags};
 use crate::layout::{self, LayoutFlags, Placement};
 use crate::link::{self, LinkFlags};
-use crate::{WrongUsage, files, report};
+use crate::{WrongUsage, entry, files, report};
 use airlift::contract::{CONVENTION, PLACE, THREADGROUP_SIZE};
 use airlift::layout::{Convention, Layout};
 use airlift::{
@@ -228,7 +228,7 @@ fn varyings_of(
     assignments: &[Assignment],
 ) -> Result<Vec<Varying>> {
     let library = files::open_library(path)?;
-    let function = library.function(name)?;
+    let function = entry::find(&library, name)?;
     let stage = function.stage();
     ensure!(
         matches!(stage, Stage::Vertex | Stage::Mesh),

@@ -2,7 +2,7 @@
 
 use crate::constant::{self, Undeclared};
 use crate::request::ConstantFlags;
-use crate::{WrongUsage, files, report};
+use crate::{WrongUsage, entry, files, report};
 use airlift::contract::THREADGROUP_SIZE;
 use airlift::{Alias, Constants, Function, Library, Stage, Wrapping};
 use anyhow::{Result, ensure};
@@ -18,14 +18,14 @@ const MAX_THREADS: u32 = 1024;
 pub struct WrapArgs {
     /// A .metallib or .air file
     library: PathBuf,
-    /// The file to write
+    /// The file to write, or - for stdout
     #[arg(short, long)]
     output: PathBuf,
     /// The function that is wanted; of a library over 1 MiB, only it is kept
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
-    /// Another name for that function, such as main
-    #[arg(long = "as", value_name = "NAME", requires = "entry", value_parser = NonEmptyStringValueParser::new())]
+    /// Another name for that function, or for the only one, such as main
+    #[arg(long = "as", value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     alias: Option<String>,
     #[command(flatten)]
     constants: ConstantFlags,
@@ -37,7 +37,10 @@ pub fn wrap(args: &WrapArgs) -> Result<()> {
     let reserved = args.constants.reserved()?;
     check_threadgroup_size(&reserved)?;
     let library = files::open_library(&args.library)?;
-    let entry = args.entry.as_ref().map(|name| library.function(name)).transpose()?;
+    let entry = match (&args.entry, &args.alias) {
+        (None, None) => None,
+        (name, _) => Some(entry::choose(&library, name.as_deref())?),
+    };
 
     let mut wrapping = Wrapping::default();
     wrapping.constants = constant::merge([&library.envelope().constants, &reserved]);
