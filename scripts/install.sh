@@ -16,18 +16,19 @@ done
 [[ $prefix == /* ]] || prefix=$PWD/$prefix
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+built=built
 if [[ -f Cargo.toml ]]; then
-    cargo build --release --locked -p airlift -p airlift-layer -p airlift-doctor -p airlift-mvk
-    built=$(cargo metadata --format-version 1 --no-deps | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')/release
-else
-    built=built
+    built=$(scripts/build.sh)
 fi
 
 # `install` replaces a file and does not write into it, so running applications keep their copy.
 install -Dm755 "$built/airlift" -t "$prefix/bin"
 install -Dm755 "$built/airlift-doctor" -t "$prefix/libexec/airlift"
 install -Dm644 "$built"/lib{VkLayer_airlift,airlift_mvk}.so -t "$prefix/lib"
-install -Dm644 layer/include/airlift.h -t "$prefix/include"
+install -Dm644 "$built/liblibairlift.so" "$prefix/lib/libairlift.so.0"
+ln -sf libairlift.so.0 "$prefix/lib/libairlift.so"
+install -Dm644 "$built/airlift.pc" -t "$prefix/lib/pkgconfig"
+install -Dm644 {layer,libairlift}/include/*.h -t "$prefix/include"
 install -Dm644 LICENSE-* -t "$prefix/share/doc/airlift"
 install -Dm644 manifest/VkLayer_airlift.json -t "$prefix/share/vulkan/explicit_layer.d"
 

@@ -7,7 +7,7 @@ packages=(build-essential ca-certificates git python3 python3-pip libvulkan1 lib
 case ${1:-} in
 --demo) ;;
 --sdl-demo) packages+=(cmake) ;;
-"") packages+=(cmake vulkan-validationlayers vulkan-tools spirv-tools glslang-tools llvm-14 llvm-19 xvfb xauth) ;;
+"") packages+=(cmake vulkan-validationlayers vulkan-tools spirv-tools glslang-tools llvm-14 llvm-19 xvfb xauth pkgconf valgrind) ;;
 *) echo "usage: $0 [--demo | --sdl-demo]" >&2; exit 2 ;;
 esac
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs from a release archive and from a git URL, removes the sources, and runs MLX's kernel with each result.
+# C programs use the installed libairlift, under valgrind.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 work=$(mktemp -d)
@@ -16,16 +17,7 @@ install -D tests/quick-cargo.sh "$work/quick/cargo"
 export PATH=$work/quick:$PATH CARGO_TARGET_DIR=$work/target
 cd "$work"
 
-# expect STATUS TEXT COMMAND...
-expect() {
-    local wanted=$1 text=$2 status=0 output
-    shift 2
-    output=$("$@" 2>&1) || status=$?
-    if ((status != wanted)) || [[ $output != *"$text"* || $output == *VUID* ]]; then
-        printf 'FAILED: %s\ngave status %s, and should give %s and "%s":\n%s\n' "$*" "$status" "$wanted" "$text" "$output" >&2
-        exit 1
-    fi
-}
+source "$root/tests/expect.sh"
 sums="a + b = 1.5 12 23 34 45 56 67 -62"
 validation=VK_LAYER_KHRONOS_validation
 
@@ -53,6 +45,34 @@ expect 0 "will run: half and bfloat" "${at_home[@]}" home/.local/bin/airlift doc
 expect 0 '"max_threads_per_threadgroup": 1024' \
     home/.local/bin/airlift reflect "$library" --entry vv_Addfloat32 --device device.json
 expect 1 "validation layer is above Airlift" "${at_home[@]}" VK_INSTANCE_LAYERS=$validation home/.local/bin/airlift doctor
+
+# libairlift, as pkg-config finds it.
+read -ra flags < <(PKG_CONFIG_PATH=home/.local/lib/pkgconfig pkg-config --cflags --libs airlift)
+cc "$root/examples/translate.c" -Wall -Werror "${flags[@]}" -o translate
+cc "$root/tests/libairlift.c" -Wall -Werror "${flags[@]}" -o calls
+c++ -fsyntax-only -Wall -Werror -xc++ home/.local/include/libairlift.h
+rays=$("$root/scripts/fetch-libraries.py" metal-rs | grep raytracing)
+expect 0 "binding 1: sum (written)" \
+    env LD_LIBRARY_PATH=home/.local/lib ./translate "${rays/raytracing-/compute-}" sum sum.spv
+spirv-val --target-env vulkan1.2 sum.spv
+
+home/.local/bin/airlift wrap "$rays" --entry copyFragment --as main --convention sdl -o wrapped.spv
+target=$(python3 -c 'import json; print(json.dumps(json.load(open("device.json"))["devices"][0]["targets"]["fragment"]))')
+expect 0 "" env LD_LIBRARY_PATH=home/.local/lib \
+    valgrind --quiet --leak-check=full --error-exitcode=1 ./calls "$rays" wrapped.spv "$target"
+# as_the_command FILE ARGUMENT...
+as_the_command() {
+    home/.local/bin/airlift translate "${@:2}" -o expected.spv
+    cmp "$1" expected.spv
+}
+as_the_command kernel.spv "$rays" --entry raytracingKernel --constant 0=24 --constant 1=true --link sphereIntersectionFunction
+as_the_command vertex.spv "$rays" --entry copyVertex
+as_the_command later.spv "$rays" --entry copyVertex
+as_the_command unflipped.spv "$rays" --entry copyVertex --no-flip-y
+as_the_command old.spv "$rays" --entry copyVertex --vulkan 1.1
+as_the_command fragment.spv "$rays" --entry copyFragment --partner "$rays" --partner-entry copyVertex \
+    --device device.json --device-index 0
+as_the_command counted.spv wrapped.spv --entry main --binding 1.3=sampled_image
 rm -r home
 
 # A clone of the last commit, into a prefix with a space that is then moved.

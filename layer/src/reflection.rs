@@ -6,12 +6,13 @@
 use crate::context::Context;
 use crate::device::Device;
 use crate::failure::Failure;
-use crate::objects::descriptor_types;
-use crate::objects::sampler::SamplerDescription;
 use crate::translation::{AirStage, OnMiss, Translator};
 use crate::vulkan::{Valid, ffi};
 use airlift::layout::Convention;
-use airlift::{Cause, Producer, Stage, contract};
+use airlift::{Cause, Producer, contract};
+use airlift_vulkan::sampler::SamplerDescription;
+use airlift_vulkan::sys::{self, Binding, Function, Variable};
+use airlift_vulkan::{bit_mask, layout_binding, stages};
 use ash::vk::{self, ShaderStageFlags as Stages};
 use bumpalo::Bump;
 use std::ffi::c_char;
@@ -19,51 +20,10 @@ use std::ptr;
 
 const NOT_AN_AIR_MODULE: Cause = Cause::NotAir("not a shader module that holds Metal functions");
 
-/// `VkFunctionAIRLIFT`
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Function {
-    name: *const c_char,
-    stage: Stages,
-}
-
-/// `VkBindingAIRLIFT`
-#[repr(C)]
-struct Binding {
-    name: *const c_char,
-    set: u32,
-    layout_binding: vk::DescriptorSetLayoutBinding<'static>,
-    written: vk::Bool32,
-    constexpr_sampler: *const vk::SamplerCreateInfo<'static>,
-}
-
-/// `VkVariableAIRLIFT`
-#[repr(C)]
-struct Variable {
-    name: *const c_char,
-    type_name: *const c_char,
-    index: u32,
-}
-
-/// A count and a pointer, as Vulkan's structures have them.
-#[repr(C)]
-struct Array<T> {
-    count: u32,
-    first: *const T,
-}
-
-/// `VkReflectionAIRLIFT`, and after it the arena, which C does not see.
+/// What C sees, and after it the arena that it points into.
 #[repr(C)]
 pub struct Reflection {
-    bindings: Array<Binding>,
-    constants: Array<Variable>,
-    attributes: Array<Variable>,
-    buffers_by_address: u32,
-    threadgroup_arguments: u32,
-    static_threadgroup_memory: u32,
-    max_threads_per_threadgroup: u32,
-    push_constant_size: u32,
-    json: *const c_char,
+    visible: sys::Reflection,
     arena: Bump,
 }
 
@@ -72,9 +32,7 @@ pub fn list_functions(context: &Context, module: vk::ShaderModule) -> Result<Vec
     let module = context.modules.get(module).ok_or(NOT_AN_AIR_MODULE)?;
     let mut functions = Vec::new();
     for (function, name) in module.library.functions().zip(module.c_names()) {
-        // A function that cannot be read is refused when it is used.
-        let stage = function.pipeline_stage().unwrap_or(function.stage());
-        functions.push(Function { name: name.as_ptr(), stage: vulkan_stage(stage) });
+        functions.push(Function { p_name: name.as_ptr(), stage: stages::of(function) });
     }
     Ok(functions)
 }
@@ -113,88 +71,51 @@ fn lift_workgroup_limits(target: &mut airlift::Target) {
 impl Reflection {
     fn new(device: &Device, source: &airlift::Reflection, stage: Stages) -> Self {
         let arena = Bump::new();
-        let mut bindings: Vec<_> =
-            source.bindings.iter().map(|binding| Binding::new(&arena, device, binding, stage)).collect();
-        for binding in source.tessellation.iter().flat_map(|tessellation| &tessellation.control_bindings) {
-            bindings.push(Binding::new(&arena, device, binding, Stages::TESSELLATION_CONTROL));
+        let mut bindings: Vec<_> = source.bindings.iter().map(|it| binding(&arena, device, it, stage)).collect();
+        for used in source.tessellation.iter().flat_map(|tessellation| &tessellation.control_bindings) {
+            bindings.push(binding(&arena, device, used, Stages::TESSELLATION_CONTROL));
         }
-        let constants = source
-            .constants
-            .iter()
-            .map(|constant| Variable::new(&arena, &constant.name, &constant.type_name, constant.id));
-        let attributes =
-            source.attributes.iter().map(|input| Variable::new(&arena, &input.name, &input.type_name, input.location));
-        Self {
-            bindings: Array::new(&arena, bindings.into_iter()),
-            constants: Array::new(&arena, constants),
-            attributes: Array::new(&arena, attributes),
+        let constants = source.constants.iter().map(|it| variable(&arena, &it.name, &it.type_name, it.id));
+        let attributes = source.attributes.iter().map(|it| variable(&arena, &it.name, &it.type_name, it.location));
+        let visible = sys::Reflection {
+            binding_count: bindings.len() as u32,
+            p_bindings: arena.alloc_slice_copy(&bindings).as_ptr(),
+            constant_count: constants.len() as u32,
+            p_constants: arena.alloc_slice_fill_iter(constants).as_ptr(),
+            attribute_count: attributes.len() as u32,
+            p_attributes: arena.alloc_slice_fill_iter(attributes).as_ptr(),
             buffers_by_address: bit_mask(&source.buffers_by_address),
             threadgroup_arguments: bit_mask(&source.threadgroup_arguments),
             static_threadgroup_memory: source.static_threadgroup_memory,
             max_threads_per_threadgroup: source.max_threads_per_threadgroup.unwrap_or(0),
             push_constant_size: source.push_constant_size,
-            json: allocate_string(&arena, &serde_json::to_string(source).unwrap_or_default()),
-            arena,
-        }
-    }
-}
-
-impl Binding {
-    fn new(arena: &Bump, device: &Device, source: &airlift::Binding, stage: Stages) -> Self {
-        let layout_binding = vk::DescriptorSetLayoutBinding::default()
-            .binding(source.binding)
-            .descriptor_type(descriptor_types::to_vulkan(source.descriptor_type).unwrap_or_default())
-            .descriptor_count(if source.count == 0 { 0 } else { source.element.saturating_add(source.count) })
-            .stage_flags(stage);
-        let constexpr_sampler = match &source.sampler {
-            Some(state) => ptr::from_ref(arena.alloc(SamplerDescription::new(device, state).create_info())),
-            None => ptr::null(),
+            p_json: allocate_string(&arena, &serde_json::to_string(source).unwrap_or_default()),
         };
-        Self {
-            name: allocate_string(arena, &source.name),
-            set: source.set,
-            layout_binding,
-            written: source.written.into(),
-            constexpr_sampler,
+        Self { visible, arena }
+    }
+}
+
+fn binding(arena: &Bump, device: &Device, source: &airlift::Binding, stage: Stages) -> Binding {
+    let p_constexpr_sampler = match &source.sampler {
+        Some(state) => {
+            let sampler = SamplerDescription::new(state, device.capabilities.anisotropy_limit());
+            ptr::from_ref(arena.alloc(sampler.create_info()))
         }
+        None => ptr::null(),
+    };
+    Binding {
+        p_name: allocate_string(arena, &source.name),
+        set: source.set,
+        layout_binding: layout_binding(source, stage),
+        written: source.written.into(),
+        p_constexpr_sampler,
     }
 }
 
-impl Variable {
-    fn new(arena: &Bump, name: &str, type_name: &str, index: u32) -> Self {
-        Self { name: allocate_string(arena, name), type_name: allocate_string(arena, type_name), index }
-    }
-}
-
-impl<T> Array<T> {
-    fn new(arena: &Bump, items: impl ExactSizeIterator<Item = T>) -> Self {
-        let items = arena.alloc_slice_fill_iter(items);
-        Self { count: items.len() as u32, first: items.as_ptr() }
-    }
+fn variable(arena: &Bump, name: &str, type_name: &str, index: u32) -> Variable {
+    Variable { p_name: allocate_string(arena, name), p_type: allocate_string(arena, type_name), index }
 }
 
 fn allocate_string(arena: &Bump, text: &str) -> *const c_char {
     arena.alloc_slice_copy(ffi::c_string(text).as_bytes_with_nul()).as_ptr().cast()
-}
-
-/// A bit for each index that has one.
-fn bit_mask(indices: &[u32]) -> u32 {
-    let mut mask = 0;
-    for &index in indices {
-        mask |= 1u32.checked_shl(index).unwrap_or(0);
-    }
-    mask
-}
-
-/// Empty for a kind of function that Vulkan has no stage for.
-fn vulkan_stage(stage: Stage) -> Stages {
-    match stage {
-        Stage::Kernel => Stages::COMPUTE,
-        Stage::Vertex => Stages::VERTEX,
-        Stage::TessellationEvaluation => Stages::TESSELLATION_EVALUATION,
-        Stage::Fragment => Stages::FRAGMENT,
-        Stage::Mesh => Stages::MESH_EXT,
-        Stage::Object => Stages::TASK_EXT,
-        _ => Stages::empty(),
-    }
 }

@@ -80,7 +80,7 @@ impl<'g> Encoder<'g> {
         unsafe {
             device.cmd_bind_pipeline(commands, compute, pipeline.handle);
             for used in &pipeline.reflection.bindings {
-                let (index, name) = (used.binding, &used.name);
+                let (index, name) = (used.layout_binding.binding, &used.name);
                 let buffer = bound.get(&index).with_context(|| format!("{kernel} needs {name} as buffer {index}"))?;
                 let range =
                     [vk::DescriptorBufferInfo { buffer: buffer.handle, offset: buffer.offset, range: buffer.size }];

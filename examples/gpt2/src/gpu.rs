@@ -1,6 +1,8 @@
-//! The device, the Metal library on it, and its buffers. Nothing here is special to Airlift but the shader module.
+//! The device, the Metal library on it, and its buffers. Nothing here is special to Airlift but the shader module,
+//! and the layer's commands.
 
 use airlift::Library;
+use airlift_vulkan::Commands;
 use anyhow::{Context, Result};
 use ash::vk::{self, MemoryPropertyFlags as Memory};
 use bytemuck::Pod;
@@ -10,8 +12,8 @@ pub struct Gpu {
     pub(crate) instance: ash::Instance,
     pub(crate) device: ash::Device,
     pub(crate) queue_family: u32,
-    /// The Metal library, as reflection reads it and as Vulkan holds it.
-    pub(crate) library: Library<Vec<u8>>,
+    pub layer: Commands,
+    /// The Metal library.
     pub(crate) module: vk::ShaderModule,
     memory: vk::PhysicalDeviceMemoryProperties,
     allocations: RefCell<Vec<(vk::Buffer, vk::DeviceMemory)>>,
@@ -63,12 +65,13 @@ impl Gpu {
                 .push_next(&mut features);
             let device = (instance.create_device(physical, &info, None))
                 .with_context(|| format!("cannot open {name} with push descriptors and device addresses"))?;
+            let layer = Commands::load(instance, device.handle()).context("the layer is off")?;
 
             // `newLibraryWithData:`
             let module = device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None)?;
             let memory = instance.get_physical_device_memory_properties(physical);
             let instance = instance.clone();
-            Ok(Self { instance, device, queue_family, library, module, memory, allocations: RefCell::default(), name })
+            Ok(Self { instance, device, queue_family, layer, module, memory, allocations: RefCell::default(), name })
         }
     }
 

@@ -1,7 +1,7 @@
 //! `newComputePipelineStateWithFunction:`, with a layout from reflection.
 
 use crate::gpu::Gpu;
-use airlift::{Options, Reflection};
+use airlift_vulkan::Reflection;
 use anyhow::Result;
 use ash::vk;
 use std::ffi::CString;
@@ -23,17 +23,7 @@ pub struct Pipeline<'g> {
 
 impl<'g> Pipeline<'g> {
     pub fn new(gpu: &'g Gpu, kernel: &str, constants: &[Constant]) -> Result<Self> {
-        // The bindings depend on the constants: an argument that they turn off or pass by address has none.
-        let mut options = Options::default();
-        constants.iter().for_each(|&(id, value)| options.constants.set_u32(id, value));
-        let reflection = gpu.library.function(kernel)?.translate(&options)?.reflection;
         let compute = vk::ShaderStageFlags::COMPUTE;
-        let buffer = vk::DescriptorSetLayoutBinding::default().descriptor_type(BUFFER).stage_flags(compute);
-        let bindings: Vec<_> =
-            reflection.bindings.iter().map(|used| buffer.binding(used.binding).descriptor_count(used.count)).collect();
-        let grid = vk::PushConstantRange::default().stage_flags(compute).size(reflection.push_constant_size);
-        let ranges = (grid.size > 0).then_some(grid);
-
         let entry = |(offset, &(constant_id, _))| vk::SpecializationMapEntry { constant_id, offset, size: 4 };
         let entries: Vec<_> = (0..).step_by(4).zip(constants).map(entry).collect();
         let values: Vec<u8> = constants.iter().flat_map(|(_, value)| value.to_le_bytes()).collect();
@@ -44,6 +34,14 @@ impl<'g> Pipeline<'g> {
             .module(gpu.module)
             .name(&name)
             .specialization_info(&specialization);
+
+        // The bindings depend on the constants: an argument that they turn off or pass by address has none.
+        // The layer translates the kernel for this device here. If it refuses, its log says why.
+        // SAFETY: the create-info borrows all that it points to.
+        let reflection = unsafe { gpu.layer.reflect(&stage) }?;
+        let bindings: Vec<_> = reflection.bindings.iter().map(|used| used.layout_binding).collect();
+        let grid = vk::PushConstantRange::default().stage_flags(compute).size(reflection.push_constant_size);
+        let ranges = (grid.size > 0).then_some(grid);
 
         let device = &gpu.device;
         // SAFETY: each create-info borrows all that it points to.
@@ -56,7 +54,7 @@ impl<'g> Pipeline<'g> {
                 .set_layouts(slice::from_ref(&set_layout))
                 .push_constant_ranges(ranges.as_slice());
             let layout = device.create_pipeline_layout(&info, None)?;
-            // The layer translates the kernel for this device here. If it refuses, its log says why.
+            // This finds the translation in the cache.
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
             let created = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
             let handle = created.map_err(|(_, error)| error)?[0];

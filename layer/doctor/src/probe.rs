@@ -3,19 +3,13 @@
 //! The names of layers go in. Out come the devices, what the layer makes of each, and the order that the loader has
 //! really given the layers, which no query tells.
 
-use airlift::{StageTargets, Target};
+use airlift::StageTargets;
+use airlift_vulkan::Commands;
 use anyhow::{Context, Result};
 use ash::vk;
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::mem::transmute;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-
-/// `PFN_vkGetTargetAIRLIFT`
-type GetTarget = unsafe extern "system" fn(vk::Device, vk::ShaderStageFlags, *mut u32, *mut u8) -> vk::Result;
-
-/// Far more bytes than a target's JSON has.
-const MAX_TARGET_SIZE: u32 = 1 << 16;
 
 /// The layer enables mesh shaders and ray queries only for an application that enables these. From Vulkan 1.2 on, they
 /// depend on no others.
@@ -71,28 +65,17 @@ impl Probe {
 
     pub fn targets(&self, physical_device: vk::PhysicalDevice) -> Result<StageTargets> {
         self.with_device(physical_device, |device| {
+            // SAFETY: the device is this instance's, and outlives the closure.
+            let commands = unsafe { Commands::load(&self.instance, device.handle()) };
+            let commands = commands.context("the layer's library did not load; VK_LOADER_DEBUG=error says why")?;
             Ok(StageTargets {
-                kernel: self.target(device, vk::ShaderStageFlags::COMPUTE)?,
-                vertex: self.target(device, vk::ShaderStageFlags::VERTEX)?,
-                fragment: self.target(device, vk::ShaderStageFlags::FRAGMENT)?,
-                mesh: self.target(device, vk::ShaderStageFlags::MESH_EXT)?,
-                object: self.target(device, vk::ShaderStageFlags::TASK_EXT)?,
+                kernel: commands.target(vk::ShaderStageFlags::COMPUTE)?,
+                vertex: commands.target(vk::ShaderStageFlags::VERTEX)?,
+                fragment: commands.target(vk::ShaderStageFlags::FRAGMENT)?,
+                mesh: commands.target(vk::ShaderStageFlags::MESH_EXT)?,
+                object: commands.target(vk::ShaderStageFlags::TASK_EXT)?,
             })
         })
-    }
-
-    fn target(&self, device: &ash::Device, stage: vk::ShaderStageFlags) -> Result<Target> {
-        // SAFETY: the device is alive.
-        let command = unsafe { self.instance.get_device_proc_addr(device.handle(), c"vkGetTargetAIRLIFT".as_ptr()) };
-        // SAFETY: this is the signature of that name.
-        let command = unsafe { transmute::<vk::PFN_vkVoidFunction, Option<GetTarget>>(command) };
-        let get_target = command.context("the layer's library did not load; VK_LOADER_DEBUG=error says why")?;
-
-        let mut size = MAX_TARGET_SIZE;
-        let mut json = vec![0; size as usize];
-        // SAFETY: the buffer is as large as `size` says.
-        unsafe { get_target(device.handle(), stage, &mut size, json.as_mut_ptr()) }.result()?;
-        Ok(serde_json::from_slice(CStr::from_bytes_until_nul(&json)?.to_bytes())?)
     }
 
     /// Creates a module from an empty library. Validation objects to that only if it is above the layer.

@@ -63,6 +63,11 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
+    /// The most anisotropy that a sampler may have.
+    pub fn anisotropy_limit(&self) -> u32 {
+        if self.enabled.sampler_anisotropy { self.limits.max_sampler_anisotropy as u32 } else { 1 }
+    }
+
     pub(super) fn new(physical: &PhysicalDevice, enabled: EnabledFeatures, settings: &Settings) -> Self {
         let has_mesh_shaders = enabled.translator.contains(Feature::MeshShader);
         let has_indexing = physical.minor_version >= 2 || physical.has_extension(vk::EXT_DESCRIPTOR_INDEXING_NAME);

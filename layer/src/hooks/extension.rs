@@ -2,10 +2,10 @@
 
 use super::guard::guard_or_default;
 use super::state::{with_device, with_device_void};
-use crate::objects::cache::Statistics;
 use crate::objects::workgroup_size;
-use crate::reflection::{self, Function, Reflection};
+use crate::reflection::{self, Reflection};
 use crate::vulkan::{Valid, ffi};
+use airlift_vulkan::sys::{CacheStatistics, Function};
 use ash::vk;
 use std::mem::MaybeUninit;
 use std::ptr;
@@ -46,7 +46,7 @@ pub unsafe extern "system" fn free_reflection(_device: vk::Device, reflection: *
     }
 }
 
-pub unsafe extern "system" fn get_cache_statistics(device: Valid<vk::Device>, out: &mut MaybeUninit<Statistics>) {
+pub unsafe extern "system" fn get_cache_statistics(device: Valid<vk::Device>, out: &mut MaybeUninit<CacheStatistics>) {
     with_device_void(device, |state| {
         out.write(state.context.cache.statistics());
     });

@@ -4,9 +4,9 @@ use super::guard::{guard, guard_or_default};
 use super::state::{DEVICES, DeviceState, INSTANCES};
 use crate::device::Device;
 use crate::instance::Instance;
-use crate::objects::cache::Statistics;
 use crate::tooling;
 use crate::vulkan::{Allocator, Valid};
+use airlift_vulkan::CacheStatistics;
 use ash::{RawPtr, vk};
 use std::slice;
 
@@ -53,7 +53,7 @@ pub unsafe extern "system" fn destroy_device(handle: Valid<vk::Device>, allocato
     guard_or_default(|| {
         // SAFETY: the application may not use a device while it destroys it.
         let Some(state) = (unsafe { DEVICES.remove(handle) }) else { return };
-        let Statistics { hits, misses, evictions, .. } = state.context.cache.statistics();
+        let CacheStatistics { hits, misses, evictions, .. } = state.context.cache.statistics();
         let reporter = &state.device().reporter;
         reporter.log(log::Level::Info, format_args!("cache: {hits} hits, {misses} misses, {evictions} evictions"));
 

@@ -6,6 +6,7 @@
 use super::module::ContentHash;
 use crate::vulkan::Owned;
 use airlift::{Error, ErrorKind, Options, Shader};
+use airlift_vulkan::CacheStatistics;
 use ash::vk;
 use dashmap::DashMap;
 use once_cell::sync::OnceCell;
@@ -41,17 +42,6 @@ impl From<Shader> for Translation {
 }
 
 pub type Outcome = Result<Arc<Translation>, Error>;
-
-/// `VkCacheStatisticsAIRLIFT`
-#[repr(C)]
-#[derive(Debug, PartialEq)]
-pub struct Statistics {
-    pub hits: u64,
-    pub misses: u64,
-    pub evictions: u64,
-    pub entries: u64,
-    pub bytes: u64,
-}
 
 /// A key's place in the map.
 #[derive(Default)]
@@ -135,8 +125,8 @@ impl Cache {
         entry.outcome.clone()
     }
 
-    pub fn statistics(&self) -> Statistics {
-        Statistics {
+    pub fn statistics(&self) -> CacheStatistics {
+        CacheStatistics {
             hits: self.hits.load(Relaxed),
             misses: self.misses.load(Relaxed),
             evictions: self.evictions.load(Relaxed),

@@ -4,10 +4,10 @@
 //! one after the application has destroyed it, so the records own the objects. They then outlive the application's
 //! allocator too, which is therefore not used for them.
 
-use super::descriptor_types;
 use crate::device::Device;
 use crate::vulkan::{HandleMap, Owned, Valid};
 use airlift::layout::{Layout as StageLayout, LayoutBinding as StageBinding};
+use airlift_vulkan::descriptor_types;
 use ash::prelude::VkResult;
 use ash::vk::{self, ShaderStageFlags as Stages};
 use once_cell::sync::OnceCell;

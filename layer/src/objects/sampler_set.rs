@@ -4,9 +4,9 @@
 //! [`SamplerSet`] comes out. An [`ExtendedLayout`] then appends that set to a layout of the application's.
 
 use super::layout::{Layout, SetLayout};
-use super::sampler::SamplerDescription;
 use crate::device::Device;
 use crate::vulkan::{Owned, Valid};
+use airlift_vulkan::sampler::SamplerDescription;
 use ash::prelude::VkResult;
 use ash::vk::{self, DescriptorType};
 use dashmap::DashMap;

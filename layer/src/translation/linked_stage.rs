@@ -9,12 +9,12 @@ use crate::device::Device;
 use crate::failure::Failure;
 use crate::objects::cache::Translation;
 use crate::objects::layout::Layout;
-use crate::objects::sampler::SamplerDescription;
 use crate::objects::sampler_set::SamplerBinding;
 use crate::vulkan::Owned;
 use crate::vulkan::chain::Editor;
 use airlift::layout::Argument;
 use airlift::{Descriptor, Error, ErrorKind, Feature, Reflection};
+use airlift_vulkan::sampler::SamplerDescription;
 use ash::prelude::VkResult;
 use ash::vk::{self, PipelineShaderStageRequiredSubgroupSizeCreateInfo as RequiredSubgroupSize};
 use bumpalo::Bump;
@@ -85,7 +85,10 @@ impl<'a> LinkedStage<'a> {
                 return Err(self.cannot_supply(used.argument, obstacle));
             }
             let binding = samplers.bindings.len() as u32;
-            samplers.bindings.push(SamplerBinding { stage, sampler: SamplerDescription::new(device, state) });
+            samplers.bindings.push(SamplerBinding {
+                stage,
+                sampler: SamplerDescription::new(state, device.capabilities.anisotropy_limit()),
+            });
             self.moved_samplers.push(MovedSampler { argument: used.argument, binding });
         }
         Ok(())

@@ -2,29 +2,9 @@
 
 use super::{Valid, ffi};
 use ash::vk;
-use std::ffi::{CStr, c_char};
+use std::ffi::CStr;
 
-/// `VkLinkedFunctionsCreateInfoAIRLIFT`
-#[repr(C)]
-pub struct LinkedFunctionsCreateInfo {
-    header: vk::BaseInStructure<'static>,
-    function_count: u32,
-    p_functions: *const LinkedFunctionInfo,
-}
-
-// SAFETY: this is the structure's tag, and it starts with the common header.
-unsafe impl vk::TaggedStructure for LinkedFunctionsCreateInfo {
-    const STRUCTURE_TYPE: vk::StructureType = vk::StructureType::from_raw(0x4149_5201);
-}
-
-/// `VkLinkedFunctionAIRLIFT`
-#[repr(C)]
-pub struct LinkedFunctionInfo {
-    pub module: vk::ShaderModule,
-    p_name: *const c_char,
-    p_specialized_name: *const c_char,
-    p_specialization_info: *const vk::SpecializationInfo<'static>,
-}
+pub use airlift_vulkan::sys::{LinkedFunction as LinkedFunctionInfo, LinkedFunctionsCreateInfo};
 
 impl Valid<LinkedFunctionsCreateInfo> {
     pub fn functions(&self) -> &[Valid<LinkedFunctionInfo>] {

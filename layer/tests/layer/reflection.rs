@@ -1,7 +1,8 @@
-//! Reflection, as a C compiler sees it through the header.
+//! Reflection, as a C compiler sees it through the header, and as Rust sees it through the bindings.
 
 use crate::shaders::{UPPER_PATCH, sampling};
-use airlift_test_support::{Air, Function, Gpu, tools, vk};
+use airlift_test_support::{Air, Config, Function, Gpu, tools, vk};
+use airlift_vulkan::Commands;
 use std::ffi::{CStr, c_char};
 use std::process::Command;
 
@@ -82,6 +83,31 @@ fn a_kernel_before_its_sizes_are_known_and_a_vertex_function() {
     assert!(text.starts_with("v stage 1\nattribute 3 float4 corner\n"), "{text}");
     let code = describe(&gpu, vk::ShaderStageFlags::FRAGMENT, &Function::new(&vertex, "v")).unwrap_err();
     crate::refusals::assert_refused(Err::<(), _>(gpu.refusal(code)), &["\"v\"", "vertex"]);
+}
+
+#[test]
+fn the_rust_bindings_list_and_reflect() {
+    let gpu = Gpu::new();
+    let commands = unsafe { Commands::load(&gpu.instance, gpu.handle()) }.unwrap();
+    let kernel = sampling(Air::kernel("k").buffer(3, "result").function_constant(5, "half2", "unused"));
+    let code = kernel.body("store <4 x float> %sample, ptr addrspace(1) %result\nret void").assemble();
+    let stage = gpu.stage(vk::ShaderStageFlags::COMPUTE, &Function::new(&code, "k")).unwrap();
+
+    let functions = unsafe { commands.functions(stage.info().module) }.unwrap();
+    assert_eq!(functions, [airlift_vulkan::Function { name: "k".into(), stage: vk::ShaderStageFlags::COMPUTE }]);
+    let reflection = unsafe { commands.reflect(&stage.info()) }.unwrap();
+    let [result, image, sampler] = &reflection.bindings[..] else { panic!("{reflection:?}") };
+    assert_eq!((&*result.name, result.layout_binding.binding, result.written), ("result", 3, true));
+    assert_eq!((image.layout_binding.descriptor_type, image.written), (vk::DescriptorType::SAMPLED_IMAGE, false));
+    assert_eq!(sampler.constexpr_sampler.unwrap().mag_filter, vk::Filter::LINEAR);
+    let [constant] = &reflection.constants[..] else { panic!("{reflection:?}") };
+    assert_eq!((constant.index, &*constant.type_name, &*constant.name), (5, "half2", "unused"));
+    assert!(reflection.json.starts_with(r#"{"name":"k""#));
+
+    let code = unsafe { commands.reflect(&stage.info().name(c"other")) }.unwrap_err();
+    crate::refusals::assert_refused(Err::<(), _>(gpu.refusal(code)), &["\"other\""]);
+    let plain = Gpu::with(&Config { layer: false, ..Config::default() });
+    assert!(unsafe { Commands::load(&plain.instance, plain.handle()) }.is_none());
 }
 
 #[test]

@@ -1,25 +1,10 @@
-//! `VkLinkedFunctionsCreateInfoAIRLIFT`, as `airlift.h` declares it.
+//! `VkLinkedFunctionsCreateInfoAIRLIFT`, with all that it points to.
 
 use crate::{Function, Gpu, Refusal, Stage};
-use ash::vk;
-use std::ffi::{CString, c_char, c_void};
+use airlift_vulkan::sys;
+use ash::vk::{self, TaggedStructure};
+use std::ffi::{CString, c_void};
 use std::ptr;
-
-#[repr(C)]
-struct CreateInfo {
-    s_type: vk::StructureType,
-    p_next: *const c_void,
-    function_count: u32,
-    p_functions: *const FunctionInfo,
-}
-
-#[repr(C)]
-struct FunctionInfo {
-    module: vk::ShaderModule,
-    p_name: *const c_char,
-    p_specialized_name: *const c_char,
-    p_specialization_info: *const vk::SpecializationInfo<'static>,
-}
 
 /// A function that is linked to another.
 #[derive(Clone)]
@@ -31,8 +16,8 @@ pub struct Link<'a> {
 
 /// Owns the structure, and all that it points to.
 pub struct LinkedFunctions<'g> {
-    info: Box<CreateInfo>,
-    _functions: Vec<FunctionInfo>,
+    info: Box<sys::LinkedFunctionsCreateInfo>,
+    _functions: Vec<sys::LinkedFunction>,
     _stages: Vec<Stage<'g>>,
     _names: Vec<Option<CString>>,
 }
@@ -59,15 +44,15 @@ impl Gpu {
         let mut functions = Vec::new();
         for ((stage, name), link) in stages.iter().zip(&names).zip(&caller.links) {
             let info = stage.info();
-            functions.push(FunctionInfo {
+            functions.push(sys::LinkedFunction {
                 module: if link.function.code.is_empty() { vk::ShaderModule::null() } else { info.module },
                 p_name: info.p_name,
                 p_specialized_name: name.as_ref().map_or(ptr::null(), |name| name.as_ptr()),
                 p_specialization_info: info.p_specialization_info.cast(),
             });
         }
-        let info = Box::new(CreateInfo {
-            s_type: vk::StructureType::from_raw(0x4149_5201),
+        let info = Box::new(sys::LinkedFunctionsCreateInfo {
+            s_type: sys::LinkedFunctionsCreateInfo::STRUCTURE_TYPE,
             p_next: ptr::null(),
             function_count: functions.len() as u32,
             p_functions: functions.as_ptr(),

@@ -13,6 +13,8 @@ fn with_model(config: &[u8], safetensors: &[u8], test: impl FnOnce(&mut Model, &
     let gpu = Gpu::new(&instance, library).unwrap();
     let mut model = Model::new(&gpu, &Config::parse(config).unwrap(), safetensors).unwrap();
     test(&mut model, &Reference::new(config, safetensors));
+    let cache = gpu.layer.cache_statistics();
+    assert_eq!(cache.hits, cache.misses, "reflection translates each kernel, and its pipeline finds it in the cache");
 }
 
 fn with_tiny_model(checkpoint: Checkpoint, test: impl FnOnce(&mut Model, &Reference)) {

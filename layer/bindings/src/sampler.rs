@@ -3,7 +3,6 @@
 //! Metal's sampler state goes in, is cut to what the device allows, and comes out as a `VkSamplerCreateInfo`. The form
 //! in between can be hashed, so that equal samplers share one object.
 
-use crate::device::Device;
 use airlift::{AddressMode, BorderColor, CompareFunction, Filter, SamplerState};
 use ash::vk;
 
@@ -26,7 +25,8 @@ pub struct SamplerDescription {
 }
 
 impl SamplerDescription {
-    pub fn new(device: &Device, state: &SamplerState) -> Self {
+    /// `anisotropy_limit` is 1 for a device without `samplerAnisotropy`.
+    pub fn new(state: &SamplerState, anisotropy_limit: u32) -> Self {
         let lod = LodRange::of(state);
         Self {
             address_modes: state.address.map(address_mode),
@@ -34,7 +34,7 @@ impl SamplerDescription {
             min_filter: filter(state.min_filter),
             mipmap_mode: mipmap_mode(state.mip_filter),
             compare_op: state.compare.map(compare_op),
-            max_anisotropy: state.max_anisotropy.min(anisotropy_limit(device)).max(1),
+            max_anisotropy: state.max_anisotropy.min(anisotropy_limit).max(1),
             min_lod_bits: lod.min.to_bits(),
             max_lod_bits: lod.max.to_bits(),
             border_color: border_color(state),
@@ -75,11 +75,6 @@ impl LodRange {
         let max = state.max_lod.min(vk::LOD_CLAMP_NONE).max(min);
         Self { min, max }
     }
-}
-
-fn anisotropy_limit(device: &Device) -> u32 {
-    let capabilities = &device.capabilities;
-    if capabilities.enabled.sampler_anisotropy { capabilities.limits.max_sampler_anisotropy as u32 } else { 1 }
 }
 
 fn address_mode(mode: AddressMode) -> vk::SamplerAddressMode {
