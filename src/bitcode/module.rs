@@ -100,9 +100,16 @@ impl Module<'_> {
 
     pub fn copied_parameters(&self, function: &Function) -> impl Iterator<Item = Result<CopiedParameter>> {
         let groups = self.attributes.list(function.attributes).filter(|group| group.by_value);
+        let parameters = self.types.parts.parameters(function.type_id);
         groups.map(|group| {
-            let type_id = group.pointee.ok_or_else(|| Cause::unsupported("a byval parameter without a type"))?;
-            Ok(CopiedParameter { position: group.parameter as usize, ty: self.types.get(type_id)? })
+            let position = group.parameter as usize;
+            let ty = match (group.pointee, parameters.get(position)) {
+                (Some(stated), _) => self.types.get(stated)?,
+                // Before LLVM 9 the attribute has no type, and the pointer has one.
+                (None, Some(&pointer)) => self.types.pointee(pointer.into())?,
+                (None, None) => return Err(Cause::malformed("an attribute describes a parameter that does not exist")),
+            };
+            Ok(CopiedParameter { position, ty })
         })
     }
 

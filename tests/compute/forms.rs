@@ -1,6 +1,6 @@
 //! Less usual ways in which compilers write ordinary code.
 
-use crate::kernel::{groups, kernel, run};
+use crate::kernel::{groups, kernel, run, threads};
 use airlift::{Library, Options};
 use airlift_test_support::{Air, Function, Gpu};
 
@@ -177,4 +177,45 @@ fn a_constant_index_past_the_end_does_not_become_another() {
     let data = gpu.buffer(&[7u32]);
     gpu.dispatch(&Function::new(&code, "main").buffer(0, &data).threadgroup_memory(0, 16), groups(1, 1));
     assert_eq!(data.read::<u32>(), [7]);
+}
+
+/// Rewrites the one `byval` of a first parameter as LLVM 8 has it, without a type.
+fn drop_type_of_byval(code: &mut [u8]) {
+    const OPERAND_BITS: usize = 6;
+    /// The parameter, the form of an attribute that has a type, and `byval`.
+    const OPERANDS: [u8; 3] = [1, 6, 3];
+    /// They differ between that form and the one without a type.
+    const FORM_BITS: [usize; 2] = [OPERAND_BITS, OPERAND_BITS + 1];
+
+    let bits: Vec<u8> = code.iter().flat_map(|byte| (0..8).map(move |bit| byte >> bit & 1)).collect();
+    let wanted: Vec<u8> = OPERANDS.iter().flat_map(|it| (0..OPERAND_BITS).map(move |bit| it >> bit & 1)).collect();
+    let start = bits.windows(wanted.len()).position(|window| window == wanted).unwrap();
+    for bit in FORM_BITS.map(|bit| start + bit) {
+        code[bit / 8] ^= 1 << (bit % 8);
+    }
+}
+
+#[test]
+fn a_parameter_is_copied_when_only_its_pointer_has_a_type() {
+    let callee = "define internal i32 @swap([2 x i32]* byval([2 x i32]) %pair) {
+                    %second = getelementptr [2 x i32], [2 x i32]* %pair, i32 0, i32 1
+                    %old = load i32, i32* %second
+                    store i32 100, i32* %second
+                    ret i32 %old
+                  }";
+    let body = "%pair = alloca [2 x i32]
+                store [2 x i32] [i32 1, i32 20], [2 x i32]* %pair
+                %first = call i32 @swap([2 x i32]* byval([2 x i32]) %pair)
+                %again = call i32 @swap([2 x i32]* byval([2 x i32]) %pair)
+                %sum = add i32 %first, %again
+                store i32 %sum, i32 addrspace(1)* %data
+                ret void";
+    let air = Air::kernel("main").buffer_as(0, "data", "i32 addrspace(1)*").globals(callee).body(body);
+    let mut code = air.assemble_typed();
+    drop_type_of_byval(&mut code);
+
+    let gpu = Gpu::new();
+    let data = gpu.buffer(&[0u32]);
+    gpu.dispatch(&Function::new(&code, "main").buffer(0, &data), threads(1, 1));
+    assert_eq!(data.read::<u32>(), [40]);
 }
