@@ -146,6 +146,8 @@ fn expand_by_family(b: &mut Builder, call: &Call, context: &mut Context) -> Resu
         "get_num_samples" => samples::count(b, call, context),
         "get_sample_position" => samples::position(b, call, context),
         "get_read_sampler" | "get_null_sampler" => Ok(texture::null_handle(b)),
+        // Their names have words of the families below, as `set_depth_bias_render_command` does.
+        _ if stem.ends_with("_command") => Err(refusal(call)),
         _ if stem.ends_with("_tensor") => tensor::expand_inline(b, call, name),
         _ if stem.starts_with("set_") && stem.contains("_mesh") => mesh::expand(b, call, stem, context),
         _ if stem.contains("_texture") || stem.contains("_depth_") => texture::expand(b, call, stem, context),

@@ -22,6 +22,7 @@ const PARTS: &[Part] = &[
         description: "indirect command buffers",
         words: &["command_buffer", "compute_command", "render_command", "pipeline_state"],
     },
+    Part { description: "rasterization rate maps", words: &["physical_to_screen", "screen_to_physical"] },
     Part { description: "patches outside a post-tessellation function", words: &["patch", "patches"] },
     Part { description: "vertex amplification in a mesh or object function", words: &["amplification"] },
 ];
@@ -68,6 +69,9 @@ mod tests {
                 "air.get_extent_global_tensor.i32",
                 "tensor arguments, or a tensor function other than a product or a convolution",
             ),
+            ("air.set_depth_bias_render_command", "indirect command buffers"),
+            ("air.set_mesh_buffer_render_command.p1i8", "indirect command buffers"),
+            ("air.map_screen_to_physical_coordinates.v2f32.p2i8.i32", "rasterization rate maps"),
             ("air.is_null_function_handle", "intersection function buffers"),
             ("air.load.implicit_imageblock.v4f16", "tile functions or imageblocks"),
         ];
