@@ -43,12 +43,12 @@ pub fn reflect(context: &Context, stage: &Valid<vk::PipelineShaderStageCreateInf
     let mut translator = Translator::new(context, OnMiss::Translate);
     let mut options = translator.options(&air, Producer::Unknown);
 
-    // With the threadgroup size given this is the pipeline's own translation, which it will find in the cache.
-    // Without, the application is still finding out what to give.
     // There is no layout to count off.
     if air.convention().is_counting() {
         options.constants.set_u32(contract::CONVENTION, Convention::Airlift.number());
     }
+    // With the threadgroup size given this is the pipeline's own translation, which it will find in the cache.
+    // Without, the application is still finding out what to give.
     let has_threadgroups = !air.stage.intersects(Stages::ALL_GRAPHICS);
     let has_size = air.constants.get(contract::THREADGROUP_SIZE).is_some();
     options.specializable = has_threadgroups && !has_size;

@@ -61,7 +61,7 @@ impl Importer<'_> {
     }
 
     /// Whether `values` are as many as `scalars`, and each has the type that holds its scalar.
-    pub(super) fn have_types(&self, values: &[Value], scalars: &[Scalar]) -> bool {
+    pub fn have_types(&self, values: &[Value], scalars: &[Scalar]) -> bool {
         let types = values.iter().map(|&value| self.b.ty(value));
         types.eq(scalars.iter().map(|scalar| scalar.ty()))
     }

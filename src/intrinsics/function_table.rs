@@ -15,10 +15,14 @@ use smallvec::smallvec;
 pub struct FunctionTable(pub Value);
 
 impl FunctionTable {
+    fn exists(self, b: &mut Builder) -> Value {
+        let is_null = is_null(b, self.0);
+        b.not(is_null)
+    }
+
     /// The number of entries. A null table has none.
     fn size(self, b: &mut Builder) -> Value {
-        let is_null = is_null(b, self.0);
-        let exists = b.not(is_null);
+        let exists = self.exists(b);
         let zero = b.u32(0);
         b.if_else(exists, |b| smallvec![b.load(Type::I32, self.0)], &[zero])[0]
     }
@@ -49,8 +53,7 @@ impl FunctionTable {
     }
 
     fn has_buffer(self, b: &mut Builder, index: Value) -> Value {
-        let is_null = is_null(b, self.0);
-        let exists = b.not(is_null);
+        let exists = self.exists(b);
         let is_within = b.ult(index, BUFFER_COUNT);
         b.and(exists, is_within)
     }

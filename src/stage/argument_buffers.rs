@@ -27,13 +27,8 @@ impl Wrapper<'_, '_> {
         if slot.kind() != "air.indirect_buffer" {
             return;
         }
-        let mut reader = Reader {
-            module: self.importer.module,
-            buffers: &mut self.importer.b.argument_buffers,
-            known: &mut self.struct_records,
-            unread: Vec::new(),
-            has_raster_order_group: false,
-        };
+        let mut reader =
+            Reader::new(self.importer.module, &mut self.importer.b.argument_buffers, &mut self.struct_records);
         if let Some(record) = reader.pointee(slot) {
             reader.buffers.roots.push(Root { index, record });
         }
@@ -45,13 +40,9 @@ impl Wrapper<'_, '_> {
     /// comes from a function table.
     pub(super) fn declare_linked_argument_buffers(&mut self) -> Result<()> {
         for entry in self.importer.called_entries() {
-            let mut reader = Reader {
-                module: entry.module,
-                buffers: &mut self.importer.b.argument_buffers,
-                known: &mut StructRecords::default(),
-                unread: Vec::new(),
-                has_raster_order_group: false,
-            };
+            // Each module numbers its own nodes.
+            let mut known = StructRecords::default();
+            let mut reader = Reader::new(entry.module, &mut self.importer.b.argument_buffers, &mut known);
             for slot in entry.arguments()?.iter().filter(|slot| slot.kind() == "air.indirect_buffer") {
                 reader.pointee(slot);
             }
@@ -94,7 +85,11 @@ struct Member<'m> {
     slot: Slot<'m>,
 }
 
-impl<'m> Reader<'_, 'm> {
+impl<'a, 'm> Reader<'a, 'm> {
+    fn new(module: &'m Module<'m>, buffers: &'a mut ArgumentBuffers, known: &'a mut StructRecords) -> Self {
+        Self { module, buffers, known, unread: Vec::new(), has_raster_order_group: false }
+    }
+
     /// The type that the buffer `slot` holds, if that may lead to a texture.
     fn pointee(&mut self, slot: &Slot) -> Option<RecordId> {
         if let Some(Item::Node(node)) = slot.after(STRUCT_KEY, 0) {

@@ -129,7 +129,7 @@ fn threadgroup_builtin(b: &mut Builder, kind: &str, simd_width: u32) -> Option<V
     })
 }
 
-fn along_each_axis(b: &mut Builder, builtin: Thread) -> Values {
+pub fn along_each_axis(b: &mut Builder, builtin: Thread) -> Values {
     (0..3).map(|axis| b.append(Op::Thread(builtin, axis), Type::I32, &[])).collect()
 }
 

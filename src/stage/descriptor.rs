@@ -121,12 +121,8 @@ impl Wrapper<'_, '_> {
             step = self.stated_step(index, inputs)?;
             step_rate = self.reserved(LAYOUT_STEP_RATE + index)?.unwrap_or(1).max(1);
             source = self.stated_source(location, index, step)?;
-            self.buffer_pointer(
-                &format!("the attributes in buffer {index}"),
-                ResourceClass::Buffer,
-                index,
-                space::DEVICE,
-            )?
+            let name = format!("the attributes in buffer {index}");
+            self.buffer_pointer(&name, ResourceClass::Buffer, index, space::DEVICE)?
         } else {
             self.implicit_buffer(inputs.buffer)
         };
@@ -186,22 +182,5 @@ impl Wrapper<'_, '_> {
         };
         let offset = self.reserved(ATTRIBUTE_OFFSET + location)?.unwrap_or(0);
         Ok(AttributeSource { buffer: Argument::Buffer(buffer), offset, stride })
-    }
-
-    pub(super) fn reserved(&self, id: u32) -> Result<Option<u32>> {
-        self.importer.options.constants.reserved(id)
-    }
-
-    /// The one of `choices` whose number the constant `id` gives, or else the first. `kind` names their enum in Metal.
-    pub(super) fn reserved_choice<T: Copy>(&self, id: u32, choices: &[T], kind: &str) -> Result<T> {
-        let number = self.reserved(id)?.unwrap_or(0);
-        choices.get(number as usize).copied().ok_or_else(|| {
-            let problem = format!("is {number}; make it an {kind}, from 0 to {}", choices.len() - 1);
-            Cause::BadConstant { id, problem }
-        })
-    }
-
-    pub(super) fn reserved_flag(&self, id: u32) -> Result<bool> {
-        Ok(self.reserved(id)?.unwrap_or(0) != 0)
     }
 }

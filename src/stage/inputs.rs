@@ -45,7 +45,7 @@ impl Wrapper<'_, '_> {
     /// What the format at `location` holds, if a constant says that it holds integers.
     fn integer_format(&self, location: u32) -> Result<Option<NumericType>> {
         for (id, numeric) in [(SIGNED_ATTRIBUTES, NumericType::Signed), (UNSIGNED_ATTRIBUTES, NumericType::Unsigned)] {
-            let locations = self.importer.options.constants.reserved(id)?.unwrap_or(0);
+            let locations = self.reserved(id)?.unwrap_or(0);
             if locations & 1 << location != 0 {
                 return Ok(Some(numeric));
             }

@@ -16,6 +16,7 @@ mod outputs;
 mod payload;
 mod ports;
 mod rays;
+mod reserved;
 mod resources;
 mod samples;
 mod stage_in;
@@ -141,10 +142,7 @@ impl Wrapper<'_, '_> {
             },
         };
 
-        let scalars = self.importer.scalars_of(ty)?;
-        let given = values.iter().map(|&value| self.importer.b.ty(value));
-        let wanted = scalars.iter().map(|scalar| scalar.ty());
-        if !given.eq(wanted) {
+        if !self.importer.have_types(&values, &self.importer.scalars_of(ty)?) {
             return Err(mistyped(slot));
         }
         Ok(values)

@@ -33,7 +33,7 @@ impl Wrapper<'_, '_> {
 
     /// As in Metal, a length of 0 states nothing.
     fn stated_payload_length(&self) -> Result<Option<u32>> {
-        Ok(self.importer.options.constants.reserved(PAYLOAD_LENGTH)?.filter(|&length| length > 0))
+        Ok(self.reserved(PAYLOAD_LENGTH)?.filter(|&length| length > 0))
     }
 
     /// Refuses code that indexes the payload as an array of its type, if nothing says how long that is.

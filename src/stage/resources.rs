@@ -10,7 +10,7 @@ use crate::contract::{
     BUFFER_COUNT, BY_ADDRESS, NIL, SAME_AS, SAMPLER_COUNT, TEXTURE_COUNT, THREADGROUP_MEMORY_LENGTH,
 };
 use crate::error::{Cause, Result};
-use crate::ir::{BufferSlot, HandleSlot, ObjectId, ObjectKind, Op, Type, Value, Values, space};
+use crate::ir::{BufferSlot, HandleSlot, ObjectKind, Op, Type, Value, Values, space};
 use crate::layout::{Argument, ImplicitBuffer};
 use crate::places;
 use smallvec::smallvec;
@@ -67,16 +67,17 @@ impl Wrapper<'_, '_> {
             self.interface.interlocked = true;
         }
 
+        let indices = index..index + count;
         let pointers = match class {
             ResourceClass::Texture => {
                 let is_writable = slot.has("air.write") || slot.has("air.read_write");
                 let ty = air::texture_type(slot.type_name(), is_writable)?;
                 let texture = |index, count| ObjectKind::Texture { slot: HandleSlot::Argument(index), count, ty };
-                self.handles(slot, index..index + count, Argument::Texture, texture)?
+                self.handles(slot, indices, Argument::Texture, texture)?
             }
             ResourceClass::Sampler => {
                 let sampler = |index, count| ObjectKind::Sampler { slot: HandleSlot::Argument(index), count };
-                self.handles(slot, index..index + count, Argument::Sampler, sampler)?
+                self.handles(slot, indices, Argument::Sampler, sampler)?
             }
             ResourceClass::Buffer if ty == LlvmType::Pointer(space::THREADGROUP) => {
                 return Ok(smallvec![self.threadgroup_argument(slot, index)?]);
@@ -85,10 +86,9 @@ impl Wrapper<'_, '_> {
                 let space = if ty == LlvmType::Pointer(space::CONSTANT) { space::CONSTANT } else { space::DEVICE };
                 return Ok(smallvec![self.buffer(slot, class, index, space)?]);
             }
-            ResourceClass::Buffer | ResourceClass::AccelerationStructure | ResourceClass::FunctionTable => (index
-                ..index + count)
-                .map(|index| self.buffer(slot, class, index, space::DEVICE))
-                .collect::<Result<_>>()?,
+            ResourceClass::Buffer | ResourceClass::AccelerationStructure | ResourceClass::FunctionTable => {
+                indices.map(|index| self.buffer(slot, class, index, space::DEVICE)).collect::<Result<_>>()?
+            }
         };
         match ty {
             LlvmType::Pointer(space) if space != class.address_space() || count > 1 => {
@@ -137,7 +137,7 @@ impl Wrapper<'_, '_> {
     }
 
     fn threadgroup_argument(&mut self, slot: &Slot, index: u32) -> Result<Value> {
-        let size = self.importer.options.constants.reserved(THREADGROUP_MEMORY_LENGTH + index)?;
+        let size = self.reserved(THREADGROUP_MEMORY_LENGTH + index)?;
         let object = self.importer.b.add_object(slot.name(), ObjectKind::ThreadgroupArgument { index, size });
         Ok(self.importer.b.address(object))
     }
@@ -165,16 +165,17 @@ impl Wrapper<'_, '_> {
         let Some(Aliased { index, is_stated }) = self.follow_aliases(declared)? else {
             return Ok(self.importer.b.constant(Type::Pointer, 0));
         };
-        let by_address = self.importer.options.constants.reserved(BY_ADDRESS)?.unwrap_or(0);
+        let by_address = self.reserved(BY_ADDRESS)?.unwrap_or(0);
         if by_address & 1 << index != 0 {
             return Ok(self.load_address(index, space));
         }
         if class == ResourceClass::AccelerationStructure {
             return Ok(self.bound_structure(name, index));
         }
+        let buffer = self.bound_buffer(BufferSlot::Argument(index), name);
         // Airlift itself asks whether a table is nil, which is nothing to warn of.
-        let is_stated = is_stated || class == ResourceClass::FunctionTable;
-        let object = self.bound_buffer(BufferSlot::Argument(index), name, is_stated);
+        buffer.identity_is_stated |= is_stated || class == ResourceClass::FunctionTable;
+        let object = buffer.object;
         if index == declared {
             // Until now it may have had the name of an argument that aliases it.
             self.importer.b.objects[object.index()].name = name.to_owned();
@@ -183,15 +184,21 @@ impl Wrapper<'_, '_> {
     }
 
     pub(super) fn implicit_buffer(&mut self, buffer: ImplicitBuffer) -> Value {
-        let object = self.bound_buffer(BufferSlot::Implicit(buffer), buffer.name(), true);
+        self.own_buffer(BufferSlot::Implicit(buffer), buffer.name())
+    }
+
+    /// The start of a buffer that is no argument, and so is neither nil nor the same as another.
+    fn own_buffer(&mut self, slot: BufferSlot, name: &str) -> Value {
+        let buffer = self.bound_buffer(slot, name);
+        buffer.identity_is_stated = true;
+        let object = buffer.object;
         self.importer.b.address(object)
     }
 
     /// Entry `index` of the address table.
     fn load_address(&mut self, index: u32, space: u32) -> Value {
-        let table = self.bound_buffer(BufferSlot::AddressTable, "the address table", true);
+        let table = self.own_buffer(BufferSlot::AddressTable, "the address table");
         let b = &mut self.importer.b;
-        let table = b.address(table);
         let entry = b.offset_by(table, POINTER_SIZE * u64::from(index));
         let address = b.load(Type::Pointer, entry);
         b.emit(Op::InSpace(space), Type::Pointer, &[address])
@@ -201,7 +208,7 @@ impl Wrapper<'_, '_> {
     fn follow_aliases(&self, mut index: u32) -> Result<Option<Aliased>> {
         // More steps than there are buffers would go round in a circle.
         for steps in 0..BUFFER_COUNT {
-            match self.importer.options.constants.reserved(SAME_AS + index)? {
+            match self.reserved(SAME_AS + index)? {
                 None => return Ok(Some(Aliased { index, is_stated: steps > 0 })),
                 Some(NIL) => return Ok(None),
                 Some(other) if other == index => return Ok(Some(Aliased { index, is_stated: true })),
@@ -213,18 +220,17 @@ impl Wrapper<'_, '_> {
         Err(Cause::BadConstant { id: SAME_AS + index, problem })
     }
 
-    /// The one object of `slot`. If there is none yet, it is made and called `name`.
-    fn bound_buffer(&mut self, slot: BufferSlot, name: &str, identity_is_stated: bool) -> ObjectId {
+    /// The one buffer of `slot`. If there is none yet, it is made and called `name`.
+    fn bound_buffer(&mut self, slot: BufferSlot, name: &str) -> &mut BoundBuffer {
         let b = &mut self.importer.b;
-        for known in &mut self.interface.bound_buffers {
-            if b[known.object].kind.buffer_slot() == Some(slot) {
-                known.identity_is_stated |= identity_is_stated;
-                return known.object;
-            }
+        let buffers = &mut self.interface.bound_buffers;
+        let position = buffers.iter().position(|known| b[known.object].kind.buffer_slot() == Some(slot));
+        let position = position.unwrap_or(buffers.len());
+        if position == buffers.len() {
+            let memory = places::buffer_memory(places::buffer_argument(slot), self.locator);
+            let object = b.add_object(name, ObjectKind::Buffer { slot, memory });
+            buffers.push(BoundBuffer { object, identity_is_stated: false });
         }
-        let memory = places::buffer_memory(places::buffer_argument(slot), self.locator);
-        let object = b.add_object(name, ObjectKind::Buffer { slot, memory });
-        self.interface.bound_buffers.push(BoundBuffer { object, identity_is_stated });
-        object
+        &mut buffers[position]
     }
 }

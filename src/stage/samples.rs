@@ -16,7 +16,7 @@ const PARTIAL_MASK: &str = "it runs for each sample, so its [[sample_mask]] has 
 impl Wrapper<'_, '_> {
     /// Finds from the arguments' `slots` whether the function runs for each sample.
     pub(super) fn choose_shading_rate(&mut self, slots: &[Slot]) -> Result<()> {
-        self.importer.context.samples.count = self.importer.options.constants.reserved(SAMPLE_COUNT)?;
+        self.importer.context.samples.count = self.reserved(SAMPLE_COUNT)?;
         for slot in slots {
             let is_per_sample = match slot.kind() {
                 "air.sample_id" => true,

@@ -1,6 +1,7 @@
 //! The `[[stage_in]]` of a kernel, and the attributes of whole patches: arguments that are fetched from buffers before
 //! the function starts.
 
+use super::builtins::along_each_axis;
 use super::descriptor::{Declared, Described, Inputs, Step};
 use super::resources::ResourceClass;
 use super::{Wrapper, parameter_position};
@@ -101,9 +102,7 @@ impl Wrapper<'_, '_> {
                 RegionPart::Origin => Thread::GridOrigin,
                 RegionPart::Size => Thread::ThreadsPerGrid,
             };
-            return Ok((0..AXES)
-                .map(|axis| self.importer.b.append(Op::Thread(builtin, axis), Type::I32, &[]))
-                .collect());
+            return Ok(along_each_axis(&mut self.importer.b, builtin));
         }
         let region = self.implicit_buffer(ImplicitBuffer::StageInRegion);
         let b = &mut self.importer.b;

@@ -2,9 +2,9 @@
 
 use super::descriptor::constant;
 use super::element::Element;
-use super::inline::{Place, View};
+use super::inline::{Place, View, unsupported_indices};
 use super::layout::{Layout, Position};
-use crate::error::{Cause, Result};
+use crate::error::Result;
 use crate::intrinsics::Call;
 use crate::ir::{Builder, ObjectKind, Type, Value, Values};
 
@@ -43,7 +43,7 @@ pub fn element_pointer(b: &mut Builder, call: &Call, index: usize, element: Elem
 pub fn store_coordinates(b: &mut Builder, call: &Call, index: usize, coordinates: &[Value]) -> Result<()> {
     let list = call.typed(index, Type::Pointer)?;
     if Element::from_code(constant(b, call, index + 1)?) != Some(Element::Int) {
-        return Err(Cause::unsupported("a tensor whose indices are not of 32 bits"));
+        return Err(unsupported_indices());
     }
     for (&coordinate, axis) in coordinates.iter().zip(0..) {
         let axis = b.u32(axis);
@@ -53,9 +53,22 @@ pub fn store_coordinates(b: &mut Builder, call: &Call, index: usize, coordinates
     Ok(())
 }
 
-/// The coordinates of `position` in a matrix, innermost first.
-pub fn coordinates(position: Position, is_transposed: bool) -> [Value; 2] {
-    if is_transposed { [position.row, position.column] } else { [position.column, position.row] }
+/// How a matrix lies along the two axes of a tensor.
+#[derive(Clone, Copy)]
+pub enum Orientation {
+    /// The innermost axis runs along a row.
+    RowMajor,
+    Transposed,
+}
+
+impl Orientation {
+    /// The coordinates of `position`, innermost first.
+    pub fn coordinates(self, position: Position) -> [Value; 2] {
+        match self {
+            Self::RowMajor => [position.column, position.row],
+            Self::Transposed => [position.row, position.column],
+        }
+    }
 }
 
 impl Cooperative {
@@ -96,9 +109,9 @@ impl Cooperative {
     }
 
     /// Copies from `view`, which has the same type. What lies outside it is zero.
-    pub fn load(&self, b: &mut Builder, view: &View, is_transposed: bool) {
+    pub fn load(&self, b: &mut Builder, view: &View, orientation: Orientation) {
         let ty = self.element.bits_type();
-        self.for_each_element(b, view, is_transposed, |b, own, place| {
+        self.for_each_element(b, view, orientation, |b, own, place| {
             let zero = b.constant(ty, 0);
             let bits = b.if_else(place.is_inside, |b| Values::from_elem(b.load(ty, place.pointer), 1), &[zero]);
             b.store(own, bits[0]);
@@ -106,8 +119,8 @@ impl Cooperative {
     }
 
     /// Copies to `view`, which has the same type. What lies outside it is dropped.
-    pub fn store(&self, b: &mut Builder, view: &View, is_transposed: bool) {
-        self.for_each_element(b, view, is_transposed, |b, own, place| {
+    pub fn store(&self, b: &mut Builder, view: &View, orientation: Orientation) {
+        self.for_each_element(b, view, orientation, |b, own, place| {
             let bits = b.load(self.element.bits_type(), own);
             b.if_then(place.is_inside, |b| b.store(place.pointer, bits));
         });
@@ -118,7 +131,7 @@ impl Cooperative {
         &self,
         b: &mut Builder,
         view: &View,
-        is_transposed: bool,
+        orientation: Orientation,
         visit: impl FnOnce(&mut Builder, Value, Place),
     ) {
         let start = b.u32(0);
@@ -126,7 +139,7 @@ impl Cooperative {
         let step = b.u32(1);
         b.for_range(start, end, step, |b, number| {
             let position = self.layout.position(b, number);
-            let mut place = view.locate(b, &coordinates(position, is_transposed));
+            let mut place = view.locate(b, &orientation.coordinates(position));
             let is_valid = self.layout.contains(b, position);
             place.is_inside = b.and(place.is_inside, is_valid);
             let own = self.element.pointer(b, self.array, number);

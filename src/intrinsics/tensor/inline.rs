@@ -143,6 +143,10 @@ pub fn load_indices(b: &mut Builder, pointer: Value, count: u32) -> Values {
     indices
 }
 
+pub fn unsupported_indices() -> Cause {
+    Cause::unsupported("a tensor whose indices are not of 32 bits")
+}
+
 /// `name` is what follows `air.`.
 pub fn expand(b: &mut Builder, call: &Call, name: &str) -> Result<Values> {
     match name {
@@ -164,7 +168,7 @@ fn rank(b: &Builder, call: &Call, index: usize) -> Result<u32> {
 fn size(b: &mut Builder, call: &Call) -> Result<Values> {
     let rank = rank(b, call, 0)?;
     if constant(b, call, 1)? != INDEX_BYTES {
-        return Err(Cause::unsupported("a tensor whose indices are not of 32 bits"));
+        return Err(unsupported_indices());
     }
     Ok(smallvec![b.constant(Type::I16, AXES_OFFSET + u64::from(rank) * AXIS_BYTES)])
 }

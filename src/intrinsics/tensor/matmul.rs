@@ -1,7 +1,7 @@
 //! `matmul2d`: the functions of its cooperative tensors, and its products.
 
 use super::Role;
-use super::cooperative::{self, Cooperative};
+use super::cooperative::{self, Cooperative, Orientation};
 use super::descriptor::{Matmul, constant, element};
 use super::element::Element;
 use super::inline::View;
@@ -22,7 +22,7 @@ const REST: usize = 8;
 struct Tensor {
     role: Role,
     size: Size,
-    is_transposed: bool,
+    orientation: Orientation,
 }
 
 impl Tensor {
@@ -34,7 +34,8 @@ impl Tensor {
             Role::Right => (Size { rows: depth()?, columns }, descriptor.transposes_right),
             Role::Destination => (descriptor.size, false),
         };
-        Ok(Self { role, size, is_transposed })
+        let orientation = if is_transposed { Orientation::Transposed } else { Orientation::RowMajor };
+        Ok(Self { role, size, orientation })
     }
 
     fn read(b: &Builder, call: &Call) -> Result<Self> {
@@ -97,7 +98,7 @@ pub fn expand_tensor_function(b: &mut Builder, call: &Call, function: &str, cont
             context.tensors.located.insert(kind);
             let layout = tensor.layout(b, call, REST + 4, context)?;
             let number = call.word(b, REST + 1)?;
-            let coordinates = cooperative::coordinates(layout.position(b, number), tensor.is_transposed);
+            let coordinates = tensor.orientation.coordinates(layout.position(b, number));
             cooperative::store_coordinates(b, call, REST + 2, &coordinates)?;
             Ok(Values::new())
         }
@@ -114,9 +115,9 @@ pub fn expand_tensor_function(b: &mut Builder, call: &Call, function: &str, cont
             call.require(view.element == own.element)?;
             if verb == "load" {
                 call.require(constant(b, call, REST + 3)? == RANK)?;
-                own.load(b, &view, tensor.is_transposed);
+                own.load(b, &view, tensor.orientation);
             } else {
-                own.store(b, &view, tensor.is_transposed);
+                own.store(b, &view, tensor.orientation);
             }
             Ok(Values::new())
         }
@@ -165,10 +166,10 @@ pub fn run(b: &mut Builder, call: &Call, operands: &str, context: &mut Context) 
             let units = MatrixUnits::choose(b, context, inputs, layout);
             let held = Cooperative::allocate(b, destination.element, layout);
             if descriptor.accumulates {
-                held.load(b, &destination, false);
+                held.load(b, &destination, Orientation::RowMajor);
             }
             multiply(b, descriptor, [&left, &right], held, units);
-            held.store(b, &destination, false);
+            held.store(b, &destination, Orientation::RowMajor);
             Ok(())
         }
         _ => Err(refusal(call)),

@@ -234,22 +234,24 @@ impl MatrixUnits {
         let left_pattern = Pattern { line: row, lines: lanes.rows, step: column, steps: lanes.columns };
         let right_pattern = Pattern { line: column, lines: lanes.columns, step: row, steps: lanes.rows };
 
+        // Each line lies in one piece.
+        let left_input = TileInput { is_right: false, is_column_major: false };
+        let right_input = TileInput { is_right: true, is_column_major: true };
+
         let step_length = b.u32(self.shape.depth.into());
         b.for_range(start, end, step_length, |b, step| {
-            let mut gather_all = |factor: &Factor, lines_in_tile: u32, pattern, is_right| -> Values {
+            let mut gather_all = |factor: &Factor, lines_in_tile: u32, pattern, input| -> Values {
                 let gather = |first_line| {
                     self.gather(b, factor, first_line..first_line + lines_in_tile as usize, pattern, [step, end]);
                     simd_barrier(b);
-                    // Each line lies in one piece.
-                    let input = TileInput { is_right, is_column_major: is_right };
                     let tile = self.load(b, input, self.input_scratch, step_length);
                     simd_barrier(b);
                     tile
                 };
                 (0..factor.lines.len()).step_by(lines_in_tile as usize).map(gather).collect()
             };
-            let left_tiles = gather_all(left, held.rows, left_pattern, false);
-            let right_tiles = gather_all(right, held.columns, right_pattern, true);
+            let left_tiles = gather_all(left, held.rows, left_pattern, left_input);
+            let right_tiles = gather_all(right, held.columns, right_pattern, right_input);
             self.add_step(b, &left_tiles, &right_tiles);
         });
     }

@@ -112,49 +112,43 @@ macro_rules! chained {
     };
 }
 
-/// `VkPhysicalDeviceMaintenance8FeaturesKHR`, which ash does not have yet. Its one member follows the header.
-const MAINTENANCE8: Source = Source::Chained(ChainedFeature {
-    single: Some(Member {
-        structure: vk::StructureType::from_raw(1_000_574_000),
-        offset: size_of::<vk::BaseOutStructure>(),
-    }),
-    aggregate: None,
-    core_since: None,
-    extension: Some(c"VK_KHR_maintenance8"),
-});
+// The structures that ash does not have yet. They hold only `VkBool32`s.
+const VULKAN_1_4_FEATURES: vk::StructureType = vk::StructureType::from_raw(55);
+const BFLOAT16_FEATURES: vk::StructureType = vk::StructureType::from_raw(1_000_141_000);
+const MAINTENANCE8_FEATURES: vk::StructureType = vk::StructureType::from_raw(1_000_574_000);
+/// It has a member for each [`Width`].
+const FMA_FEATURES: vk::StructureType = vk::StructureType::from_raw(1_000_579_000);
 
-/// The member at `index` of a structure that ash does not have yet, and that holds only `VkBool32`s.
-const fn nth_member(structure: i32, index: usize) -> Member {
-    let offset = size_of::<vk::BaseOutStructure>() + index * size_of::<vk::Bool32>();
-    Member { structure: vk::StructureType::from_raw(structure), offset }
+// The positions of members in those.
+const SHADER_FLOAT_CONTROLS2: usize = 3;
+const SHADER_BFLOAT16_TYPE: usize = 0;
+const SHADER_BFLOAT16_COOPERATIVE_MATRIX: usize = 2;
+const MAINTENANCE8: usize = 0;
+
+/// The member at `position` of such a structure.
+const fn nth_member(structure: vk::StructureType, position: usize) -> Member {
+    Member { structure, offset: size_of::<vk::BaseOutStructure>() + position * size_of::<vk::Bool32>() }
 }
 
-/// It is also the fourth member of `VkPhysicalDeviceVulkan14Features`.
+/// A feature that only `extension` has, at `position` of such a structure.
+fn of_extension(extension: &'static CStr, structure: vk::StructureType, position: usize) -> Source {
+    let single = Some(nth_member(structure, position));
+    Source::Chained(ChainedFeature { single, aggregate: None, core_since: None, extension: Some(extension) })
+}
+
 const FLOAT_CONTROLS2: Source = Source::Chained(ChainedFeature {
     single: Some(member!(PhysicalDeviceShaderFloatControls2FeaturesKHR.shader_float_controls2)),
-    aggregate: Some(nth_member(55, 3)),
+    aggregate: Some(nth_member(VULKAN_1_4_FEATURES, SHADER_FLOAT_CONTROLS2)),
     core_since: Some(4),
     extension: Some(vk::KHR_SHADER_FLOAT_CONTROLS2_NAME),
 });
 
-/// `VkPhysicalDeviceShaderFmaFeaturesKHR` has a member for each width.
 fn shader_fma(width: Width) -> Source {
-    Source::Chained(ChainedFeature {
-        single: Some(nth_member(1_000_579_000, width as usize)),
-        aggregate: None,
-        core_since: None,
-        extension: Some(c"VK_KHR_shader_fma"),
-    })
+    of_extension(c"VK_KHR_shader_fma", FMA_FEATURES, width as usize)
 }
 
-/// The members of `VkPhysicalDeviceShaderBfloat16FeaturesKHR` are for the type, dot products and matrices.
-fn bfloat16(member: usize) -> Source {
-    Source::Chained(ChainedFeature {
-        single: Some(nth_member(1_000_141_000, member)),
-        aggregate: None,
-        core_since: None,
-        extension: Some(c"VK_KHR_shader_bfloat16"),
-    })
+fn bfloat16(position: usize) -> Source {
+    of_extension(c"VK_KHR_shader_bfloat16", BFLOAT16_FEATURES, position)
 }
 
 // The features that only the layer asks about.
@@ -254,7 +248,7 @@ pub fn source(feature: Feature) -> Option<Source> {
         RobustImages => chained!(robust_image_access2 in PhysicalDeviceRobustness2FeaturesEXT, EXT_ROBUSTNESS2_NAME),
         RobustBuffers => chained!(robust_buffer_access2 in PhysicalDeviceRobustness2FeaturesEXT, EXT_ROBUSTNESS2_NAME),
         NullDescriptor => chained!(null_descriptor in PhysicalDeviceRobustness2FeaturesEXT, EXT_ROBUSTNESS2_NAME),
-        Maintenance8 => MAINTENANCE8,
+        Maintenance8 => of_extension(c"VK_KHR_maintenance8", MAINTENANCE8_FEATURES, MAINTENANCE8),
         MaximalReconvergence => chained!(
             shader_maximal_reconvergence in PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR,
             KHR_SHADER_MAXIMAL_RECONVERGENCE_NAME
@@ -301,8 +295,8 @@ pub fn source(feature: Feature) -> Option<Source> {
         CooperativeMatrix => {
             chained!(cooperative_matrix in PhysicalDeviceCooperativeMatrixFeaturesKHR, KHR_COOPERATIVE_MATRIX_NAME)
         }
-        BFloat16 => bfloat16(0),
-        BFloat16Matrix => bfloat16(2),
+        BFloat16 => bfloat16(SHADER_BFLOAT16_TYPE),
+        BFloat16Matrix => bfloat16(SHADER_BFLOAT16_COOPERATIVE_MATRIX),
         Fma16 => shader_fma(Width::Half),
         Fma32 => shader_fma(Width::Float),
         Fma64 => shader_fma(Width::Double),
