@@ -60,5 +60,7 @@ pub const SPIRV_IDS: Limit = Limit { what: "the function size in SPIR-V results"
 pub const ENTRY_POINTS: Limit = Limit { what: "the number of entry points in one module", most: 1 << 14 };
 /// Functions that are linked to one stage.
 pub const LINKED_FUNCTIONS: Limit = Limit { what: "the number of linked functions", most: 4096 };
+/// Bytes of bitcode in all of those. Each function of a bare module counts the whole module, of which it has a copy.
+pub const LINKED_SIZE: Limit = Limit { what: "the size in bytes of all linked functions' bitcode", most: 256 << 20 };
 /// Operations run to compute what function constants decide.
 pub const INITIALIZER_STEPS: Limit = Limit { what: "the number of steps in constant initialisers", most: 2 << 20 };

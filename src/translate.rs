@@ -2,12 +2,11 @@
 
 use crate::air::{self, EntryPoint};
 use crate::bitcode::Module;
-use crate::contract::{BUFFER_COUNT, EXACT_GRID, THREADGROUP_MEMORY_LENGTH, THREADGROUP_SIZE};
+use crate::contract::{EXACT_GRID, THREADGROUP_SIZE};
 use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::import::Importer;
 use crate::intrinsics::{Context, Tensors};
 use crate::ir::Usages;
-use crate::ir::space;
 use crate::layout::{Convention, Layout};
 use crate::passes::{self, Launch, Observer, Pass};
 use crate::places::Places;
@@ -15,7 +14,7 @@ use crate::places::locator::Locator;
 use crate::places::moltenvk::SetBuffer;
 use crate::program::Program;
 use crate::stack::with_large_stack;
-use crate::{Function, FunctionConstant, Options, Shader, Stage, limits, reflect, spirv, stage};
+use crate::{Function, FunctionConstant, LinkedFunction, Options, Shader, Stage, limits, reflect, spirv, stage};
 
 /// The most threads in any Metal threadgroup.
 const MAX_THREADS: u32 = 1024;
@@ -89,6 +88,7 @@ fn control_stage_options(evaluation: &Options) -> Options {
     let mut options = evaluation.clone();
     options.stage = Some(Stage::TessellationControl);
     options.layout = Layout::default();
+    options.linked_functions.clear();
     options.set_convention(Convention::Airlift);
     options
 }
@@ -131,13 +131,11 @@ fn translate_entry(
     let max_threads = max_threads(entry);
     let launch = launch(options, stage, max_threads)?;
 
-    limits::LINKED_FUNCTIONS.check(options.linked_functions.len())?;
-    let linked = options.linked_functions.iter().map(|function| Module::read(function.bitcode()));
-    let linked: Vec<Module> = linked.collect::<Result<_>>()?;
+    let linked = read_linked_modules(&options.linked_functions)?;
 
     let mut importer = Importer::new(module, options, Context::new(stage, target));
     importer.link(&linked)?;
-    importer.context.tensors = Tensors::new(spare_threadgroup_memory(module, options));
+    importer.context.tensors = Tensors::new(module, options);
     let interface = stage::build(&mut importer, entry, locator)?;
     importer.context.tensors.check_layout_is_not_assumed()?;
     let coherence = importer.context.coherence;
@@ -156,17 +154,11 @@ fn translate_entry(
     Ok(Shader { spirv: emitted.words, reflection, descriptor_words: emitted.descriptor_words })
 }
 
-/// The bytes of the device's threadgroup memory that neither `module` nor the lengths in `options` can take.
-fn spare_threadgroup_memory(module: &Module, options: &Options) -> u64 {
-    let mut spare = u64::from(options.target.max_workgroup_memory);
-    for global in module.globals.iter().filter(|global| global.space == space::THREADGROUP) {
-        spare = spare.saturating_sub(module.types.size(global.ty));
-    }
-    for index in 0..BUFFER_COUNT {
-        let length = options.constants.reserved(THREADGROUP_MEMORY_LENGTH + index);
-        spare = spare.saturating_sub(length.ok().flatten().unwrap_or(0).into());
-    }
-    spare
+fn read_linked_modules(functions: &[LinkedFunction]) -> Result<Vec<Module<'_>>> {
+    let size: usize = functions.iter().map(|function| function.bitcode().len()).sum();
+    limits::LINKED_FUNCTIONS.check(functions.len())?;
+    limits::LINKED_SIZE.check(size)?;
+    functions.iter().map(|function| Module::read(function.bitcode())).collect()
 }
 
 /// The function constants of `module`, and of those `linked` modules that have none of their own.

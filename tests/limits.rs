@@ -1,7 +1,7 @@
 //! Input past a limit is refused by the limit's name, on as small a stack as an application's thread may have.
 
 use airlift::limits::{self, Limit};
-use airlift::{Cause, Library, Options};
+use airlift::{Cause, Library, LinkedFunction, Options};
 use airlift_test_support::Air;
 
 fn outcome(code: &[u8], subgroup_size: u32) -> Result<(), Cause> {
@@ -189,4 +189,22 @@ fn an_initialiser_that_never_ends() {
                      br label %again
                    }";
     assert_eq!(outcome(&kernel().globals(globals).body("ret void").assemble(), 32), past(limits::INITIALIZER_STEPS));
+}
+
+/// Each function of a bare module has a copy of all of it, so their size grows with the square of the module's.
+#[test]
+fn the_size_of_linked_functions() {
+    let mut code = Air::new("visible", "main").body("ret void").assemble();
+    code.resize(1 << 20, 0);
+    let function = Library::open(&code).unwrap().function("main").unwrap().to_linked().unwrap();
+    let copies = || std::iter::repeat(function.clone());
+    let most = limits::LINKED_SIZE.most as usize / code.len();
+    assert_eq!(LinkedFunction::collect::<Cause>(copies().take(most).map(Ok)).unwrap().len(), most);
+    assert_eq!(LinkedFunction::collect(copies().map(Ok)).map(drop), past(limits::LINKED_SIZE));
+
+    let mut options = Options::default();
+    options.linked_functions = copies().take(most + 1).collect();
+    let kernel = Library::open(kernel().body("ret void").assemble()).unwrap();
+    let translated = kernel.function("main").unwrap().translate(&options);
+    assert_eq!(translated.map(drop).map_err(|error| error.cause), past(limits::LINKED_SIZE));
 }

@@ -195,15 +195,13 @@ impl Given<'_> {
         if self.link_count > 0 && self.links.is_null() {
             return Err(Failure::null("links"));
         }
-        let mut functions = Vec::new();
         let mut next = self.links;
-        for _ in 0..self.link_count {
+        LinkedFunction::collect((0..self.link_count).map(|_| {
             // SAFETY: the header requires this many, and each ends where its size says.
             let link = unsafe { input::sized(next, "AirliftLink") }?;
             next = next.wrapping_byte_add(link.size);
-            functions.push(link.read(own)?);
-        }
-        Ok(functions)
+            link.read(own)
+        }))
     }
 }
 

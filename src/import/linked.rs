@@ -10,8 +10,9 @@ use crate::bitcode::{FunctionBody, Item, Module, Type as LlvmType, ValueId};
 use crate::contract::MAX_CALL_STACK_DEPTH;
 use crate::error::{Cause, Result};
 use crate::intrinsics::function_table;
-use crate::ir::{Cases, Code, ObjectId, Value, Values};
-use crate::{CalledFunction, Constants, Stage};
+use crate::ir::{Cases, ObjectId, Value, Values};
+use crate::{CalledFunction, Constants, Stage, limits};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::mem;
 use std::rc::Rc;
@@ -28,6 +29,8 @@ pub(super) struct Unit<'m> {
     pub bodies: Vec<Option<Rc<FunctionBody>>>,
     /// The object of each global, once it has been used.
     pub globals: Vec<Option<ObjectId>>,
+    /// The names that the application knows its declared functions by, by their index.
+    references: FxHashMap<usize, &'m str>,
 }
 
 impl<'m> Unit<'m> {
@@ -37,6 +40,7 @@ impl<'m> Unit<'m> {
             constants,
             bodies: vec![None; module.functions.len()],
             globals: vec![None; module.globals.len()],
+            references: referenced_names(module),
         }
     }
 }
@@ -53,6 +57,8 @@ pub(super) struct Link<'m> {
 #[derive(Default)]
 pub(super) struct Links<'m> {
     pub all: Vec<Link<'m>>,
+    /// The first visible function of each name.
+    by_name: FxHashMap<&'m str, Link<'m>>,
     /// The handles of those that have been inlined.
     called: BTreeSet<u32>,
     /// The handles of those that are being inlined for a call through a pointer, outermost first.
@@ -71,7 +77,13 @@ impl<'m> Importer<'m> {
             let entry = EntryPoint::find(module, function.own_name(), function.stage())?;
             let link = Link { handle, name: &function.name, entry };
             self.links.all.push(link);
+            if entry.stage == Stage::Visible {
+                self.links.by_name.entry(link.name).or_insert(link);
+            }
             self.units.push(Unit::new(module, function.constants.as_ref().unwrap_or(&options.constants)));
+        }
+        // An initialiser may take the address of a function that comes later in the list.
+        for link in self.links.all.clone() {
             self.in_unit_of(link, Self::run_initializers)?;
             self.initialized = false;
         }
@@ -107,13 +119,6 @@ impl<'m> Importer<'m> {
         result
     }
 
-    /// Collects what `build` appends.
-    pub(super) fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Code, T)> {
-        let outer = self.b.swap_code(Code::new());
-        let result = build(self)?;
-        Ok((self.b.swap_code(outer), result))
-    }
-
     /// Inlines `link`, whose parameters have the types of `arguments`.
     pub(super) fn inline_link(&mut self, link: Link, arguments: &[Values]) -> Result<Values> {
         self.links.called.insert(link.handle);
@@ -123,9 +128,9 @@ impl<'m> Importer<'m> {
     /// The linked function that the module's function `index` stands for. `None` if it is no such reference.
     pub(super) fn referenced_link(&self, index: usize) -> Result<Option<Link<'m>>> {
         let Some(symbol) = self.module.functions[index].name.strip_suffix(REFERENCE_SUFFIX) else { return Ok(None) };
-        let name = referenced_name(self.module, index).unwrap_or(symbol);
-        let found = self.links.all.iter().find(|link| link.name == name && link.entry.stage == Stage::Visible);
-        found.map(|&link| Some(link)).ok_or_else(|| Cause::MissingLinkedFunction(name.into()))
+        let name = self.units[self.unit].references.get(&index).copied().unwrap_or(symbol);
+        let &link = self.links.by_name.get(name).ok_or_else(|| Cause::MissingLinkedFunction(name.into()))?;
+        Ok(Some(link))
     }
 
     /// The address of the module's function `index`. Only a linked function has one.
@@ -240,19 +245,21 @@ fn leaves(module: &Module, ty: LlvmType) -> Result<Vec<LlvmType>> {
     Ok(leaves)
 }
 
-/// The name by which the application knows the function that `module` declares as `index`.
+/// The name by which the application knows each function that `module` declares, by its index there.
 ///
 /// ```text
 /// !air.visible_function_references = !{!0}
 /// !0 = !{!"air.visible_function_reference", ptr @shade.MTL_VISIBLE_FN_REF, !"shade"}
 /// ```
-fn referenced_name<'m>(module: &'m Module, index: usize) -> Option<&'m str> {
+fn referenced_names<'m>(module: &'m Module) -> FxHashMap<usize, &'m str> {
+    let mut names = FxHashMap::default();
     for node in module.metadata.named("air.visible_function_references") {
         if let [_, Item::Value(id), Item::Text(name)] = *Slot::new(module, node).items()
-            && module.function_index(id) == Some(index)
+            && let Some(index) = module.function_index(id)
+            && limits::NAME_LENGTH.check(name.len()).is_ok()
         {
-            return Some(name);
+            names.entry(index).or_insert(name);
         }
     }
-    None
+    names
 }

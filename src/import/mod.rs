@@ -45,7 +45,7 @@ use crate::air::IntegerSamplers;
 use crate::bitcode::Module;
 use crate::error::{Cause, Result};
 use crate::intrinsics::Context;
-use crate::ir::Builder;
+use crate::ir::{Builder, Code};
 use crate::{Feature, Options, limits};
 use frame::Frame;
 use linked::{Links, Unit};
@@ -104,6 +104,13 @@ impl<'m> Importer<'m> {
             constant_depth: 0,
             work: 0,
         }
+    }
+
+    /// Collects what `build` appends.
+    fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Code, T)> {
+        let outer = self.b.swap_code(Code::new());
+        let result = build(self)?;
+        Ok((self.b.swap_code(outer), result))
     }
 
     /// Counts `amount` more work, and refuses a function that has taken too much.

@@ -1,7 +1,8 @@
 //! A visible or intersection function that the application links to a stage, as with Metal's `MTLLinkedFunctions`.
 
 use super::Constants;
-use crate::Stage;
+use crate::error::Cause;
+use crate::{Stage, limits};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -28,6 +29,20 @@ pub struct LinkedFunction {
 impl LinkedFunction {
     pub(crate) fn new(name: &str, stage: Stage, bitcode: Vec<u8>) -> Self {
         Self { name: name.into(), constants: None, own_name: name.into(), stage, bitcode: Bitcode::new(bitcode) }
+    }
+
+    /// Makes a list of `functions`, and stops at the first error or as soon as the list is past a limit.
+    pub fn collect<E: From<Cause>>(functions: impl IntoIterator<Item = Result<Self, E>>) -> Result<Vec<Self>, E> {
+        let mut list = Vec::new();
+        let mut size = 0;
+        for function in functions {
+            let function = function?;
+            size += function.bitcode().len();
+            list.push(function);
+            limits::LINKED_FUNCTIONS.check(list.len())?;
+            limits::LINKED_SIZE.check(size)?;
+        }
+        Ok(list)
     }
 
     /// Its name in its library.

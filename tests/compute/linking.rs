@@ -126,6 +126,24 @@ fn a_function_of_the_kernels_own_library_goes_by_the_name_in_the_metadata() {
 }
 
 #[test]
+fn an_initialiser_takes_the_address_of_a_function_that_is_linked_later() {
+    let pointer = r#"declare i32 @prime.MTL_VISIBLE_FN_REF(i32) section "air.externally_defined"
+        @chosen = internal addrspace(2) global ptr null
+        @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 0, ptr @choose, ptr null}]
+        define internal void @choose() {
+          store ptr @prime.MTL_VISIBLE_FN_REF, ptr addrspace(2) @chosen
+          ret void
+        }"#;
+    let call = "%function = load ptr, ptr addrspace(2) @chosen\n%y = call i32 %function(i32 %x)\nret i32 %y";
+    let shade = visible("shade").globals(pointer).body(call).assemble();
+    let prime = prime();
+    let code = naming_kernel().assemble();
+    let kernel = Function::new(&code, "main").constant(MAX_CALL_STACK_DEPTH, 1u32);
+    let kernel = kernel.link(Function::new(&shade, "shade")).link(Function::new(&prime, "prime"));
+    assert_eq!(run(&Gpu::new(), kernel, 3).unwrap(), [2, 3, 5]);
+}
+
+#[test]
 fn what_cannot_be_linked_is_refused_with_its_name() {
     let gpu = Gpu::new();
     let code = naming_kernel().assemble();

@@ -18,20 +18,20 @@ pub struct LinkFlags {
 impl LinkFlags {
     /// `own` is the library of the function that is translated.
     pub fn read(&self, own: &Library<Vec<u8>>) -> Result<Vec<LinkedFunction>> {
-        let mut linked = Vec::new();
-        for text in &self.linked_names {
-            linked.push(match text.split_once('@') {
-                Some((name, path)) => entry::find(&files::open_library(Path::new(path))?, name)?.to_linked()?,
-                None => entry::find(own, text)?.to_linked()?,
-            });
-        }
-        for path in &self.linked_libraries {
-            for function in files::open_library(path)?.functions().filter(|function| function.stage().is_linkable()) {
-                linked.push(function.to_linked()?);
-            }
-        }
-        Ok(linked)
+        let libraries: Vec<_> =
+            self.linked_libraries.iter().map(|path| files::open_library(path)).collect::<Result<_>>()?;
+        let named = self.linked_names.iter().map(|text| read_named(text, own));
+        let linkable = libraries.iter().flat_map(Library::functions).filter(|function| function.stage().is_linkable());
+        LinkedFunction::collect(named.chain(linkable.map(|function| Ok(function.to_linked()?))))
     }
+}
+
+/// The function that `text` names, as `NAME` or as `NAME@LIBRARY`.
+fn read_named(text: &str, own: &Library<Vec<u8>>) -> Result<LinkedFunction> {
+    Ok(match text.split_once('@') {
+        Some((name, path)) => entry::find(&files::open_library(Path::new(path))?, name)?.to_linked()?,
+        None => entry::find(own, text)?.to_linked()?,
+    })
 }
 
 /// The function constants that `functions` declare, and take from their stage.

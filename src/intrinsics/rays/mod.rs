@@ -25,6 +25,7 @@ use crate::ir::{BufferMemory, BufferSlot, Builder, Cases, Hit, ObjectId, ObjectK
 use crate::layout::ImplicitBuffer;
 use crate::limits;
 use operands::Search;
+use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 /// The objects that ray tracing shares throughout a function.
@@ -37,12 +38,15 @@ pub struct Rays {
     geometry_table: Option<ObjectId>,
     /// The queries that the code has a pointer to.
     queries: Vec<Query>,
+    /// The same, by that pointer.
+    by_pointer: FxHashMap<Value, Query>,
 }
 
 impl Rays {
     /// Gives the pointer by which the code names `query`.
     pub fn expose(&mut self, query: Query) -> Value {
         self.queries.push(query);
+        self.by_pointer.insert(query.pointer(), query);
         query.pointer()
     }
 
@@ -151,7 +155,7 @@ fn with_query(
     method: impl Fn(&mut Builder, Query, &mut Rays) -> Result<Values>,
 ) -> Result<Values> {
     let pointer = call.typed(0, Type::Pointer)?;
-    if let Some(&query) = rays.queries.iter().rev().find(|query| query.pointer() == pointer) {
+    if let Some(&query) = rays.by_pointer.get(&pointer) {
         return method(b, query, rays);
     }
     call.require(!rays.queries.is_empty())?;

@@ -23,9 +23,11 @@ mod product;
 pub use inline::expand as expand_inline;
 
 use super::{Call, Context, refusal};
+use crate::bitcode::Module;
+use crate::contract::{BUFFER_COUNT, THREADGROUP_MEMORY_LENGTH};
 use crate::error::{Cause, Result};
-use crate::ir::{Builder, Values};
-use crate::limits;
+use crate::ir::{Builder, Values, space};
+use crate::{Options, limits};
 use layout::Size;
 use matrix_units::Scratch;
 use std::collections::BTreeSet;
@@ -52,9 +54,9 @@ pub struct Tensors {
 }
 
 impl Tensors {
-    /// The operations may take up to `spare_threadgroup_memory` bytes for themselves.
-    pub fn new(spare_threadgroup_memory: u64) -> Self {
-        Self { scratch: Scratch::new(spare_threadgroup_memory), ..Self::default() }
+    /// The operations may take the threadgroup memory that a function of `module` leaves.
+    pub fn new(module: &Module, options: &Options) -> Self {
+        Self { scratch: Scratch::new(spare_threadgroup_memory(module, options)), ..Self::default() }
     }
 
     /// Refuses a function that can only be right if its cooperative tensors lie as they do on some Apple GPU.
@@ -67,6 +69,19 @@ impl Tensors {
              one generation of Apple GPUs",
         ))
     }
+}
+
+/// The bytes of the device's threadgroup memory that neither `module` nor the lengths in `options` can take.
+fn spare_threadgroup_memory(module: &Module, options: &Options) -> u64 {
+    let mut spare = u64::from(options.target.max_workgroup_memory);
+    for global in module.globals.iter().filter(|global| global.space == space::THREADGROUP) {
+        spare = spare.saturating_sub(module.types.size(global.ty));
+    }
+    for index in 0..BUFFER_COUNT {
+        let length = options.constants.reserved(THREADGROUP_MEMORY_LENGTH + index);
+        spare = spare.saturating_sub(length.ok().flatten().unwrap_or(0).into());
+    }
+    spare
 }
 
 /// `name` is what follows [`PREFIX`].
