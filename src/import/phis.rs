@@ -95,8 +95,10 @@ impl Importer<'_> {
         let outer_code = self.b.swap_code(mem::take(&mut block.code));
         let values = build_values(self)?;
         for (&variable, value) in variables.iter().zip(values) {
-            // Whatever the variable holds already will do for poison.
-            if self.b[value].op != Op::Poison {
+            if self.b[value].op == Op::Poison {
+                // Whatever the variable holds already will do. No write then shows where its life begins.
+                self.b.variables[variable.index()].is_memory = true;
+            } else {
                 self.b.set(variable, value);
             }
         }

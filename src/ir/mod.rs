@@ -74,7 +74,8 @@ impl Variable {
 #[derive(Clone, Copy, Debug)]
 pub struct VariableInfo {
     pub ty: Type,
-    /// It stands for memory, so it may be read long after it was set. Other variables only carry values across a join.
+    /// Like memory, it may be read long after it was set, or before. Any other variable is set on each way to the join
+    /// or the loop that it carries a value across.
     pub is_memory: bool,
 }
 

@@ -137,3 +137,44 @@ fn no_lane_reads_what_another_stores_later() {
     }
     assert_eq!(run_for(&gpu, &target, &air, &start, threads(THREADS, LANES)), expected);
 }
+
+/// Nothing sets such a value ahead of its loop, and yet each lane has to keep its own from round to round.
+#[test]
+fn a_value_that_enters_a_loop_as_poison_stays_with_its_lane() {
+    let gpu = Gpu::new();
+    let target = short_of_registers(gpu.target(vk::ShaderStageFlags::COMPUTE));
+    let mut loads = String::new();
+    for n in 0..STORES {
+        let next = n + 1;
+        loads += &format!(
+            "%at{n} = getelementptr i32, ptr addrspace(1) %mine, i32 {}
+             %got{n} = load i32, ptr addrspace(1) %at{n}
+             %total{next} = add i32 %total{n}, %got{n}\n",
+            LANES * next
+        );
+    }
+    let air = kernel_sharing(1).globals("declare i32 @air.simd_sum.u.i32(i32)").body(&format!(
+        "%lanes = call i32 @air.simd_sum.u.i32(i32 1)
+         br label %round
+         round:
+         %previous = phi i32 [ poison, %entry ], [ %total{STORES}, %round ]
+         %count = phi i32 [ %group, %entry ], [ %next, %round ]
+         %is_first = icmp eq i32 %count, 0
+         %total0 = select i1 %is_first, i32 %lanes, i32 %previous
+         {loads}
+         %next = add i32 %count, 1
+         %again = icmp ult i32 %next, {ROUNDS}
+         br i1 %again, label %round, label %done
+         done:
+         store i32 %total{STORES}, ptr addrspace(1) %mine
+         ret void"
+    ));
+
+    let start: Vec<u32> = (0..LANES * (STORES + 1)).map(|n| n * n).collect();
+    let mut expected = start.clone();
+    for id in 0..LANES {
+        let sum: u32 = (1..=STORES).map(|row| start[(id + LANES * row) as usize]).sum();
+        expected[id as usize] = LANES + ROUNDS * sum;
+    }
+    assert_eq!(run_for(&gpu, &target, &air, &start, groups(1, LANES)), expected);
+}
