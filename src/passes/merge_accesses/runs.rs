@@ -130,6 +130,7 @@ impl Finder<'_> {
             op if op.has_effect() => self.close_all(),
             // A texture may be made of a buffer.
             Op::Image(_) => self.close_stores(),
+            op if op.memory().is_some() && !is_own_memory => self.close_stores(),
             _ => {}
         }
     }
@@ -207,5 +208,38 @@ impl Finder<'_> {
             let members = run.iter().map(|member| member.access).collect();
             self.runs.push(Run { memory, element, members, earliest, start: run[0].position });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{Builder, Tile, TileInput};
+    use crate::passes::testing::{buffer, divergent, store_element};
+    use crate::{MatrixInput, MatrixShape, Target};
+
+    /// The runs among two neighbouring stores, with what `between` appends between them.
+    fn count_runs(between: impl FnOnce(&mut Builder, Memory)) -> usize {
+        let mut b = Builder::default();
+        let data = buffer(&mut b, 0);
+        let first = divergent(&mut b);
+        let second = b.add(first, 1);
+        store_element(&mut b, data, first, first);
+        between(&mut b, Memory::Object(data));
+        store_element(&mut b, data, second, first);
+        find(&b, Target::default().features).len()
+    }
+
+    #[test]
+    fn no_store_passes_the_load_of_a_tile() {
+        let load_tile = |b: &mut Builder, memory| {
+            let shape = MatrixShape { input: MatrixInput::Half, rows: 16, columns: 16, depth: 16 };
+            let input = TileInput { is_right: false, is_column_major: false };
+            let start = b.u32(0);
+            let stride = b.u32(16);
+            b.append(Op::Tile(Tile::Load { shape, input, memory: Some(memory) }), Type::Tuple, &[start, stride]);
+        };
+        assert_eq!(count_runs(|_, _| {}), 1);
+        assert_eq!(count_runs(load_tile), 0);
     }
 }
