@@ -33,6 +33,7 @@ pub struct LaneOffsets<'a> {
     /// For each variable, the instructions that set it.
     writes: Vec<Values>,
     splits: FxHashMap<Value, Option<Split>>,
+    variable_splits: FxHashMap<Variable, Option<Split>>,
 }
 
 impl<'a> LaneOffsets<'a> {
@@ -45,7 +46,14 @@ impl<'a> LaneOffsets<'a> {
             }
         });
         let group_bits = u64::from(max_groups).next_power_of_two() - 1;
-        Self { body, divergence, group_bits, writes, splits: FxHashMap::default() }
+        Self {
+            body,
+            divergence,
+            group_bits,
+            writes,
+            splits: FxHashMap::default(),
+            variable_splits: FxHashMap::default(),
+        }
     }
 
     fn is_uniform(&self, value: Value) -> bool {
@@ -92,8 +100,18 @@ impl<'a> LaneOffsets<'a> {
         }
     }
 
-    /// All lanes must write the variable together, and each write must leave the same differences between them.
     fn split_variable(&mut self, variable: Variable, depth: u32) -> Option<Split> {
+        if let Some(&split) = self.variable_splits.get(&variable) {
+            return split;
+        }
+        self.variable_splits.insert(variable, None);
+        let split = self.split_writes(variable, depth);
+        self.variable_splits.insert(variable, split);
+        split
+    }
+
+    /// All lanes must write the variable together, and each write must leave the same differences between them.
+    fn split_writes(&mut self, variable: Variable, depth: u32) -> Option<Split> {
         let ty = self.body.variables[variable.index()].ty;
         let mut found = None;
         let writes = self.writes[variable.index()].clone();
@@ -311,5 +329,27 @@ mod tests {
             }
         }
         assert!(varying_count > 500, "only {varying_count} were split");
+    }
+
+    /// To go through all the writes again for each read would take seconds.
+    #[test]
+    fn a_variable_keeps_its_offsets_over_many_uniform_steps() {
+        const STEPS: usize = 4_000;
+        let mut b = Builder::default();
+        let lane = b.lane();
+        let step = uniform(&mut b);
+        let cursor = b.variable_from(lane);
+        let mut reads = Vec::new();
+        for _ in 0..STEPS {
+            let read = b.get(cursor);
+            let next = b.add(read, step);
+            b.set(cursor, next);
+            reads.push(read);
+        }
+
+        let divergence = Divergence::new(&b);
+        let mut offsets = LaneOffsets::new(&b, &divergence, GROUPS);
+        let lanes = array::from_fn(|lane| lane as u64);
+        assert!(reads.into_iter().all(|read| offsets.of(read) == Some(lanes)));
     }
 }
