@@ -160,6 +160,22 @@ impl Builder {
         (inner, result)
     }
 
+    /// Replaces each side of the branch `stmt`, or the body of that loop, by its new form, which `build` emits.
+    pub fn rebuild_within(&mut self, stmt: &mut Stmt, mut build: impl FnMut(&mut Self, Code)) {
+        let mut replace = |code: &mut Code| {
+            let (new_code, ()) = self.rebuild(mem::take(code), &mut build);
+            *code = new_code;
+        };
+        match stmt {
+            Stmt::Inst(_) => {}
+            Stmt::If(branch) => {
+                replace(&mut branch.then);
+                replace(&mut branch.otherwise);
+            }
+            Stmt::Loop(repeated) => replace(&mut repeated.body),
+        }
+    }
+
     pub fn extend(&mut self, code: Code) {
         self.body.code.extend(code);
     }

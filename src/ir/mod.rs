@@ -17,6 +17,7 @@ mod image;
 pub mod matrix;
 mod object;
 mod op;
+pub mod op_groups;
 mod pointer;
 mod port;
 mod print;
@@ -189,6 +190,11 @@ impl Body {
             Some(&stored) => self[stored].ty,
             None => inst.ty,
         }
+    }
+
+    /// Whether `op` reads or writes a private array, once pointers are resolved.
+    pub fn accesses_private(&self, op: Op) -> bool {
+        matches!(self.accessed(op), Some(ObjectKind::Private { .. }))
     }
 
     /// Whether `op` reads or writes threadgroup memory, once pointers are resolved.

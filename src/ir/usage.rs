@@ -76,8 +76,7 @@ impl Usages {
 
     fn note_memory(&mut self, body: &Body, inst: &Inst) {
         let op = inst.op;
-        let is_private = matches!(body.accessed(op), Some(ObjectKind::Private { .. }));
-        self.writes_shared_memory |= op.has_effect() && !is_private;
+        self.writes_shared_memory |= op.has_effect() && !body.accesses_private(op);
         let Some(object) = op.object() else {
             return;
         };

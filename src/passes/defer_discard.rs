@@ -5,7 +5,7 @@
 //! [`Op::Demote`] that is left comes last, where the emitter may end the invocation.
 
 use crate::error::Result;
-use crate::ir::{Atomic, Body, Builder, Builtin, Code, Inst, IoBinding, ObjectKind, Op, Type, Value, Variable};
+use crate::ir::{Atomic, Body, Builder, Builtin, Code, Inst, IoBinding, Op, Type, Value, Variable};
 use crate::{Feature, Target};
 use smallvec::smallvec;
 
@@ -51,10 +51,9 @@ fn asks_if_helper(body: &Body, op: Op) -> bool {
 /// An atomic load is left to run, since a loop may be waiting for what it reads.
 fn writes_shared_memory(body: &Body, op: Op) -> bool {
     match op {
-        Op::StoreElement(_) => !matches!(body.accessed(op), Some(ObjectKind::Private { .. })),
         Op::AtomicElement(_, atomic) => atomic != Atomic::Load,
         Op::Image(image) => image.action.writes(),
-        _ => false,
+        _ => op.has_effect() && op.memory().is_some() && !body.accesses_private(op),
     }
 }
 

@@ -4,8 +4,8 @@
 //! Vulkan promises no such order. So one walk tracks which objects have been read and written since the last barrier,
 //! and puts a SIMD-group barrier ahead of each access that could conflict with one of those.
 
-use super::op_groups::{pipeline_op, pointer_op, pure_op};
 use crate::Target;
+use crate::ir::op_groups::{pipeline_op, pointer_op, pure_op};
 use crate::ir::{BarrierScope, Body, Builder, Code, MemoryKinds, ObjectId, Op, Stmt, Value, for_each_inst};
 use std::mem;
 

@@ -6,8 +6,8 @@
 //!
 //! Memory and bit casts keep the 16-bit encoding, as `I16`.
 
-use super::op_groups::{pipeline_op, pointer_op};
 use crate::error::{Cause, Result};
+use crate::ir::op_groups::{pipeline_op, pointer_op};
 use crate::ir::{Binary, Body, Builder, Cast, Inst, Op, Subgroup, Type, Unary, Value, Values, for_each_inst};
 use crate::math::float::fma;
 use crate::math::{half, narrow_for_16_bits};

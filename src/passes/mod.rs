@@ -36,7 +36,6 @@ mod share_arrays;
 mod unroll_loops;
 
 mod analysis;
-mod op_groups;
 mod pass;
 mod runner;
 mod slots;

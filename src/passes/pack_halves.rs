@@ -11,7 +11,6 @@
 
 use crate::ir::{Binary, Body, Builder, Code, Inst, Op, Stmt, Type, Value, Values, Vector};
 use crate::{Feature, Target};
-use std::mem;
 
 /// A CPU gains nothing by it.
 pub fn is_needed(body: &Body, target: &Target) -> bool {
@@ -22,36 +21,22 @@ pub fn is_needed(body: &Body, target: &Target) -> bool {
 
 pub fn run(b: &mut Builder) {
     let code = b.swap_code(Code::new());
-    b.code = pack_code(b, code);
+    append_code(b, code);
     b.fast = false;
 }
 
-fn pack_code(b: &mut Builder, code: Code) -> Code {
-    let (packed, ()) = b.rebuild(code, |b, code| {
-        for stmt in code {
-            append(b, stmt);
+fn append_code(b: &mut Builder, code: Code) {
+    for mut stmt in code {
+        if let Stmt::Inst(second) = stmt
+            && let Some(&Stmt::Inst(first)) = b.code.last()
+            && let Some(op) = packed(&b[first])
+            && are_alike(b, first, second)
+        {
+            pack(b, op, [first, second]);
         }
-    });
-    packed
-}
-
-fn append(b: &mut Builder, mut stmt: Stmt) {
-    match &mut stmt {
-        &mut Stmt::Inst(second) => {
-            if let Some(&Stmt::Inst(first)) = b.code.last()
-                && let Some(op) = packed(&b[first])
-                && are_alike(b, first, second)
-            {
-                pack(b, op, [first, second]);
-            }
-        }
-        Stmt::If(branch) => {
-            branch.then = pack_code(b, mem::take(&mut branch.then));
-            branch.otherwise = pack_code(b, mem::take(&mut branch.otherwise));
-        }
-        Stmt::Loop(repeated) => repeated.body = pack_code(b, mem::take(&mut repeated.body)),
+        b.rebuild_within(&mut stmt, append_code);
+        b.code.push(stmt);
     }
-    b.code.push(stmt);
 }
 
 /// The operation that does `inst` twice, if there is one.

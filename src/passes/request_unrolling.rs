@@ -9,7 +9,7 @@
 
 use crate::Target;
 use crate::fold::integer;
-use crate::ir::{Body, ObjectKind, Op, Stmt, Unrolling, Value, Variable, for_each_inst};
+use crate::ir::{Body, Op, Stmt, Unrolling, Value, Variable, for_each_inst};
 
 const MAX_TRIP_COUNT: usize = 64;
 /// The operations in one loop, once it and the loops inside it are unrolled.
@@ -52,7 +52,7 @@ fn find_counters(body: &Body) -> Vec<Counter> {
                 Some(bits) => counter.start = Some(bits),
                 None => counter.next = Some(inst.args[0]),
             }
-        } else if let Some(ObjectKind::Private { .. }) = body.accessed(inst.op) {
+        } else if body.accesses_private(inst.op) {
             indices.push(inst.args[0]);
         }
     });
@@ -159,7 +159,7 @@ impl Planner<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::Builder;
+    use crate::ir::{Builder, ObjectKind};
     use crate::passes::testing::store_element;
 
     /// Whether the pass marks a loop that fills the first `count` elements of an object of this `kind`.

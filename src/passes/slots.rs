@@ -1,8 +1,8 @@
 //! For the passes that give an invocation several threads, each in a *slot*: keeps track of each slot's copy of the
 //! original values, variables and private objects.
 
+use crate::ir::op_groups::{pipeline_op, pointer_op, pure_op};
 use crate::ir::{Body, Builder, Inst, Memory, ObjectId, ObjectKind, Op, Stmt, Value, Variable};
-use crate::passes::op_groups::{pipeline_op, pointer_op, pure_op};
 use smallvec::SmallVec;
 
 /// SIMD-groups of 32 on subgroups of 4.

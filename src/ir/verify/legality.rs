@@ -1,5 +1,6 @@
 //! Which operations may be in the code after which pass.
 
+use crate::ir::op_groups::{pipeline_op, pure_op};
 use crate::ir::{Body, ImageAction, Inst, Op, Type};
 
 /// How far lowering has come. Each phase keeps the promises of those before it.
@@ -42,36 +43,13 @@ pub fn is_legal(body: &Body, inst: &Inst, phase: Phase) -> bool {
             | ImageAction::LevelCount
             | ImageAction::SampleCount => true,
         },
-        Op::BeginLifetime(_) | Op::Thread(..) | Op::Reactivate => phase < Phase::ThreadsLowered,
+        Op::BeginLifetime(_) | Op::Thread(..) => phase < Phase::ThreadsLowered,
         Op::Simd(_) => phase < Phase::SimdLowered,
-        Op::Subgroup(_) => phase >= Phase::SimdLowered,
-        Op::Vector(_) => phase >= Phase::SimdLowered,
-        Op::MakeTuple => phase < Phase::Dominated,
-        Op::Const(_)
-        | Op::Poison
-        | Op::SpecConstant { .. }
-        | Op::Unary(_)
-        | Op::Binary(_)
-        | Op::Compare(_)
-        | Op::Cast(_)
-        | Op::Select
-        | Op::Fma
-        | Op::Join
-        | Op::Get(_)
-        | Op::Set(_)
-        | Op::Extract(_)
-        | Op::Input(..)
-        | Op::Interpolate(..)
-        | Op::Output(_)
-        | Op::Barrier(..)
-        | Op::Residency
-        | Op::RayQuery(..)
-        | Op::Tile(_)
-        | Op::Derivative(_)
-        | Op::Demote
-        | Op::BeginInterlock
-        | Op::EndInterlock
-        | Op::SetMeshCounts
-        | Op::LaunchMeshes => true,
+        Op::Subgroup(_) | Op::Vector(_) => phase >= Phase::SimdLowered,
+        Op::Reactivate if phase >= Phase::ThreadsLowered => false,
+        Op::MakeTuple if phase >= Phase::Dominated => false,
+        pure_op!() | pipeline_op!() => true,
+        Op::Get(_) | Op::Set(_) | Op::Input(..) | Op::Interpolate(..) | Op::Barrier(..) => true,
+        Op::Residency | Op::RayQuery(..) | Op::Tile(_) | Op::Derivative(_) => true,
     }
 }

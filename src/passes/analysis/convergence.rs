@@ -1,7 +1,7 @@
 //! Says of each operation which other threads it involves, and so which threads have to reach it together.
 
+use crate::ir::op_groups::{pipeline_op, pointer_op, pure_op};
 use crate::ir::{BarrierScope, Body, ImageAction, Op, Simd, Stmt};
-use crate::passes::op_groups::{pipeline_op, pointer_op, pure_op};
 use std::slice;
 
 /// How an operation relates a thread to the others of Metal's SIMD-group or threadgroup.

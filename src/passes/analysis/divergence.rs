@@ -5,8 +5,8 @@
 //! variable also diverges if it is set under a divergent condition, and read where the threads have joined again.
 
 use super::{FlowGraph, Node, NodeMap};
-use crate::ir::{Body, Builtin, Inst, IoBinding, ObjectKind, Op, Port, ScopeId, Scopes, Simd, Value};
-use crate::passes::op_groups::{pipeline_op, pointer_op, pure_op};
+use crate::ir::op_groups::{pipeline_op, pointer_op, pure_op};
+use crate::ir::{Body, Builtin, Inst, IoBinding, Op, Port, ScopeId, Scopes, Simd, Value};
 
 /// Between which threads something may differ, from least to most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -109,7 +109,6 @@ impl<'a> Rule<'a> {
         let by_lane = Self { at_least: Variation::ByLane, follows: &[] };
         let by_simd_group = Self { at_least: Variation::BySimdGroup, follows: &[] };
         let with_operands = Self { at_least: Variation::None, follows: &inst.args };
-        let is_private = || matches!(body.accessed(inst.op), Some(ObjectKind::Private { .. }));
         match inst.op {
             // The variable carries the fact.
             Op::Get(_) | Op::Set(_) => Self { at_least: Variation::None, follows: &[] },
@@ -118,7 +117,7 @@ impl<'a> Rule<'a> {
             Op::Input(..) | Op::Interpolate(..) | Op::Thread(..) => by_lane,
 
             // Each thread has its own private memory and ray queries, and sees its own result of an atomic operation.
-            Op::LoadElement(_) | Op::StoreElement(_) if is_private() => by_lane,
+            Op::LoadElement(_) | Op::StoreElement(_) if body.accesses_private(inst.op) => by_lane,
             Op::AtomicElement(..) | Op::RayQuery(..) | pointer_op!() => by_lane,
             Op::Image(image) if image.action.writes() => by_lane,
             Op::LoadElement(_) | Op::StoreElement(_) | Op::Handle(_) | Op::Image(_) | Op::Residency => with_operands,

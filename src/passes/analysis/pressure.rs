@@ -1,7 +1,7 @@
 //! Estimates register pressure: the most words that a thread has live at one point of the code.
 //!
-//! One walk goes backward with the set of live values, variables and private arrays. It is a guess at what the driver will need, and
-//! changes no result.
+//! One walk goes backward with the set of live values, variables and private arrays. It is a guess at what the driver
+//! will need, and changes no result.
 
 use super::{Convergence, Node};
 use crate::ir::{Body, ObjectId, ObjectKind, Op, Stmt, Type, Value, for_each_inst};
@@ -11,7 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 #[derive(Clone, Copy, Default)]
 pub struct Pressure {
     pub peak: u32,
-    /// The most floats that are live where lanes meet, private arrays included. Unlike indices, they nearly all differ between the lanes.
+    /// The most floats that are live where lanes meet, private arrays included. Unlike indices, they nearly all
+    /// differ between the lanes.
     pub floats_at_meetings: u32,
 }
 

@@ -4,8 +4,8 @@
 //! around every instruction would cost the driver far more than a select.
 
 use super::Emulator;
-use crate::ir::{Body, Builder, Inst, Memory, ObjectKind, Op, Type, Value, Variable};
-use crate::passes::op_groups::{pipeline_op, pointer_op, pure_op};
+use crate::ir::op_groups::{pipeline_op, pointer_op, pure_op};
+use crate::ir::{Body, Builder, Inst, Memory, Op, Type, Value, Variable};
 use smallvec::smallvec;
 
 /// What an operation needs where its lane may be inactive.
@@ -24,7 +24,6 @@ enum Guard {
 
 impl Guard {
     fn of(body: &Body, op: Op) -> Self {
-        let is_private = || matches!(body.accessed(op), Some(ObjectKind::Private { .. }));
         match op {
             pure_op!() | Op::Get(_) | Op::Input(..) | Op::Interpolate(..) | Op::Thread(..) | Op::Derivative(_) => {
                 Self::None
@@ -32,7 +31,7 @@ impl Guard {
             Op::Set(variable) => Self::KeepVariable(variable),
 
             Op::LoadElement(Memory::Object(_)) | Op::Handle(_) => Self::SafeIndex,
-            Op::StoreElement(memory) if is_private() => Self::KeepElement(memory),
+            Op::StoreElement(memory) if body.accesses_private(op) => Self::KeepElement(memory),
             // No device address is known to be safe.
             Op::LoadElement(Memory::DeviceAddress | Memory::ConstantAddress) | pointer_op!() => Self::Branch,
             Op::StoreElement(_) | Op::AtomicElement(..) | Op::Vector(_) => Self::Branch,

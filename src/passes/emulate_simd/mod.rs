@@ -8,7 +8,8 @@
 //! - A uniform branch or loop stays as it is.
 //! - The whole subgroup follows a divergent one as long as any lane does. An *active mask*, with a `Bool` for each slot,
 //!   says which lanes are really there, and the others are kept from doing harm ([`masking`]).
-//! - If the lanes cannot observe one another in it ([`independence`]), a divergent branch or loop is instead copied for each slot.
+//! - If the lanes cannot observe one another in it ([`independence`]), a divergent branch or loop is instead copied
+//!   for each slot.
 //! - In a large function, whole stretches of such code go in a loop over the slots ([`regions`], [`slot_loop`]).
 //! - SIMD operations become subgroup operations and arithmetic across the slots ([`exchange`]).
 //!

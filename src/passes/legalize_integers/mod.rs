@@ -27,8 +27,8 @@ mod subgroups;
 #[cfg(test)]
 mod tests;
 
-use super::op_groups::{pipeline_op, pointer_op};
 use crate::error::{Cause, Result};
+use crate::ir::op_groups::{pipeline_op, pointer_op};
 use crate::ir::{Binary, Body, Builder, Inst, Op, Type, Value, Variable, VariableInfo};
 use crate::{Feature, Features, Target};
 use pair::Pair;

@@ -82,16 +82,7 @@ fn append_code(b: &mut Builder, code: Code, lowering: &Lowering) {
             continue;
         }
         batch.flush(b, lowering);
-        let mut lower =
-            |code: &mut Code| (*code, ()) = b.rebuild(mem::take(code), |b, it| append_code(b, it, lowering));
-        match &mut stmt {
-            Stmt::If(branch) => {
-                lower(&mut branch.then);
-                lower(&mut branch.otherwise);
-            }
-            Stmt::Loop(repeated) => lower(&mut repeated.body),
-            Stmt::Inst(_) => {}
-        }
+        b.rebuild_within(&mut stmt, |b, code| append_code(b, code, lowering));
         b.code.push(stmt);
     }
     batch.flush(b, lowering);

@@ -9,10 +9,10 @@
 //! ```
 
 use super::runs::Run;
-use crate::ir::{Binary, Body, Builder, Cast, Code, Loop, Op, Stmt, Value, Values, Variable, for_each_inst};
+use crate::ir::{Binary, Body, Builder, Cast, Code, Op, Stmt, Value, Values, Variable, for_each_inst};
 use crate::passes::analysis::{Convergence, TrailingZeros};
 use rustc_hash::FxHashMap;
-use std::{mem, slice};
+use std::slice;
 
 /// The operations in a loop that is worth having twice.
 const MAX_LOOP_SIZE: usize = 4096;
@@ -24,7 +24,7 @@ pub fn add(b: &mut Builder, runs: &[Run]) -> Vec<Run> {
     let by_first_member = runs.iter().map(|run| (run.members[0], run)).collect();
     let mut versioner = Versioner { zeros: TrailingZeros::new(b), by_first_member, new_runs: Vec::new() };
     let code = b.swap_code(Code::new());
-    b.code = versioner.nested(b, code);
+    versioner.append_code(b, code);
     b.fast = false;
     versioner.new_runs
 }
@@ -46,30 +46,17 @@ struct Versioner<'a> {
 }
 
 impl Versioner<'_> {
-    fn nested(&mut self, b: &mut Builder, code: Code) -> Code {
-        let (code, ()) = b.rebuild(code, |b, code| {
-            for stmt in code {
-                self.append(b, stmt);
+    fn append_code(&mut self, b: &mut Builder, code: Code) {
+        for mut stmt in code {
+            if let Stmt::Loop(_) = stmt
+                && let Some((is_aligned, aligned)) = self.build_version(b, slice::from_ref(&stmt))
+            {
+                b.push_if(is_aligned, aligned, vec![stmt]);
+            } else {
+                b.rebuild_within(&mut stmt, |b, code| self.append_code(b, code));
+                b.code.push(stmt);
             }
-        });
-        code
-    }
-
-    fn append(&mut self, b: &mut Builder, mut stmt: Stmt) {
-        if let Stmt::Loop(_) = stmt
-            && let Some((is_aligned, aligned)) = self.build_version(b, slice::from_ref(&stmt))
-        {
-            return b.push_if(is_aligned, aligned, vec![stmt]);
         }
-        match &mut stmt {
-            Stmt::Inst(_) => {}
-            Stmt::If(branch) => {
-                branch.then = self.nested(b, mem::take(&mut branch.then));
-                branch.otherwise = self.nested(b, mem::take(&mut branch.otherwise));
-            }
-            Stmt::Loop(repeated) => repeated.body = self.nested(b, mem::take(&mut repeated.body)),
-        }
-        b.code.push(stmt);
     }
 
     /// Appends the test for the loop that `code` is, and gives it with a copy of the loop, if any run gains by that.
@@ -222,8 +209,7 @@ fn copy(b: &mut Builder, code: &[Stmt], copies: &mut FxHashMap<Value, Value>) ->
             }
             Stmt::Loop(repeated) => {
                 let body = copy(b, &repeated.body, copies);
-                let repeat = copy_of(copies, repeated.repeat);
-                b.code.push(Stmt::Loop(Box::new(Loop { body, repeat, unrolling: repeated.unrolling })));
+                b.push_hinted_loop(body, copy_of(copies, repeated.repeat), repeated.unrolling);
             }
         }
     }

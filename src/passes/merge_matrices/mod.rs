@@ -59,15 +59,7 @@ fn append_code(b: &mut Builder, code: Code, panels: &mut Panels) {
             continue;
         }
         held.flush(b, panels);
-        let mut merge = |code: &mut Code| (*code, ()) = b.rebuild(mem::take(code), |b, it| append_code(b, it, panels));
-        match &mut stmt {
-            Stmt::If(branch) => {
-                merge(&mut branch.then);
-                merge(&mut branch.otherwise);
-            }
-            Stmt::Loop(repeated) => merge(&mut repeated.body),
-            Stmt::Inst(_) => {}
-        }
+        b.rebuild_within(&mut stmt, |b, code| append_code(b, code, panels));
         b.code.push(stmt);
     }
     held.flush(b, panels);

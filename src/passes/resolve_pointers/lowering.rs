@@ -5,8 +5,8 @@ use super::layout::Layout;
 use super::points_to::{Pointee, PointsTo, sole_object};
 use crate::Features;
 use crate::error::{Cause, Result};
+use crate::ir::op_groups::pipeline_op;
 use crate::ir::{Body, Builder, Compare, Inst, ObjectId, ObjectKind, Op, Type, Value, Variable};
-use crate::passes::op_groups::pipeline_op;
 
 /// Which integer stands for a pointer.
 #[derive(Clone, Copy, PartialEq)]

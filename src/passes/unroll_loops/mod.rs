@@ -4,18 +4,21 @@
 //! they are values can [`lower_matrices`](super::lower_matrices) see where the operands of a product come from. In any
 //! other function, four neighbouring loads arrive as a loop too, and cannot be [merged](super::merge_accesses) so.
 //!
-//! One walk in program order tracks the variables that hold constants. At a loop it runs the counters ahead, to find
-//! how often the body repeats, and then appends that many copies, in which the counters fold.
+//! One walk in program order tracks the variables that hold constants. At a loop that is among the
+//! [`candidates`], a [`trial`] runs the counters ahead to find how often the body repeats. The walk then appends that
+//! many copies, in which the counters fold.
+
+mod candidates;
+mod trial;
+
+pub use candidates::has_small_loop;
 
 use crate::error::Result;
-use crate::fold::integer;
-use crate::ir::matrix::HalfTerm;
-use crate::ir::{
-    Binary, Body, Builder, Cast, Code, Compare, If, Inst, Loop, ObjectKind, Op, Stmt, Type, Value, Variable,
-    for_each_inst,
-};
+use crate::ir::{Body, Builder, Code, If, Inst, Loop, ObjectKind, Op, Stmt, Type, Value, for_each_inst};
 use crate::limits;
+use candidates::{find_indexing_variables, is_small, steps_a_product};
 use rustc_hash::FxHashMap;
+use trial::Trial;
 
 /// A loop over 64 elements that tests at its top goes round once more.
 const MAX_TRIP_COUNT: usize = 65;
@@ -24,10 +27,8 @@ const MAX_WORK: usize = 1 << 16;
 
 /// The operations that a loop may become for [`Purpose::Accesses`].
 const MAX_SMALL_SIZE: usize = 320;
-/// The inner dimension that a loop may cover for [`Purpose::Products`] is 8 times this. All its factors are live at once.
+/// The small matrices along the inner dimension that a loop may cover for [`Purpose::Products`]. All are live at once.
 const MAX_PRODUCT_STEPS: usize = 4;
-/// The elements that a lane has of the smallest result that can be merged.
-const MERGED_ELEMENTS: usize = 8;
 
 /// What decides which loops are unrolled.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,43 +40,6 @@ pub enum Purpose {
     /// Only those that step through the inner dimension of a product of halves, so that the steps can be
     /// [merged](super::merge_matrices).
     Products,
-}
-
-/// Whether any loop may be one for [`Purpose::Accesses`].
-pub fn has_small_loop(body: &Body) -> bool {
-    fn search(body: &Body, code: &[Stmt]) -> bool {
-        code.iter().any(|stmt| match stmt {
-            Stmt::Inst(_) => false,
-            Stmt::If(branch) => search(body, &branch.then) || search(body, &branch.otherwise),
-            Stmt::Loop(repeated) => is_small(body, repeated) || search(body, &repeated.body),
-        })
-    }
-    search(body, &body.code)
-}
-
-/// Whether the loop only computes, loads and stores, and ends by comparing with a constant.
-fn is_small(body: &Body, repeated: &Loop) -> bool {
-    let is_plain = |stmt: &Stmt| {
-        let &Stmt::Inst(value) = stmt else { return false };
-        let op = body[value].op;
-        let moves_data = matches!(op, Op::Get(_) | Op::Set(_) | Op::Load { .. } | Op::Store { .. });
-        op.is_arithmetic() || moves_data || matches!(op, Op::Offset { .. } | Op::InSpace(_))
-    };
-    let mut test = &body[repeated.repeat];
-    if test.op == Op::Binary(Binary::Xor) {
-        test = &body[test.args[0]];
-    }
-    test.args.iter().any(|&arg| body.as_constant(arg).is_some()) && repeated.body.iter().all(is_plain)
-}
-
-/// Whether each round is straight-line code that adds to a large enough product of halves.
-fn steps_a_product(body: &Body, repeated: &Loop) -> bool {
-    let mut elements = 0usize;
-    for stmt in &repeated.body {
-        let &Stmt::Inst(value) = stmt else { return false };
-        elements += usize::from(HalfTerm::of(body, value).is_some());
-    }
-    elements > 0 && elements.is_multiple_of(MERGED_ELEMENTS)
 }
 
 pub fn run(b: &mut Builder, purpose: Purpose) -> Result<()> {
@@ -92,49 +56,6 @@ pub fn run(b: &mut Builder, purpose: Purpose) -> Result<()> {
     unroller.append_code(b, &code)?;
     b.fast = false;
     Ok(())
-}
-
-/// For each variable, whether an index into the memory that matters for `purpose` is computed from it.
-fn find_indexing_variables(body: &Body, purpose: Purpose) -> Vec<bool> {
-    let is_private_object =
-        |value: Value| matches!(body[value].op, Op::Address(id) if matches!(body[id].kind, ObjectKind::Private { .. }));
-    let mut is_private_pointer = vec![false; body.insts.len()];
-    let mut indices = Vec::new();
-    let mut is_indexing = vec![false; body.variables.len()];
-    for_each_inst(&body.code, &mut |value| {
-        if let (Op::Offset { .. }, &[base, index]) = (body[value].op, &body[value].args[..])
-            && (purpose == Purpose::Accesses || is_private_pointer[base.index()] || is_private_object(base))
-        {
-            is_private_pointer[value.index()] = true;
-            indices.push(index);
-        }
-        // A pointer may be the counter itself.
-        if let (Op::Set(variable), &[pointer]) = (body[value].op, &body[value].args[..]) {
-            is_indexing[variable.index()] |= is_private_pointer[pointer.index()] || is_private_object(pointer);
-        }
-        // An element of a vector is chosen by comparing its index with each position.
-        if purpose == Purpose::Matrices && body[value].op == Op::Select {
-            let condition = &body[body[value].args[0]];
-            if condition.op == Op::Compare(Compare::Eq) {
-                indices.push(condition.args[0]);
-            }
-        }
-    });
-
-    let mut is_visited = vec![false; body.insts.len()];
-    while let Some(value) = indices.pop() {
-        if is_visited[value.index()] {
-            continue;
-        }
-        is_visited[value.index()] = true;
-        let inst = &body[value];
-        if let Op::Get(variable) = inst.op {
-            is_indexing[variable.index()] = true;
-        } else if inst.op.is_arithmetic() {
-            indices.extend(&inst.args);
-        }
-    }
-    is_indexing
 }
 
 /// The bits of a constant number, or the made-up address of a constant place in a private object.
@@ -266,7 +187,7 @@ impl Unroller {
         let mut size = 0;
         for_each_inst(&repeated.body, &mut |_| size += 1);
         let max_size = self.max_size(body, repeated, size)?.min(self.work_left);
-        let mut trial = Trial { body, unroller: self, values: FxHashMap::default(), variables: FxHashMap::default() };
+        let mut trial = Trial::new(body, self);
         let max_trips = MAX_TRIP_COUNT.min(max_size / size);
         let mut trips = 0;
         let mut repeats = Some(true);
@@ -301,90 +222,6 @@ impl Unroller {
             let Op::Set(variable) = body[value].op else { return false };
             is_index.get(variable.index()) == Some(&true) && self.constants[variable.index()].is_some()
         })
-    }
-}
-
-/// Runs what is constant in a loop's body, and builds nothing. `None` stands for bits that are not known.
-struct Trial<'a> {
-    body: &'a Body,
-    /// It knows what held ahead of the loop.
-    unroller: &'a Unroller,
-    values: FxHashMap<Value, Option<u64>>,
-    variables: FxHashMap<Variable, Option<u64>>,
-}
-
-impl Trial<'_> {
-    /// Whether the loop repeats after one more round, if that is known.
-    fn run_round(&mut self, repeated: &Loop) -> Option<bool> {
-        self.run_code(&repeated.body);
-        Some(self.bits(repeated.repeat)? != 0)
-    }
-
-    fn run_code(&mut self, code: &[Stmt]) {
-        for stmt in code {
-            match stmt {
-                &Stmt::Inst(value) => {
-                    let bits = self.execute(&self.body[value]);
-                    self.values.insert(value, bits);
-                }
-                Stmt::If(branch) => match self.bits(branch.condition) {
-                    Some(0) => self.run_side(&branch.otherwise, &branch.then),
-                    Some(_) => self.run_side(&branch.then, &branch.otherwise),
-                    None => self.forget(stmt),
-                },
-                Stmt::Loop(_) => self.forget(stmt),
-            }
-        }
-    }
-
-    fn run_side(&mut self, taken: &[Stmt], skipped: &[Stmt]) {
-        for_each_inst(skipped, &mut |value| _ = self.values.insert(value, None));
-        self.run_code(taken);
-    }
-
-    /// Nothing is known of what `stmt` computes or sets.
-    fn forget(&mut self, stmt: &Stmt) {
-        for_each_inst(std::slice::from_ref(stmt), &mut |value| {
-            self.values.insert(value, None);
-            if let Op::Set(variable) = self.body[value].op {
-                self.variables.insert(variable, None);
-            }
-        });
-    }
-
-    fn bits(&self, value: Value) -> Option<u64> {
-        match self.values.get(&value) {
-            Some(&bits) => bits,
-            None => known_bits(self.body, self.unroller.copies[value.index()]),
-        }
-    }
-
-    fn execute(&mut self, inst: &Inst) -> Option<u64> {
-        let operand = |position: usize| self.bits(inst.args[position]);
-        let operand_type = || self.body[inst.args[0]].ty;
-        let bits = match inst.op {
-            Op::Get(variable) => {
-                (*self.variables.get(&variable).unwrap_or(&self.unroller.constants[variable.index()]))?
-            }
-            Op::Set(variable) => {
-                self.variables.insert(variable, operand(0));
-                return None;
-            }
-            Op::Binary(op) => integer::binary(op, inst.ty, operand(0)?, operand(1)?)?,
-            Op::Compare(op) => integer::compare(op, operand_type(), operand(0)?, operand(1)?)?.into(),
-            Op::Cast(Cast::Unsigned) => operand(0)?,
-            Op::Cast(Cast::Signed) => operand_type().signed(operand(0)?).cast_unsigned(),
-            Op::Offset { stride } => {
-                let steps = self.body[inst.args[1]].ty.signed(operand(1)?).cast_unsigned();
-                operand(0)?.wrapping_add(steps.wrapping_mul(stride))
-            }
-            Op::InSpace(_) => operand(0)?,
-            Op::Select if operand(0)? != 0 => operand(1)?,
-            Op::Select => operand(2)?,
-            // Not knowing is always right.
-            _ => return None,
-        };
-        Some(bits & inst.ty.mask())
     }
 }
 

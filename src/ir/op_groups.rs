@@ -48,4 +48,4 @@ macro_rules! pipeline_op {
     };
 }
 
-pub(super) use {pipeline_op, pointer_op, pure_op};
+pub(crate) use {pipeline_op, pointer_op, pure_op};
