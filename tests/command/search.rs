@@ -230,6 +230,17 @@ fn bombs_and_deep_nesting_are_refused_by_their_limits() {
 }
 
 #[test]
+fn headers_cannot_multiply_the_work() {
+    let sandbox = made_by(
+        r"header = lambda size: b'MTLB' + bytes(12) + size.to_bytes(8, 'little') + b'\x58' + bytes(63)
+          save('empty_libraries', header(88) * 100_001)
+          save('overlapping', header(1 << 20) * 10_000)",
+    );
+    sandbox.assert_fails("audit empty_libraries", 1, "number of libraries is past the limit of 100000");
+    sandbox.assert_fails("audit overlapping", 1, "limit of 100 times its size");
+}
+
+#[test]
 fn links_are_followed_only_when_they_are_named() {
     let sandbox = made_by("save('App.app/A/Engine', b'code' + mesh)\nsave('elsewhere/other.metallib', window)");
     let links = [("A", "Current"), ("A/Engine", "Engine"), (".", "here"), ("loop", "loop"), ("../elsewhere", "out")];
@@ -264,6 +275,15 @@ fn extract_stays_in_its_folder_and_replaces_nothing() {
     assert_eq!([sandbox.names_in("."), sandbox.names_in("in")].concat(), ["a.tar", "in", "out"]);
     sandbox.assert_fails("extract a.tar -o a.tar", 1, "cannot create the folder");
     sandbox.assert_fails("extract a.tar -o -", 2, "writes a folder");
+}
+
+#[test]
+fn extract_does_not_search_what_it_has_written() {
+    let sandbox = Sandbox::with(&[("b.metallib", mesh())]);
+    for _ in 0..2 {
+        assert_eq!(sandbox.succeed("extract . -o a"), "a/001-b.metallib\t./b.metallib\n");
+    }
+    assert_eq!(sandbox.succeed("extract . -o ."), "./001-001-b.metallib\t./a/001-b.metallib\n");
 }
 
 #[test]

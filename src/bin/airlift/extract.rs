@@ -27,7 +27,7 @@ pub struct ExtractArgs {
 pub fn extract(args: &ExtractArgs) -> Result<()> {
     ensure!(!files::is_stdout(&args.output), WrongUsage("'extract' writes a folder, not '-o -'".into()));
     let mut folder = Folder { path: &args.output, last_number: 0 };
-    let findings = Findings::gather(&args.paths, |sighting, _| folder.add(sighting))?;
+    let findings = Findings::gather(&args.paths, Some(&args.output), |sighting, _| folder.add(sighting))?;
 
     let mut out = io::stdout().lock();
     for found in &findings.libraries {

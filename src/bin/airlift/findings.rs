@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
@@ -36,15 +36,19 @@ pub struct Gap {
 }
 
 impl<T> Findings<T> {
-    /// Calls `examine` for each distinct library in `paths`. Each gap is reported as it is met.
-    pub fn gather(paths: &[PathBuf], examine: impl FnMut(&Sighting, &ProgressBar) -> Result<T>) -> Result<Self> {
+    /// Calls `examine` for each distinct library in `paths`, but for the folder `excluded`. Each gap is reported as it is met.
+    pub fn gather(
+        paths: &[PathBuf],
+        excluded: Option<&Path>,
+        examine: impl FnMut(&Sighting, &ProgressBar) -> Result<T>,
+    ) -> Result<Self> {
         let style = ProgressStyle::with_template("{spinner} {prefix}{wide_msg}")?;
         let progress = ProgressBar::new_spinner().with_style(style);
         progress.enable_steady_tick(REDRAW_INTERVAL);
         let findings = Self { libraries: Vec::new(), unsearched: Vec::new() };
         let mut gatherer = Gatherer { findings, positions: HashMap::new(), progress, examine };
 
-        let mut search = Search::new(&mut gatherer);
+        let mut search = Search::new(&mut gatherer, excluded);
         let outcome = paths.iter().try_for_each(|path| search.path(path));
         gatherer.progress.finish_and_clear();
         outcome.map(|()| gatherer.findings)

@@ -38,7 +38,8 @@ struct Report<'a> {
 pub fn audit(args: &AuditArgs) -> Result<()> {
     let device = args.device.read_device()?;
     let auditor = Auditor { flags: &args.device, device: device.as_ref() };
-    let findings = Findings::gather(&args.paths, |sighting, progress| Ok(auditor.judge(sighting.library, progress)))?;
+    let findings =
+        Findings::gather(&args.paths, None, |sighting, progress| Ok(auditor.judge(sighting.library, progress)))?;
 
     let mut total = Counts::default();
     for found in &findings.libraries {

@@ -65,6 +65,8 @@ impl From<io::Error> for Stop {
 
 pub struct Search<'a> {
     visitor: &'a mut dyn Visitor,
+    /// A folder that is passed over where it is met within another.
+    excluded: Option<&'a Path>,
     findings: usize,
 }
 
@@ -79,13 +81,18 @@ struct Scope<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(visitor: &'a mut dyn Visitor) -> Self {
-        Self { visitor, findings: 0 }
+    pub fn new(visitor: &'a mut dyn Visitor, excluded: Option<&'a Path>) -> Self {
+        Self { visitor, excluded, findings: 0 }
     }
 
     /// Searches a file, or a folder in the order of its names. `root` may be a link; links within it are not followed.
     pub fn path(&mut self, root: &Path) -> anyhow::Result<()> {
-        for entry in WalkDir::new(root).sort_by_file_name() {
+        let excluded = self.excluded.and_then(|folder| folder.canonicalize().ok());
+        let is_wanted = |entry: &DirEntry| {
+            let may_be_excluded = excluded.is_some() && entry.depth() > 0 && entry.file_type().is_dir();
+            !may_be_excluded || entry.path().canonicalize().ok() != excluded
+        };
+        for entry in WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_wanted) {
             let (location, outcome) = match entry {
                 Ok(entry) => {
                     let location = Location::of_file(entry.path());
