@@ -1,14 +1,19 @@
 //! `seed CORPUS [MODULE]...` fills each target's folder in `CORPUS` from the pinned libraries and from the modules.
 
 use airlift::{Alias, Library, Wrapping, contract};
-use airlift_fuzz::File;
+use airlift_fuzz::{File, RICH_DEVICE};
 use airlift_test_support::containers::{behind_moltenvk_word, fat};
 use airlift_test_support::libraries;
 use std::collections::HashSet;
+use std::io::{Cursor, Read, Write};
 use std::path::PathBuf;
 
 /// Larger inputs slow the fuzzer down more than they add.
-const MOST_BYTES: usize = 12 << 10;
+const MOST_BYTES: usize = 16 << 10;
+/// How many functions are linked to a seed that may call some.
+const LINKED_FUNCTIONS: usize = 3;
+/// The seeds of a module whose code is seldom reached: few linked functions and few devices suit it.
+const MANY_VARIANTS: usize = 8;
 
 /// The names in a module that start with `air.`, without their types.
 fn vocabulary(module: &[u8]) -> impl Iterator<Item = String> {
@@ -16,6 +21,20 @@ fn vocabulary(module: &[u8]) -> impl Iterator<Item = String> {
     let words =
         text.split("air.").skip(1).filter_map(|rest| rest.split(|c: char| !c.is_ascii_lowercase() && c != '_').next());
     words.map(String::from).collect::<Vec<_>>().into_iter()
+}
+
+fn is_linkable(module: &[u8]) -> bool {
+    Library::open(module).is_ok_and(|library| library.functions().all(|function| function.stage().is_linkable()))
+}
+
+fn mentions(module: &[u8], words: &[&str]) -> bool {
+    words.iter().any(|word| memchr::memmem::find(module, word.as_bytes()).is_some())
+}
+
+fn rewritten(module: &[u8], choices: u128) -> Vec<u8> {
+    let mut file = File::read(module).expect("a seed is bitcode");
+    file.choices = choices;
+    file.write()
 }
 
 /// The library as it is, fat, behind MoltenVK's word and wrapped, and the payload of the wrapped file.
@@ -29,6 +48,29 @@ fn in_each_container(library: &Library<Vec<u8>>) -> [Vec<u8>; 5] {
     let wrapped = airlift::wrap(plain, &wrapping).expect("a seed is a library");
     let payload = airlift::write_payload(plain, &wrapping).expect("a seed is a library");
     [plain.to_vec(), behind_moltenvk_word(&fat), fat, wrapped, payload]
+}
+
+/// The library in an executable, in a C array, and in archives, of which some leave its bytes open to mutation.
+fn in_each_hiding_place(library: &[u8]) -> std::io::Result<Vec<Vec<u8>>> {
+    let executable = [b"MTLBuffer", library, b"code"].concat();
+    let array = format!("/* \"1\" */ char library[] = {{ // 2\n{library:#04x?} }};").replace("\n    ", " ");
+
+    let mut tar = tar::Builder::new(Vec::new());
+    let mut header = tar::Header::new_gnu();
+    header.set_size(library.len() as u64);
+    tar.append_data(&mut header, "long/".repeat(30) + "default.metallib", library)?;
+    let tar = tar.into_inner()?;
+    let mut gzip = Vec::new();
+    flate2::read::GzEncoder::new(&tar[..], flate2::Compression::default()).read_to_end(&mut gzip)?;
+
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let deflated = zip::write::SimpleFileOptions::default();
+    let stored = deflated.compression_method(zip::CompressionMethod::Stored).large_file(true);
+    for (name, options, bytes) in [("a.tar.gz", stored, &gzip), ("b", deflated, &executable)] {
+        zip.start_file(name, options)?;
+        zip.write_all(bytes)?;
+    }
+    Ok(vec![executable, array.into(), tar, gzip, zip.finish()?.into_inner()])
 }
 
 fn main() -> std::io::Result<()> {
@@ -49,6 +91,11 @@ fn main() -> std::io::Result<()> {
                 save("container", &container)?;
             }
         }
+        if library.bytes().len() <= MOST_BYTES / 4 {
+            for file in in_each_hiding_place(library.bytes())?.into_iter().chain(in_each_container(&library)) {
+                save("search", &file)?;
+            }
+        }
         let mut small: Vec<_> = library.functions().filter(|function| function.bitcode().len() <= MOST_BYTES).collect();
         small.sort_by_key(|function| function.bitcode().len());
         // A sample of each library, and the smallest function with each name in each stage.
@@ -60,13 +107,28 @@ fn main() -> std::io::Result<()> {
             }
         }
     }
+    modules.retain(|module| module.len() <= MOST_BYTES);
+    let (linkable, stages): (Vec<_>, Vec<_>) = modules.iter().partition(|module| is_linkable(module));
     let mut random = fastrand::Rng::with_seed(0);
-    for module in modules.iter().filter(|module| module.len() <= MOST_BYTES) {
+    for module in stages {
         save("bitcode", module)?;
-        let mut file = File::read(module).expect("a seed is bitcode");
-        for choices in [0, random.u32(..)] {
-            file.choices = choices;
-            save("translate", &file.write())?;
+        let is_caller = mentions(module, &["function_table", "MTL_VISIBLE_FN_REF", "air.intersect."]);
+        let multiplies = mentions(module, &["tensor_ops", "simdgroup_matrix_8x8_multiply"]);
+        for variant in 0..if is_caller || multiplies { MANY_VARIANTS } else { 2 } {
+            // Each bit that is set is one more reason to refuse, so few are.
+            let few = random.u128(..) & random.u128(..);
+            let choices = match variant % 4 {
+                0 => 0,
+                1 => few,
+                _ => RICH_DEVICE | few & random.u128(..) & random.u128(..),
+            };
+            let mut input = rewritten(module, choices);
+            if is_caller {
+                for linked in random.choose_multiple(linkable.iter(), LINKED_FUNCTIONS) {
+                    input.extend(rewritten(linked, 0));
+                }
+            }
+            save("translate", &input)?;
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use airlift::{Cause, Library};
+use airlift::{Cause, Feature, Library, Target};
 use libfuzzer_sys::{fuzz_crossover, fuzz_mutator, fuzz_target};
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -14,18 +14,28 @@ use std::sync::Mutex;
 const LAST_INPUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/artifacts/translate/last-input");
 
 fuzz_target!(|input: &[u8]| {
+    // A file that is overwritten goes to the disk at once, and a new one does not.
+    let _ = std::fs::remove_file(LAST_INPUT);
     std::fs::write(LAST_INPUT, input).unwrap();
-    let Ok(library) = Library::open(input) else { return };
+    let Some(Ok(library)) = airlift_fuzz::modules(input).next().map(Library::open) else { return };
     let Some(function) = library.functions().next() else { return };
     let options = airlift_fuzz::options(input, &function);
     match function.translate(&options) {
-        Ok(shader) => validate_once(&shader.spirv, options.target.vulkan_minor),
+        Ok(shader) => {
+            for feature in shader.reflection.features.iter() {
+                assert!(
+                    options.target.features.contains(feature),
+                    "the output needs {feature}, which the device lacks"
+                );
+            }
+            validate_once(&shader.spirv, &options.target);
+        }
         Err(error) => assert!(!matches!(error.cause, Cause::Internal(_)), "{error}"),
     }
 });
 
 /// Many mutations leave the output as it was, and starting a process takes longer than translating.
-fn validate_once(words: &[u32], vulkan_minor: u32) {
+fn validate_once(words: &[u32], target: &Target) {
     static SEEN: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
     if !SEEN.lock().unwrap().insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(words)) {
         return;
@@ -33,7 +43,10 @@ fn validate_once(words: &[u32], vulkan_minor: u32) {
     // SPIR-V 1.4, which mesh functions need, is an extension of Vulkan 1.1.
     let extension = if words[1] == 0x1_0400 { "spv1.4" } else { "" };
     let mut command = Command::new("spirv-val");
-    command.args(["--target-env", &format!("vulkan1.{vulkan_minor}{extension}"), "-"]);
+    command.args(["--target-env", &format!("vulkan1.{}{extension}", target.vulkan_minor), "-"]);
+    if target.features.contains(Feature::Maintenance8) {
+        command.arg("--allow-offset-texture-operand");
+    }
     let mut validator = command.stdin(Stdio::piped()).spawn().unwrap();
     validator.stdin.take().unwrap().write_all(bytemuck::cast_slice(words)).unwrap();
     assert!(validator.wait().unwrap().success(), "the output is invalid");

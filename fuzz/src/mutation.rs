@@ -1,6 +1,6 @@
 //! Edits of records that mostly leave a module readable.
 
-use crate::records::{File, Item, Record};
+use crate::records::{File, Item, Record, modules};
 use fastrand::Rng;
 
 const MODULE: u64 = 8;
@@ -11,33 +11,44 @@ const TYPES: u64 = 17;
 const STRING_TABLE: u64 = 23;
 const FUNCTION_RECORD: u64 = 8;
 
-/// Edits the module in `buffer[..size]` and gives its new size, or `None` if it is unreadable or would not fit.
+/// Edits a module of `buffer[..size]` and gives the new size, or `None` if it is unreadable or would not fit.
 pub fn mutate(buffer: &mut [u8], size: usize, most: usize, seed: u32) -> Option<usize> {
-    let (mut file, mut random) = (File::read(&buffer[..size])?, Rng::with_seed(seed.into()));
+    let mut random = Rng::with_seed(seed.into());
+    let mut files: Vec<File> = modules(&buffer[..size]).map(File::read).collect::<Option<_>>()?;
     for _ in 0..[1, 1, 1, 2, 3][random.usize(..5)] {
-        match random.u8(..12) {
-            0 => file.choices ^= 1 << random.u8(..32),
-            _ => _ = edit_block(&mut file, &mut random),
+        match random.u8(..4) {
+            0 => files.first_mut()?.choices ^= 1 << random.u32(..u128::BITS),
+            _ => _ = edit_block(random.choice(&mut files)?, &mut random),
         }
     }
-    store(&file, buffer.get_mut(..most)?)
+    store(&files.iter().flat_map(File::write).collect::<Vec<_>>(), buffer.get_mut(..most)?)
 }
 
-/// Gives one function of `first` the name of one of `second`, so that intrinsics meet signatures of others.
+/// Gives `first` the linked functions of `second`, if both have some. Otherwise it gives one function of `first` the
+/// name of one of `second`, so that intrinsics meet signatures of others.
 pub fn cross_over(first: &[u8], second: &[u8], into: &mut [u8], seed: u32) -> Option<usize> {
-    let (mut file, mut donor, mut random) = (File::read(first)?, File::read(second)?, Rng::with_seed(seed.into()));
-    let &[start, size] = declaration(&mut donor, &mut random)?.operands.first_chunk()?;
-    let name = records(&mut donor, STRING_TABLE).next()?.blob.get(start as usize..)?.get(..size as usize)?;
-    let names = &mut records(&mut file, STRING_TABLE).next()?.blob;
+    let (stage, linked) = first.split_at(modules(first).next()?.len());
+    let (donor, donated) = second.split_at(modules(second).next()?.len());
+    if !linked.is_empty() && !donated.is_empty() {
+        return store(&[stage, donated].concat(), into);
+    }
+    let mut file = File::read(stage)?;
+    rename_function(&mut file, &mut File::read(donor)?, &mut Rng::with_seed(seed.into()))?;
+    store(&[&file.write(), linked].concat(), into)
+}
+
+fn rename_function(file: &mut File, donor: &mut File, random: &mut Rng) -> Option<()> {
+    let &[start, size] = declaration(donor, random)?.operands.first_chunk()?;
+    let name = records(donor, STRING_TABLE).next()?.blob.get(start as usize..)?.get(..size as usize)?;
+    let names = &mut records(file, STRING_TABLE).next()?.blob;
     let place = [names.len() as u64, size];
     names.extend(name);
-    *declaration(&mut file, &mut random)?.operands.first_chunk_mut()? = place;
-    store(&file, into)
+    *declaration(file, random)?.operands.first_chunk_mut()? = place;
+    Some(())
 }
 
-fn store(file: &File, into: &mut [u8]) -> Option<usize> {
-    let bytes = file.write();
-    into.get_mut(..bytes.len())?.copy_from_slice(&bytes);
+fn store(bytes: &[u8], into: &mut [u8]) -> Option<usize> {
+    into.get_mut(..bytes.len())?.copy_from_slice(bytes);
     Some(bytes.len())
 }
 

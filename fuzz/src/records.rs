@@ -1,11 +1,15 @@
 //! A file of bitcode as a tree of records.
 
 use airlift::bitstream::{Entry, Span, Stream};
+use std::ops::Range;
 
 const WRAPPER_MAGIC: u32 = 0x0B17_C0DE;
-const WRAPPER_SIZE: usize = 20;
-/// The wrapper's CPU type, which the translator ignores. It holds the choice of options, so an input is a plain `.air`.
+const OFFSET_FIELD: usize = 8;
+const SIZE_FIELD: usize = 12;
+/// The wrapper's CPU type and the padding after it, which the translator ignores, hold the choice of options. So an
+/// input is a plain `.air`.
 const CHOICES_AT: usize = 16;
+const WRAPPER_SIZE: usize = CHOICES_AT + size_of::<u128>();
 const MAGIC: &[u8; 4] = b"BC\xC0\xDE";
 const BLOCK_INFO: u64 = 0;
 const MOST_DEPTH: usize = 8;
@@ -33,24 +37,36 @@ pub struct File {
     /// Inner blocks come before the block that holds them, so the top level is the last.
     pub(crate) blocks: Vec<Block>,
     /// The bits that choose the options of a translation.
-    pub choices: u32,
+    pub choices: u128,
 }
 
 fn word(bytes: &[u8], at: usize) -> Option<u32> {
     bytes.get(at..)?.first_chunk().copied().map(u32::from_le_bytes)
 }
 
-pub fn choices(bytes: &[u8]) -> u32 {
-    word(bytes, CHOICES_AT).unwrap_or(0)
+pub fn choices(bytes: &[u8]) -> u128 {
+    bytes.get(CHOICES_AT..).and_then(<[u8]>::first_chunk).copied().map_or(0, u128::from_le_bytes)
+}
+
+/// Where a wrapper says that its bitcode lies.
+fn wrapped_range(bytes: &[u8]) -> Option<Range<usize>> {
+    let offset = word(bytes, OFFSET_FIELD)? as usize;
+    let size = word(bytes, SIZE_FIELD)? as usize;
+    (word(bytes, 0)? == WRAPPER_MAGIC).then_some(offset..offset + size)
+}
+
+/// The modules of an input, which follow one another: a stage, and then the functions that are linked to it.
+pub fn modules(mut input: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let end = wrapped_range(input).map_or(input.len(), |range| range.end.min(input.len()));
+        input.split_off(..end).filter(|module| !module.is_empty())
+    })
 }
 
 impl File {
     pub fn read(bytes: &[u8]) -> Option<Self> {
         let mut file = Self { blocks: Vec::new(), choices: choices(bytes) };
-        let inner = match word(bytes, 0)? {
-            WRAPPER_MAGIC => bytes.get(word(bytes, 8)? as usize..)?.get(..word(bytes, 12)? as usize)?,
-            _ => bytes,
-        };
+        let inner = bytes.get(wrapped_range(bytes).unwrap_or(0..bytes.len()))?;
         file.read_block(&mut Stream::default(), Span::top_level(inner.strip_prefix(MAGIC)?), 0)?;
         Some(file)
     }
@@ -84,8 +100,9 @@ impl File {
         writer.items(self, self.blocks.len() - 1, 2);
         writer.align();
         let size = writer.bytes.len() - WRAPPER_SIZE;
-        let wrapper = [WRAPPER_MAGIC, 0, WRAPPER_SIZE as u32, size as u32, self.choices];
-        writer.bytes[..WRAPPER_SIZE].copy_from_slice(wrapper.map(u32::to_le_bytes).as_flattened());
+        let wrapper = [WRAPPER_MAGIC, 0, WRAPPER_SIZE as u32, size as u32];
+        writer.bytes[..CHOICES_AT].copy_from_slice(wrapper.map(u32::to_le_bytes).as_flattened());
+        writer.bytes[CHOICES_AT..WRAPPER_SIZE].copy_from_slice(&self.choices.to_le_bytes());
         writer.bytes
     }
 }
