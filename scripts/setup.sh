@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
 # Installs what is missing, on Debian 12 or later, as root or through sudo.
-# With --demo, only what the demos need; --sdl-demo adds what builds SDL. With neither, the test tools too.
+# With --demo, only what the demos need, and any packages named after it; --sdl-demo adds what builds SDL.
+# With neither, the test tools too.
 set -euo pipefail
 
 packages=(build-essential ca-certificates git python3 python3-pip libvulkan1 libvulkan-dev mesa-vulkan-drivers)
 case ${1:-} in
---demo) ;;
+--demo) packages+=("${@:2}") ;;
 --sdl-demo) packages+=(cmake) ;;
 "") packages+=(cmake vulkan-validationlayers vulkan-tools spirv-tools glslang-tools llvm-14 llvm-19 xvfb xauth pkgconf valgrind) ;;
-*) echo "usage: $0 [--demo | --sdl-demo]" >&2; exit 2 ;;
+*) echo "usage: $0 [--demo [PACKAGE]... | --sdl-demo]" >&2; exit 2 ;;
 esac
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)

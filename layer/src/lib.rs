@@ -4,7 +4,7 @@
 //!
 //! | Modules | Job |
 //! |---|---|
-//! | [`vulkan`] | Vulkan's C conventions, with no word of Metal |
+//! | [`platform`], [`vulkan`] | What differs between systems, and Vulkan's C conventions, with no word of Metal |
 //! | [`settings`], [`report`], [`failure`] | What the user asks for, and what the user is told |
 //! | [`instance`], [`tooling`], [`device`] | What an instance and a device are |
 //! | [`objects`], [`context`] | Modules, layouts, samplers and the cache: what translation works from |
@@ -29,6 +29,7 @@ mod hooks;
 mod instance;
 mod objects;
 mod pipeline;
+mod platform;
 mod reflection;
 mod report;
 mod settings;

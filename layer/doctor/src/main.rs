@@ -18,6 +18,22 @@ use std::process::ExitCode;
 
 const VALIDATION_LAYER_NAME: &str = "VK_LAYER_KHRONOS_validation";
 const NO_USABLE_DEVICE: &str = "no device can run Metal functions";
+const NO_LOADER: &str = if cfg!(windows) {
+    "there is no Vulkan loader; install the GPU's driver, which brings one"
+} else {
+    "there is no Vulkan loader; install one (Debian: libvulkan1)"
+};
+const NO_DEVICE: &str = if cfg!(windows) {
+    "there is no Vulkan device; install the GPU's driver"
+} else {
+    "there is no Vulkan device; install a driver (Debian: mesa-vulkan-drivers)"
+};
+/// How to make the loader find the layer, besides through the environment.
+const HOW_TO_REGISTER: &str = if cfg!(windows) {
+    ", or register it with scripts\\install.cmd. A program that runs as administrator sees only what its --all-users registers"
+} else {
+    ""
+};
 
 fn main() -> ExitCode {
     let mut arguments = env::args_os().skip(1).peekable();
@@ -63,7 +79,7 @@ fn describe_devices(manifest: Option<&Path>) -> Result<()> {
 
 fn load_vulkan() -> Result<Entry> {
     // SAFETY: this loads the system's Vulkan loader, as any application does.
-    unsafe { Entry::load() }.context("there is no Vulkan loader; install one (Debian: libvulkan1)")
+    unsafe { Entry::load() }.context(NO_LOADER)
 }
 
 /// The layers that the loader finds, of which Airlift must be one.
@@ -75,7 +91,8 @@ fn find_layers(entry: &Entry, manifest: Option<&Path>) -> Result<Vec<vk::LayerPr
         // The loader ignores the second variable when the first is set.
         let variable = if env::var_os("VK_LAYER_PATH").is_some() { "VK_LAYER_PATH" } else { "VK_ADD_LAYER_PATH" };
         bail!(
-            "the loader does not find the layer; add {folder:?} to {variable}, or start applications with `airlift run`"
+            "the loader does not find the layer; add {folder:?} to {variable}, or start applications with \
+             `airlift run`{HOW_TO_REGISTER}"
         );
     }
     Ok(layers)
@@ -92,9 +109,7 @@ struct Finding {
 
 fn find_devices(entry: &Entry) -> Result<Vec<Finding>> {
     let probe = Probe::new(entry, &[LAYER_NAME]).context("cannot create an instance; is a Vulkan driver installed?")?;
-    let physical_devices = probe
-        .physical_devices()
-        .context("there is no Vulkan device; install a driver (Debian: mesa-vulkan-drivers)")?;
+    let physical_devices = probe.physical_devices().context(NO_DEVICE)?;
 
     let mut findings = Vec::new();
     for physical_device in physical_devices {

@@ -8,8 +8,7 @@ use std::ffi::{CStr, c_void};
 use std::mem::transmute;
 use std::ptr;
 
-/// The name that the layer's library gives itself, wherever it is installed.
-const LAYER_LIBRARY: &CStr = c"libVkLayer_airlift.so";
+const LAYER_EXPORT: &CStr = c"vkNegotiateLoaderLayerInterfaceVersion";
 const NEGOTIATE_INTERFACE_STRUCT: u32 = 1;
 const INTERFACE_VERSION: u32 = 2;
 
@@ -55,16 +54,27 @@ fn layer_command() -> Option<SetWorkgroupSize> {
 }
 
 /// The layer's one export, if the layer is loaded. The layer is never unloaded, so it stays valid.
+#[cfg(unix)]
 fn layer_export() -> Option<Negotiate> {
+    /// The name that the layer's library gives itself, wherever it is installed.
+    const LAYER_LIBRARY: &CStr = c"libVkLayer_airlift.so";
     // SAFETY: with `RTLD_NOLOAD` no library is loaded and no code is run.
     let library = unsafe { libc::dlopen(LAYER_LIBRARY.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
     if library.is_null() {
         return None;
     }
     // SAFETY: the library is open, and the name is a terminated string.
-    let symbol = unsafe { libc::dlsym(library, c"vkNegotiateLoaderLayerInterfaceVersion".as_ptr()) };
+    let symbol = unsafe { libc::dlsym(library, LAYER_EXPORT.as_ptr()) };
     // SAFETY: this gives back the reference that `dlopen` has just taken.
     unsafe { libc::dlclose(library) };
     // SAFETY: the symbol is null, or a function with the signature that the loader gives that name.
     unsafe { transmute::<*mut c_void, Option<Negotiate>>(symbol) }
+}
+
+#[cfg(windows)]
+fn layer_export() -> Option<Negotiate> {
+    let library = libloading::os::windows::Library::open_already_loaded("VkLayer_airlift.dll").ok()?;
+    // SAFETY: this is the signature that the loader gives that name.
+    let symbol = unsafe { library.get::<Negotiate>(LAYER_EXPORT.to_bytes_with_nul()) }.ok()?;
+    Some(*symbol)
 }

@@ -20,6 +20,7 @@ unsafe extern "system" fn vkNegotiateLoaderLayerInterfaceVersion(
     if interface.s_type != NEGOTIATE_INTERFACE_STRUCT || interface.version < INTERFACE_VERSION {
         return vk::Result::ERROR_INITIALIZATION_FAILED;
     }
+    crate::platform::stay_loaded();
     interface.version = INTERFACE_VERSION;
     interface.get_instance_proc_addr = own_instance_command(b"vkGetInstanceProcAddr");
     interface.get_device_proc_addr = own_device_command(b"vkGetDeviceProcAddr");

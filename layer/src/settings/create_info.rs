@@ -1,11 +1,11 @@
 //! The settings that the application chains to its instance's create-info, by `VK_EXT_layer_settings`, as text.
 
 use super::Entry;
+use crate::platform;
 use crate::vulkan::{Valid, ffi};
 use airlift::contract::LAYER_NAME;
 use ash::vk;
-use std::ffi::{OsStr, OsString, c_char};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::{OsString, c_char};
 
 /// The layer's settings among those that the application has chained.
 pub(super) fn read(info: &Valid<vk::InstanceCreateInfo>) -> Vec<Entry> {
@@ -42,7 +42,7 @@ fn first_value_as_text(setting: &Valid<vk::LayerSettingEXT>) -> Option<OsString>
             let pointer = first!(*const c_char);
             // SAFETY: each value of a string setting is a terminated string.
             let text = unsafe { ffi::string(pointer) };
-            return Some(OsStr::from_bytes(text.to_bytes()).into());
+            return Some(platform::os_string(text));
         }
         Type::BOOL32 | Type::UINT32 => first!(u32).to_string(),
         Type::INT32 => first!(i32).to_string(),

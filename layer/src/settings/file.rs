@@ -3,8 +3,8 @@
 //! As for Khronos's layers, one file is read, `#` starts a comment anywhere, and the last line of a setting counts.
 
 use super::Entry;
+use crate::platform;
 use std::collections::BTreeMap;
-use std::env;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -27,13 +27,11 @@ pub(super) fn read(warnings: &mut Vec<String>) -> Vec<Entry> {
 
 /// In the order of search: the file that the user has named, and those in the usual places that exist.
 fn find_files() -> Vec<PathBuf> {
-    let path_in = |variable| env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
     let mut paths = Vec::new();
-    if let Some(path) = path_in("VK_LAYER_SETTINGS_PATH") {
+    if let Some(path) = platform::path_in("VK_LAYER_SETTINGS_PATH") {
         paths.push(if path.is_dir() { path.join(FILE_NAME) } else { path });
     }
-    let data_home = path_in("XDG_DATA_HOME").or(path_in("HOME").map(|home| home.join(".local/share")));
-    let of_vkconfig = data_home.map(|folder| folder.join("vulkan/settings.d").join(FILE_NAME));
+    let of_vkconfig = platform::vkconfig_files(FILE_NAME);
     let in_working_directory = PathBuf::from(FILE_NAME);
     paths.extend(of_vkconfig.into_iter().chain([in_working_directory]).filter(|path| path.is_file()));
     paths

@@ -16,6 +16,8 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+const BUT_FOR_CASE: &str = if cfg!(windows) { ", or one that differs only in case" } else { "" };
+
 /// What is the same for every function.
 pub struct Batch<'a> {
     /// Where the library is, for the commands that warnings suggest.
@@ -64,7 +66,7 @@ impl Batch<'_> {
         let name = function.name();
         ensure!(
             job.is_first_of_its_name,
-            "function {name:?}: an earlier function has the same name; rename one of them"
+            "function {name:?}: an earlier function has the same name{BUT_FOR_CASE}; rename one of them"
         );
         let options = self.request.options_for(function, Undeclared::Ignore)?;
         let output = self.emit.translate(function, &options)?;
@@ -90,7 +92,7 @@ fn plan(library: &Library<Vec<u8>>) -> Vec<Job<'_>> {
     let mut names = HashSet::new();
     let mut jobs = Vec::new();
     for function in library.functions().filter(|function| !function.stage().is_linkable()) {
-        let is_first_of_its_name = names.insert(function.name());
+        let is_first_of_its_name = names.insert(files::distinct_part(function.name()));
         jobs.push(Job { function, is_first_of_its_name });
     }
     jobs.sort_by_key(|job| Reverse(job.function.bitcode().len()));

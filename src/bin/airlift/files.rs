@@ -19,6 +19,10 @@ const MAX_NAME_LENGTH: usize = 255;
 const HASH_DIGITS: usize = 32;
 /// What a function's name may not carry into a file's, besides bytes outside ASCII.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'/').add(b'\\').add(b'%');
+/// There a colon would name another drive, or a hidden stream of another file.
+const ESCAPED_ON_WINDOWS: &AsciiSet = &ESCAPED.add(b':').add(b'<').add(b'>').add(b'"').add(b'|').add(b'?').add(b'*');
+/// With any extension, these name devices on Windows. So do the last two with a digit.
+const WINDOWS_DEVICES: [&str; 8] = ["CON", "CONIN$", "CONOUT$", "PRN", "AUX", "NUL", "COM", "LPT"];
 
 pub fn open_library(path: &Path) -> Result<Library<Vec<u8>>> {
     read_library(path).with_context(|| format!("{path:?}"))
@@ -108,7 +112,10 @@ fn write_temporary(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
 /// The file for a function: one path component, which no other name maps to. `extension` starts with its dot.
 pub fn file_name(function: &str, extension: &str) -> String {
     let max_stem_length = MAX_NAME_LENGTH - extension.len();
-    let mut stem = utf8_percent_encode(function, ESCAPED).to_string();
+    let mut stem = utf8_percent_encode(function, if cfg!(windows) { ESCAPED_ON_WINDOWS } else { ESCAPED }).to_string();
+    if cfg!(windows) && may_be_windows_device(&stem) {
+        stem.replace_range(..1, &format!("%{:02X}", stem.as_bytes()[0]));
+    }
     if stem.len() > max_stem_length {
         let hash = blake3::hash(function.as_bytes()).to_hex();
         // Escaping never writes `%~`, so a short name cannot imitate this.
@@ -117,4 +124,15 @@ pub fn file_name(function: &str, extension: &str) -> String {
         stem.push_str(&suffix);
     }
     stem + extension
+}
+
+fn may_be_windows_device(stem: &str) -> bool {
+    let base = stem.split('.').next().unwrap_or_default().trim_end_matches(' ');
+    let base = base.strip_suffix(|last: char| last.is_ascii_digit()).unwrap_or(base);
+    WINDOWS_DEVICES.iter().any(|device| base.eq_ignore_ascii_case(device))
+}
+
+/// A function's name as far as the file system tells it from others.
+pub fn distinct_part(function: &str) -> String {
+    if cfg!(windows) { function.to_ascii_lowercase() } else { function.to_owned() }
 }

@@ -1,30 +1,27 @@
 //! `run` and `doctor`: starting other programs from the installation that this command belongs to.
 //!
-//! Both replace this process, so signals and the exit status are the other program's own.
+//! Both replace this process, so signals and the exit status are the other program's own. Windows cannot do that, so
+//! there they wait for it, and exit as it does.
+
+#[cfg(unix)]
+mod preload;
 
 use airlift::contract::LAYER_NAME;
 use airlift::layout::Convention;
 use anyhow::{Context, Result, ensure};
-use std::env;
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::CommandExt;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, io};
 
 // Under the installation's prefix.
 const MANIFEST: &str = "share/vulkan/explicit_layer.d/VkLayer_airlift.json";
-const DOCTOR: &str = "libexec/airlift/airlift-doctor";
-const LIBRARY_FOLDER: &str = "lib";
+const DOCTOR: &str =
+    if cfg!(windows) { "libexec/airlift/airlift-doctor.exe" } else { "libexec/airlift/airlift-doctor" };
 
-/// It exports `vkSetWorkgroupSizeMVK`, which applications for MoltenVK link or look for with `dlsym`.
-const MOLTENVK_LIBRARY: &str = "libairlift_mvk.so";
+const INSTALLER: &str = if cfg!(windows) { r"scripts\install.cmd" } else { "scripts/install.sh" };
 /// The layer's setting `convention`.
 const CONVENTION: &str = "AIRLIFT_CONVENTION";
-
-// The dynamic linker's variables.
-const PRELOAD: &str = "LD_PRELOAD";
-const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 // The Vulkan loader's variables.
 const LAYER_PATH: &str = "VK_LAYER_PATH";
@@ -45,43 +42,41 @@ pub fn run(command: &[OsString], convention: Option<Convention>) -> Result<()> {
     if let Some(convention) = convention {
         application.env(CONVENTION, convention.name());
     }
-    if let Ok(folder) = installed(LIBRARY_FOLDER) {
-        preload_moltenvk_library(&mut application, &folder);
+    #[cfg(unix)]
+    if let Ok(folder) = installed("lib") {
+        preload::moltenvk_library(&mut application, &folder);
     }
-    Err(application.exec()).with_context(|| format!("cannot start {program:?}"))
-}
-
-/// The dynamic linker has no quoting: it splits `LD_PRELOAD` at spaces and colons, and `LD_LIBRARY_PATH` at colons and
-/// semicolons. A colon in `folder` has already been refused, for the Vulkan loader's sake.
-fn preload_moltenvk_library(application: &mut Command, folder: &Path) {
-    let library = folder.join(MOLTENVK_LIBRARY);
-    if !library.exists() {
-        return;
-    }
-    let folder_has = |separator: u8| folder.as_os_str().as_bytes().contains(&separator);
-    if !folder_has(b' ') {
-        application.env(PRELOAD, put_last(library.as_os_str(), PRELOAD));
-    } else if !folder_has(b';') {
-        application.env(PRELOAD, put_last(MOLTENVK_LIBRARY.as_ref(), PRELOAD));
-        application.env(LIBRARY_PATH, put_last(folder.as_os_str(), LIBRARY_PATH));
-    } else {
-        crate::report(format_args!("warning: cannot preload {library:?}, as its path has a space and a semicolon"));
-    }
+    Err(hand_over(&mut application)).with_context(|| format!("cannot start {program:?}"))
 }
 
 /// Becomes the doctor. It is a program of its own so that this one works where there is no Vulkan.
 pub fn doctor(flags: &[&str]) -> Result<()> {
     let doctor = installed(DOCTOR)?;
-    let error = Command::new(&doctor).args(flags).arg(installed(MANIFEST)?).exec();
+    let error = hand_over(Command::new(&doctor).args(flags).arg(installed(MANIFEST)?));
     Err(error).with_context(|| format!("cannot start {doctor:?}"))
+}
+
+/// Returns only if the program cannot be started.
+#[cfg(unix)]
+fn hand_over(program: &mut Command) -> io::Error {
+    std::os::unix::process::CommandExt::exec(program)
+}
+
+#[cfg(windows)]
+fn hand_over(program: &mut Command) -> io::Error {
+    match program.status() {
+        Ok(status) => std::process::exit(status.code().expect("Windows gives every process one")),
+        Err(error) => error,
+    }
 }
 
 /// A file under the prefix that holds this `bin/airlift`.
 fn installed(file: &str) -> Result<PathBuf> {
     let command = env::current_exe()?;
     let prefix = command.parent().and_then(Path::parent).unwrap_or(&command);
-    let path = prefix.join(file);
-    ensure!(path.exists(), "{path:?} is missing; run scripts/install.sh, and use the command that it installs");
+    // With the system's own separator, at which the loader cuts a manifest's path.
+    let path: PathBuf = prefix.iter().chain(Path::new(file)).collect();
+    ensure!(path.exists(), "{path:?} is missing; run {INSTALLER}, and use the command that it installs");
     Ok(path)
 }
 
@@ -94,17 +89,4 @@ fn put_first(first: &Path, variable: &str) -> Result<OsString> {
         }
     }
     env::join_paths(items).with_context(|| format!("cannot put {first:?} in {variable}"))
-}
-
-/// The list in the environment's `variable` as the user wrote it, with `last` at its end unless it is there already.
-fn put_last(last: &OsStr, variable: &str) -> OsString {
-    let mut list = env::var_os(variable).unwrap_or_default();
-    if env::split_paths(&list).any(|item| item == last) {
-        return list;
-    }
-    if !list.is_empty() {
-        list.push(":");
-    }
-    list.push(last);
-    list
 }
