@@ -28,7 +28,12 @@ const MAX_CHOICES: u32 = 16;
 const MAX_TOTAL_CHOICES: u32 = 1024;
 
 pub fn run(b: &mut Builder) -> Result<()> {
-    let mut finder = Finder { body: b, is_variable: vec![false; b.insts.len()], arrays: Vec::new() };
+    let mut finder = Finder {
+        body: b,
+        is_variable: vec![false; b.insts.len()],
+        is_set_at_run_time: vec![false; b.variables.len()],
+        arrays: Vec::new(),
+    };
     finder.arrays.resize_with(b.objects.len(), Array::default);
     finder.visit(&b.code, false);
     let arrays = finder.arrays;
@@ -75,6 +80,8 @@ struct Finder<'a> {
     body: &'a Body,
     /// For each value, whether it is still not constant after unrolling. This is a guess, and changes no result.
     is_variable: Vec<bool>,
+    /// For each variable, whether it has been set to such a value so far.
+    is_set_at_run_time: Vec<bool>,
     arrays: Vec<Array>,
 }
 
@@ -87,7 +94,7 @@ impl Finder<'_> {
                     self.visit(&branch.then, false);
                     self.visit(&branch.otherwise, false);
                 }
-                Stmt::Loop(repeated) => self.visit(&repeated.body, repeated.unrolling == Unrolling::Requested),
+                Stmt::Loop(repeated) => self.visit(&repeated.body, will_be_unrolled(repeated)),
             }
         }
     }
@@ -95,9 +102,12 @@ impl Finder<'_> {
     fn visit_inst(&mut self, value: Value, is_unrolled: bool) {
         let inst = &self.body[value];
         self.is_variable[value.index()] = match inst.op {
-            Op::Get(_) => !is_unrolled,
+            Op::Get(variable) => !is_unrolled || self.is_set_at_run_time[variable.index()],
             op => !op.is_arithmetic() || inst.args.iter().any(|arg| self.is_variable[arg.index()]),
         };
+        if let Op::Set(variable) = inst.op {
+            self.is_set_at_run_time[variable.index()] |= self.is_variable[inst.args[0].index()];
+        }
         if let Some(object) = inst.op.object()
             && small_length(self.body, value).is_some()
         {
@@ -106,6 +116,18 @@ impl Finder<'_> {
             array.has_variable_index |= self.is_variable[inst.args[0].index()];
         }
     }
+}
+
+/// Mesa unrolls a loop, even on request, only once no other is left inside it.
+fn will_be_unrolled(repeated: &Loop) -> bool {
+    fn keeps_no_loop(code: &[Stmt]) -> bool {
+        code.iter().all(|stmt| match stmt {
+            Stmt::Inst(_) => true,
+            Stmt::If(branch) => keeps_no_loop(&branch.then) && keeps_no_loop(&branch.otherwise),
+            Stmt::Loop(inner) => will_be_unrolled(inner),
+        })
+    }
+    repeated.unrolling == Unrolling::Requested && keeps_no_loop(&repeated.body)
 }
 
 /// The elements that an index may name: `first`, and those that follow it `1 << step_log2` apart.
@@ -189,4 +211,44 @@ fn choose(b: &mut Builder, mut contents: Vec<Value>, index: Value, mut bit: u32,
         bit += 1;
     }
     contents.pop().unwrap_or_else(|| b.constant(ty, 0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::passes::testing::{divergent, store_element};
+
+    /// Whether an array stays one, if a loop that is to be unrolled fills it. `work` is the rest of that loop.
+    fn stays_an_array(start: fn(&mut Builder) -> Value, work: fn(&mut Builder)) -> bool {
+        let mut b = Builder::default();
+        let array = b.add_object("", ObjectKind::Private { size: 16 });
+        let start = start(&mut b);
+        let counter = b.variable_from(start);
+        let (body, repeat) = b.nested(|b| {
+            let index = b.get(counter);
+            work(b);
+            store_element(b, array, index, index);
+            let next = b.add(index, 1);
+            b.set(counter, next);
+            b.ult(next, 4)
+        });
+        b.push_hinted_loop(body, repeat, Unrolling::Requested);
+
+        run(&mut b).unwrap();
+        b.any_op(&b.code, &|op| op.object() == Some(array))
+    }
+
+    fn loop_of_unknown_length(b: &mut Builder) {
+        b.repeat(|b| {
+            let input = divergent(b);
+            b.ne(input, 0)
+        });
+    }
+
+    #[test]
+    fn an_array_is_left_to_the_driver_only_if_unrolling_makes_its_indices_constant() {
+        assert!(stays_an_array(|b| b.u32(0), |_| {}));
+        assert!(!stays_an_array(divergent, |_| {}));
+        assert!(!stays_an_array(|b| b.u32(0), loop_of_unknown_length));
+    }
 }
