@@ -1,10 +1,14 @@
 //! Translation of MLX's kernels, beside metal2vulkan if that is on the path, and beside the driver's own compile.
 //! The argument `peer` or `driver` keeps one of the two.
 
+#[path = "run_time/clock.rs"]
+mod clock;
+
 use airlift::Options;
 use airlift::contract::{BUFFER_COUNT, THREADGROUP_MEMORY_LENGTH, THREADGROUP_SIZE};
-use airlift_test_support::timing::{time, wanted};
+use airlift_test_support::timing::wanted;
 use airlift_test_support::{Config, Function, Gpu, Grid, libraries, vk};
+use clock::{cpu_time, time_on};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use std::process::{Command, Stdio};
@@ -37,9 +41,8 @@ fn beside_the_peer() {
     if compared.is_empty() {
         return println!("metal2vulkan translated nothing; docs/performance.md says how to set it up");
     }
-    // One thread's wall-clock time is no less than its CPU time.
     let translate_all = || compared.iter().for_each(|function| drop(function.translate(&Options::default()).unwrap()));
-    let (ours, count) = (time(translate_all).as_secs_f64(), compared.len());
+    let (ours, count) = (cpu_time(translate_all).as_secs_f64(), compared.len());
     let [mean, peer_mean] = [ours, theirs].map(|seconds| 1e3 * seconds / count as f64);
     println!(
         "{count} of 100 MLX kernels: {mean:.2} ms each, metal2vulkan {peer_mean:.0} ms: {:.0} times as fast",
@@ -59,12 +62,12 @@ fn beside_the_driver() {
         let most = function.translate(&Options::default()).unwrap().reflection.max_threads_per_threadgroup.unwrap();
         options.constants.set_u32(THREADGROUP_SIZE, THREADGROUP[0].min(most));
         let mut translated = None;
-        let ours = time(|| translated = function.translate(&options).inspect_err(|error| println!("{error}")).ok());
+        let ours = cpu_time(|| translated = function.translate(&options).inspect_err(|error| println!("{error}")).ok());
         let Some(shader) = translated else { continue };
         let kernel = Function::new(bytemuck::cast_slice(&shader.spirv), function.name());
         let kernel = shader.reflection.bindings.iter().fold(kernel, |kernel, it| kernel.buffer(it.binding, &buffer));
         // lavapipe compiles at the first dispatch, even one of no threadgroups.
-        let driver = time(|| gpu.dispatch(&kernel, Grid::groups([0; 3], THREADGROUP)));
+        let driver = time_on(&gpu, || gpu.dispatch(&kernel, Grid::groups([0; 3], THREADGROUP)));
         rows.push((ours.div_duration_f64(driver), ours, driver, function));
     }
     rows.sort_by(|a, b| a.0.total_cmp(&b.0));

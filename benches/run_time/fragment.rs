@@ -1,7 +1,6 @@
 //! SDL's blit, which samples a texture for each fragment, against its counterpart in GLSL.
 
-use crate::race::{Element, ROUNDS, assert_close};
-use airlift_test_support::timing::{compare, time};
+use crate::race::{Element, assert_close, compare_batches};
 use airlift_test_support::{Draw, Function, Gpu, ImageShape, tools, vk};
 
 pub const NAME: &str = "textured fragment";
@@ -21,14 +20,19 @@ pub fn run(gpu: &Gpu) {
         let draw = Draw::new(vertex, fragment.buffer(0, &region).texture(0, &picture).sampler(0, &sampler), &target);
         let (bindings, pass) = (gpu.bindings(&draw.stages()), gpu.pass(&draw));
         let pipeline = gpu.pipeline_for(&draw, *bindings.layout, *pass.render_pass).unwrap();
-        let run = move || {
-            gpu.submit(|commands| pass.record(commands, || draw.record_with(&pipeline, &bindings, commands)));
+        let run = move |count: u32| {
+            gpu.submit(|commands| {
+                for _ in 0..count {
+                    pass.record(commands, || draw.record_with(&pipeline, &bindings, commands));
+                    gpu.barrier(commands);
+                }
+            });
         };
         target.clear([0.0; 4]);
-        run();
+        run(1);
         (run, target.read::<[f32; 4]>().into_flattened())
     });
     let [(ours, result), (theirs, expected)] = &sides;
     assert_close(NAME, result, expected);
-    compare(NAME, ROUNDS, || time(ours), || time(theirs));
+    compare_batches(gpu, NAME, ours, theirs);
 }

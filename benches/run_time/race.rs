@@ -1,10 +1,14 @@
 //! One Apple-compiled kernel against its counterpart in GLSL.
 
-use airlift_test_support::timing::{compare, time};
-use airlift_test_support::{Function, Gpu, Grid, tools};
+use crate::clock::time_on;
+use airlift_test_support::timing::compare;
+use airlift_test_support::{Buffer, Function, Gpu, Grid, Launch, tools};
 use half::{bf16, f16};
+use std::time::Duration;
 
-pub const ROUNDS: usize = 31;
+const ROUNDS: usize = 31;
+/// A GPU runs these kernels in less time than a submission takes.
+const MIN_BATCH_TIME: Duration = Duration::from_millis(5);
 
 #[derive(Clone, Copy)]
 pub enum Element {
@@ -62,22 +66,38 @@ impl Race {
         tools::glsl("comp", &format!("#version 450\n{extensions}{head}\n{}", self.glsl))
     }
 
+    /// The Metal kernel and the GLSL, both bound to `buffers`.
+    pub fn prepare<'g>(&self, gpu: &'g Gpu, buffers: &[Buffer]) -> [Launch<'g>; 2] {
+        let lanes = gpu.subgroup_size();
+        let spirv = self.spirv(lanes);
+        let assumed_lanes = self.glsl.contains("subgroup").then_some(lanes);
+        let grid = Grid::groups(self.groups, self.threadgroup);
+        [(self.kernel.clone(), None), (Function::new(&spirv, "main"), assumed_lanes)].map(|(kernel, lanes)| {
+            let kernel = buffers.iter().zip(0..).fold(kernel, |kernel, (buffer, index)| kernel.buffer(index, buffer));
+            gpu.prepare_to_measure(&kernel, grid, lanes)
+        })
+    }
+
     pub fn run(&self, gpu: &Gpu, name: &str) {
-        let buffers: Vec<_> = self.buffers.iter().map(|bytes| gpu.buffer(bytes)).collect();
-        let spirv = self.spirv(gpu.subgroup_size());
-        let [(ours, result, first), (theirs, expected, their_first)] =
-            [self.kernel.clone(), Function::new(&spirv, "main")].map(|kernel| {
-                let kernel =
-                    buffers.iter().zip(0..).fold(kernel, |kernel, (buffer, index)| kernel.buffer(index, buffer));
-                let launch = gpu.prepare(&kernel, Grid::groups(self.groups, self.threadgroup)).unwrap();
-                buffers[self.output].write(&self.buffers[self.output]);
-                let first = time(|| launch.run());
-                (launch, self.element.numbers(&buffers[self.output].read()), first)
-            });
+        let buffers: Vec<_> = self.buffers.iter().map(|bytes| gpu.device_buffer(bytes)).collect();
+        let [(ours, result, first), (theirs, expected, their_first)] = self.prepare(gpu, &buffers).map(|launch| {
+            buffers[self.output].write(&self.buffers[self.output]);
+            let first = time_on(gpu, || launch.run());
+            (launch, self.element.numbers(&buffers[self.output].read()), first)
+        });
         assert_close(name, &result, &expected);
         let what = format!("{name}, first run in {first:.1?} and {their_first:.1?}");
-        compare(&what, ROUNDS, || time(|| ours.run()), || time(|| theirs.run()));
+        compare_batches(gpu, &what, |count| ours.run_times(count), |count| theirs.run_times(count));
     }
+}
+
+/// Each side does its work as often as it is told, in one submission. The times are those of one piece of work.
+pub fn compare_batches(gpu: &Gpu, what: &str, ours: impl Fn(u32), theirs: impl Fn(u32)) {
+    let mut count = 1;
+    while time_on(gpu, || theirs(count)) < MIN_BATCH_TIME {
+        count *= 2;
+    }
+    compare(what, ROUNDS, || time_on(gpu, || ours(count)) / count, || time_on(gpu, || theirs(count)) / count);
 }
 
 pub fn assert_close(name: &str, result: &[f32], expected: &[f32]) {

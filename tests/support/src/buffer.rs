@@ -21,6 +21,15 @@ impl Gpu {
     }
 
     pub fn buffer_for<T: Pod>(&self, data: &[T], usage: Usage) -> Buffer<'_> {
+        self.buffer_in(Memory::empty(), data, usage)
+    }
+
+    /// A storage buffer in the device's own memory, so that a benchmark does not time the bus.
+    pub fn device_buffer<T: Pod>(&self, data: &[T]) -> Buffer<'_> {
+        self.buffer_in(Memory::DEVICE_LOCAL, data, Usage::STORAGE_BUFFER)
+    }
+
+    fn buffer_in<T: Pod>(&self, memory: Memory, data: &[T], usage: Usage) -> Buffer<'_> {
         let size = size_of_val(data);
         let info = vk::BufferCreateInfo::default().size(size.max(1).next_multiple_of(4) as u64).usage(usage);
         let has_address = usage.contains(Usage::SHADER_DEVICE_ADDRESS);
@@ -29,7 +38,7 @@ impl Gpu {
         let buffer = unsafe {
             let handle = self.own(self.create_buffer(&info, None), ash::Device::destroy_buffer);
             let needs = self.get_buffer_memory_requirements(*handle);
-            let memory = self.allocate(needs, Memory::HOST_VISIBLE | Memory::HOST_COHERENT, flags);
+            let memory = self.allocate(needs, memory | Memory::HOST_VISIBLE | Memory::HOST_COHERENT, flags);
             self.bind_buffer_memory(*handle, *memory, 0).unwrap();
             Buffer { handle, view: None, memory, size }
         };

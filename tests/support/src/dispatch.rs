@@ -37,15 +37,21 @@ impl Grid {
 
 /// A kernel that is ready to run, any number of times.
 pub struct Launch<'g> {
-    pipeline: Owned<'g, vk::Pipeline>,
-    bindings: Bindings<'g>,
-    grid: Grid,
+    pub(crate) pipeline: Owned<'g, vk::Pipeline>,
+    pub(crate) bindings: Bindings<'g>,
+    pub(crate) grid: Grid,
 }
 
 impl Launch<'_> {
     /// Runs the kernel once, and waits.
     #[track_caller]
     pub fn run(&self) {
+        self.run_times(1);
+    }
+
+    /// Runs the kernel `count` times, one after another, in one submission.
+    #[track_caller]
+    pub fn run_times(&self, count: u32) {
         let (gpu, Grid { groups: [x, y, z], threads, .. }) = (self.pipeline.gpu, self.grid);
         // SAFETY: the pipeline was made for these bindings.
         gpu.submit(|commands| unsafe {
@@ -55,6 +61,10 @@ impl Launch<'_> {
                 gpu.cmd_push_constants(commands, *self.bindings.layout, STAGE, 0, bytemuck::bytes_of(&threads));
             }
             gpu.cmd_dispatch(commands, x, y, z);
+            for _ in 1..count {
+                gpu.barrier(commands);
+                gpu.cmd_dispatch(commands, x, y, z);
+            }
         });
     }
 }

@@ -1,6 +1,6 @@
 //! An instance with the layer on, and the messages that it receives.
 
-use crate::layer_folder;
+use crate::{layer_folder, pack, skip};
 use ash::vk;
 use std::ffi::{CStr, CString, c_void};
 use std::mem;
@@ -9,6 +9,24 @@ use std::sync::{LazyLock, Mutex};
 
 const LAYER: &CStr = c"VK_LAYER_AIRLIFT_metal_air";
 const VALIDATION: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+static ENTRY: LazyLock<ash::Entry> =
+    // SAFETY: this loads the system's loader, as any application does.
+    LazyLock::new(|| unsafe { ash::Entry::load() }.expect("no Vulkan loader; run scripts/setup.sh"));
+
+/// A pack has no room for the validation layer, so it goes without where the machine has none.
+static CAN_VALIDATE: LazyLock<bool> = LazyLock::new(|| {
+    if pack::filled().is_none() {
+        return true;
+    }
+    // SAFETY: the command has no requirements.
+    let layers = unsafe { ENTRY.enumerate_instance_layer_properties() }.unwrap();
+    let is_installed = layers.iter().any(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION));
+    if !is_installed {
+        skip("the machine has no validation layer, so no test of this program is validated");
+    }
+    is_installed
+});
 
 #[derive(Clone)]
 pub struct Config {
@@ -92,7 +110,7 @@ unsafe extern "system" fn receive(
 impl Instance {
     pub fn new(config: &Config) -> Self {
         layer_folder();
-        let layers = [(config.layer, LAYER), (config.validation, VALIDATION)];
+        let layers = [(config.layer, LAYER), (config.validation && *CAN_VALIDATE, VALIDATION)];
         let layers: Vec<_> = layers.iter().filter(|layer| layer.0).map(|layer| layer.1.as_ptr()).collect();
         let c_string = |text: &String| CString::new(text.as_str()).unwrap();
         let texts: Vec<_> = config.settings.iter().map(|(name, value)| (c_string(name), c_string(value))).collect();
@@ -129,9 +147,6 @@ impl Instance {
         let info = info.push_next(&mut listen_during_creation);
         // SAFETY: the create-infos borrow all that they point to, and the box keeps the messages in place.
         unsafe {
-            static ENTRY: LazyLock<ash::Entry> =
-                // SAFETY: this loads the system's loader, as any application does.
-                LazyLock::new(|| unsafe { ash::Entry::load() }.expect("no Vulkan loader; run scripts/setup.sh"));
             let raw = ENTRY.create_instance(&info, None).expect("no instance; run scripts/setup.sh");
             let messenger =
                 ash::ext::debug_utils::Instance::new(&ENTRY, &raw).create_debug_utils_messenger(&listen, None);

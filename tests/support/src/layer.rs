@@ -1,6 +1,6 @@
 //! The layer that cargo has built: where it is, and the commands that it adds to a device.
 
-use crate::{Gpu, tools};
+use crate::{Gpu, pack, tools};
 use ash::vk;
 use std::ffi::CStr;
 use std::path::{Path, PathBuf};
@@ -9,21 +9,31 @@ use std::{env, fs};
 
 /// The layer's library, as built for this test, example or benchmark.
 pub fn layer_library() -> PathBuf {
-    env::current_exe().unwrap().ancestors().nth(2).unwrap().join("deps/libVkLayer_airlift.so")
+    if let Some(pack) = pack::folder() {
+        return pack.join("lib/libVkLayer_airlift.so");
+    }
+    // `current_exe` would be the dynamic linker where that starts the program, as for a driver with its own C library.
+    let program = fs::canonicalize(env::args_os().next().unwrap()).unwrap();
+    program.ancestors().nth(2).unwrap().join("deps/libVkLayer_airlift.so")
+}
+
+/// Writes a manifest for [`layer_library`], and gives its folder.
+fn write_manifest() -> PathBuf {
+    let text = fs::read(tools::root().join("manifest/VkLayer_airlift.json")).unwrap();
+    let mut manifest: serde_json::Value = serde_json::from_slice(&text).unwrap();
+    manifest["layer"]["library_path"] = layer_library().to_str().into();
+    let folder = layer_library().with_file_name("explicit_layer.d");
+    fs::create_dir_all(&folder).unwrap();
+    let file = tempfile::NamedTempFile::new_in(&folder).unwrap();
+    fs::write(&file, manifest.to_string()).unwrap();
+    file.persist(folder.join("VkLayer_airlift.json")).unwrap();
+    folder
 }
 
 /// A folder with a manifest for [`layer_library`]. The first call puts it at the head of `VK_ADD_LAYER_PATH`.
 pub fn layer_folder() -> &'static Path {
     static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-        let text = fs::read(tools::root().join("manifest/VkLayer_airlift.json")).unwrap();
-        let mut manifest: serde_json::Value = serde_json::from_slice(&text).unwrap();
-        manifest["layer"]["library_path"] = layer_library().to_str().into();
-        let folder = layer_library().with_file_name("explicit_layer.d");
-        fs::create_dir_all(&folder).unwrap();
-        let file = tempfile::NamedTempFile::new_in(&folder).unwrap();
-        fs::write(&file, manifest.to_string()).unwrap();
-        file.persist(folder.join("VkLayer_airlift.json")).unwrap();
-
+        let folder = pack::folder().map_or_else(write_manifest, |pack| pack.join("share/vulkan/explicit_layer.d"));
         let others =
             env::var_os("VK_ADD_LAYER_PATH").into_iter().flat_map(|list| env::split_paths(&list).collect::<Vec<_>>());
         let search = env::join_paths([folder.clone()].into_iter().chain(others)).unwrap();

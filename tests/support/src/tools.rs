@@ -1,8 +1,8 @@
 //! The outside programs that tests use. `scripts/setup.sh` installs them.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use crate::pack;
 use std::io::{Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The root of the checkout.
@@ -31,11 +31,19 @@ pub fn run(command: &mut Command) -> String {
 }
 
 fn llvm_as(program: &str, text: &str) -> Vec<u8> {
+    let name = pack::bitcode_name((program, text));
+    let place_in = |pack: PathBuf| pack.join("bitcode").join(&name);
+    if let Some(path) = pack::filled().map(place_in) {
+        return std::fs::read(path)
+            .expect("the pack lacks this fixture: it was filled on a device that asked for others");
+    }
     let bitcode = pipe(Command::new(program).args(["-o", "-"]), text.as_bytes());
     let bitcode = bitcode.unwrap_or_else(|error| panic!("{error}\n{text}"));
+    if let Some(path) = pack::to_fill().map(place_in) {
+        pack::keep(&path, &bitcode);
+    }
     // The fuzzer starts from these too, since no real library has every intrinsic.
     if let Some(folder) = std::env::var_os("AIRLIFT_TEST_KEEP_BITCODE") {
-        let name = format!("{:016x}.air", BuildHasherDefault::<DefaultHasher>::new().hash_one(text));
         std::fs::write(Path::new(&folder).join(name), &bitcode).unwrap();
     }
     bitcode
