@@ -4,7 +4,7 @@
 //! Vulkan has. The driver does the optimising, so a pass is here because SPIR-V cannot say something, or because drivers
 //! do badly without it.
 //!
-//! [`run`] is the list. Each pass is a module with a `run` of its own, and none calls another, so the IR can be verified
+//! [`run`] is the list, with a few groups of passes below it. Each pass is a module with a `run` of its own, and none calls another, so the IR can be verified
 //! and printed after every step. [`analysis`] holds what several passes need to know.
 
 mod carry_threads;
@@ -85,27 +85,11 @@ pub fn run(
     target: &Target,
     observer: Observer,
 ) -> Result<Lowered, Error> {
-    let mut runner = Runner::new(b, observer);
+    let runner = &mut Runner::new(b, observer);
     runner.try_run(Pass::Import, |b| b.check_order())?;
 
-    // Memory.
     let has_matrices = lower_matrices::is_needed(runner.body());
-    runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
-    runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
-    let has_tiles = has_matrices || (runner.body().has_cooperative_tensors && !target.slow_compiler);
-    if has_tiles || unroll_loops::has_small_loop(runner.body()) {
-        let purpose = if has_tiles { Purpose::Matrices } else { Purpose::Accesses };
-        runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, purpose))?;
-        runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
-        runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
-    }
-    for round in 1..=MAX_PROMOTION_ROUNDS {
-        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
-        if round == MAX_PROMOTION_ROUNDS || !runner.try_run(Pass::PromoteMemory, promote_memory::run)? {
-            break;
-        }
-        runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
-    }
+    promote_variables(runner, has_matrices, target)?;
     if has_matrices && merge_matrices::is_needed(runner.body(), stage, launch, target) {
         runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, Purpose::Products))?;
         runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
@@ -122,14 +106,10 @@ pub fn run(
         texture_warnings = runner.try_run(Pass::LowerTextures, |b| lower_textures::run(b, target))?;
     }
     runner.try_run(Pass::NarrowIntegers, narrow_integers::run)?;
-    if stage == Stage::Fragment && release_helpers::is_needed(runner.body()) {
-        runner.try_run(Pass::ReleaseHelpers, release_helpers::run)?;
-    }
-    if stage == Stage::Fragment && defer_discard::is_needed(runner.body(), target) {
-        runner.try_run(Pass::DeferDiscard, defer_discard::run)?;
+    if stage == Stage::Fragment {
+        lower_helpers(runner, target)?;
     }
 
-    // Threadgroups.
     let mut needs = Needs::of(runner.body(), stage);
     if needs.lanes && stage == Stage::Kernel {
         needs.lanes = needs_lockstep(runner.body(), launch, target.simd_width);
@@ -147,22 +127,9 @@ pub fn run(
         runner.run(Pass::LowerMatrices, |b| lower_matrices::run(b, max_groups, target))?;
         runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
     }
-    if stage.has_threadgroups() {
-        if needs.lanes {
-            runner.run(Pass::InsertSimdBarriers, |b| insert_simd_barriers::run(b, target))?;
-        }
-        if converge_barriers::is_needed(runner.body()) {
-            runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
-            runner.run(Pass::ConvergeBarriers, |b| converge_barriers::run(b, spare_threadgroup_memory))?;
-        }
+    if let Some(workgroup) = workgroup {
+        synchronize_threads(runner, workgroup, &needs, spare_threadgroup_memory, target)?;
     }
-    if let Some(Workgroup::Sliced(slices)) = workgroup {
-        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
-        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
-        runner.try_run(Pass::CarryThreads, |b| carry_threads::run(b, slices, target))?;
-    }
-
-    // SIMD-groups.
     if emulate_simd::is_needed(&needs, stage, target) {
         runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
         runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
@@ -172,30 +139,8 @@ pub fn run(
         runner.try_run(Pass::LowerSimd, |b| lower_simd::run(b, stage, workgroup, target))?;
     }
 
-    // The form that SPIR-V takes.
-    if copy_push_constants::is_needed(runner.body()) {
-        runner.try_run(Pass::CopyPushConstants, copy_push_constants::run)?;
-    }
-    if legalize_halves::is_needed(runner.body(), target.features) {
-        runner.try_run(Pass::LegalizeHalves, legalize_halves::run)?;
-    }
-    if legalize_integers::is_needed(runner.body(), target) {
-        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
-        runner.try_run(Pass::LegalizeIntegers, |b| legalize_integers::run(b, target))?;
-    }
-
-    // What drivers do badly without.
-    if target.aligned_vectors {
-        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
-    }
-    runner.try_run(Pass::MergeAccesses, |b| merge_accesses::run(b, target))?;
-    runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
-    if pack_halves::is_needed(runner.body(), target) {
-        runner.run(Pass::PackHalves, pack_halves::run)?;
-    }
-    runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
-    runner.run(Pass::RequestUnrolling, |b| request_unrolling::run(b, target))?;
-    runner.try_run(Pass::PromoteArrays, promote_arrays::run)?;
+    legalize(runner, target)?;
+    optimize(runner, target)?;
     check_limits(runner.body(), stage, target)?;
 
     let max_threads = match workgroup {
@@ -211,6 +156,92 @@ pub fn run(
         compared_buffers,
         texture_warnings,
     })
+}
+
+/// Brings what it can of private memory into variables.
+fn promote_variables(runner: &mut Runner, has_matrices: bool, target: &Target) -> Result<(), Error> {
+    runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
+    runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
+    let has_tiles = has_matrices || (runner.body().has_cooperative_tensors && !target.slow_compiler);
+    if has_tiles || unroll_loops::has_small_loop(runner.body()) {
+        let purpose = if has_tiles { Purpose::Matrices } else { Purpose::Accesses };
+        runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, purpose))?;
+        runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
+        runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
+    }
+    for round in 1..=MAX_PROMOTION_ROUNDS {
+        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
+        if round == MAX_PROMOTION_ROUNDS || !runner.try_run(Pass::PromoteMemory, promote_memory::run)? {
+            break;
+        }
+        runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
+    }
+    Ok(())
+}
+
+/// What a fragment function's helper invocations need.
+fn lower_helpers(runner: &mut Runner, target: &Target) -> Result<(), Error> {
+    if release_helpers::is_needed(runner.body()) {
+        runner.try_run(Pass::ReleaseHelpers, release_helpers::run)?;
+    }
+    if defer_discard::is_needed(runner.body(), target) {
+        runner.try_run(Pass::DeferDiscard, defer_discard::run)?;
+    }
+    Ok(())
+}
+
+/// Keeps Metal's order among the threads of a threadgroup.
+fn synchronize_threads(
+    runner: &mut Runner,
+    workgroup: Workgroup,
+    needs: &Needs,
+    spare_threadgroup_memory: u32,
+    target: &Target,
+) -> Result<(), Error> {
+    if needs.lanes {
+        runner.run(Pass::InsertSimdBarriers, |b| insert_simd_barriers::run(b, target))?;
+    }
+    if converge_barriers::is_needed(runner.body()) {
+        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
+        runner.run(Pass::ConvergeBarriers, |b| converge_barriers::run(b, spare_threadgroup_memory))?;
+    }
+    if let Workgroup::Sliced(slices) = workgroup {
+        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
+        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
+        runner.try_run(Pass::CarryThreads, |b| carry_threads::run(b, slices, target))?;
+    }
+    Ok(())
+}
+
+/// Brings the code into the form that the device's SPIR-V takes.
+fn legalize(runner: &mut Runner, target: &Target) -> Result<(), Error> {
+    if copy_push_constants::is_needed(runner.body()) {
+        runner.try_run(Pass::CopyPushConstants, copy_push_constants::run)?;
+    }
+    if legalize_halves::is_needed(runner.body(), target.features) {
+        runner.try_run(Pass::LegalizeHalves, legalize_halves::run)?;
+    }
+    if legalize_integers::is_needed(runner.body(), target) {
+        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
+        runner.try_run(Pass::LegalizeIntegers, |b| legalize_integers::run(b, target))?;
+    }
+    Ok(())
+}
+
+/// What drivers do badly without.
+fn optimize(runner: &mut Runner, target: &Target) -> Result<(), Error> {
+    if target.aligned_vectors {
+        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
+    }
+    runner.try_run(Pass::MergeAccesses, |b| merge_accesses::run(b, target))?;
+    runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
+    if pack_halves::is_needed(runner.body(), target) {
+        runner.run(Pass::PackHalves, pack_halves::run)?;
+    }
+    runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
+    runner.run(Pass::RequestUnrolling, |b| request_unrolling::run(b, target))?;
+    runner.try_run(Pass::PromoteArrays, promote_arrays::run)?;
+    Ok(())
 }
 
 /// The limits that only the final code can be held to: emulation multiplies private memory, and lowering adds branches.

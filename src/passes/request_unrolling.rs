@@ -7,6 +7,7 @@
 //! The pass only sets [`Loop::unrolling`](crate::ir::Loop::unrolling), which is a hint. So it may guess at counters and trip
 //! counts: a wrong guess costs time, and never changes a result.
 
+use super::analysis::source_variables;
 use crate::Target;
 use crate::fold::integer;
 use crate::ir::{Body, Op, Stmt, Unrolling, Value, Variable, for_each_inst};
@@ -57,19 +58,8 @@ fn find_counters(body: &Body) -> Vec<Counter> {
         }
     });
 
-    // Follow each index back through arithmetic, to the variables that it is computed from.
-    let mut is_visited = vec![false; body.insts.len()];
-    while let Some(value) = indices.pop() {
-        if is_visited[value.index()] {
-            continue;
-        }
-        is_visited[value.index()] = true;
-        let inst = &body[value];
-        if let Op::Get(variable) = inst.op {
-            counters[variable.index()].indexes_private_array = true;
-        } else if inst.op.is_arithmetic() {
-            indices.extend(&inst.args);
-        }
+    for variable in source_variables(body, indices) {
+        counters[variable.index()].indexes_private_array = true;
     }
     counters
 }

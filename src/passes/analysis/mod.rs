@@ -8,6 +8,7 @@ mod lane_offsets;
 mod lockstep;
 mod needs;
 mod pressure;
+mod sources;
 mod trailing_zeros;
 
 pub use affine::{Affine, Affines, Base};
@@ -18,4 +19,5 @@ pub use lane_offsets::{LaneOffsets, PerLane};
 pub use lockstep::needs_lockstep;
 pub use needs::Needs;
 pub use pressure::Pressure;
+pub use sources::source_variables;
 pub use trailing_zeros::TrailingZeros;

@@ -3,6 +3,7 @@
 use super::Purpose;
 use crate::ir::matrix::HalfTerm;
 use crate::ir::{Binary, Body, Compare, Loop, ObjectKind, Op, Stmt, Value, for_each_inst};
+use crate::passes::analysis::source_variables;
 
 /// The elements that a lane has of the smallest result that can be merged.
 const MERGED_ELEMENTS: usize = 8;
@@ -71,18 +72,8 @@ pub fn find_indexing_variables(body: &Body, purpose: Purpose) -> Vec<bool> {
         }
     });
 
-    let mut is_visited = vec![false; body.insts.len()];
-    while let Some(value) = indices.pop() {
-        if is_visited[value.index()] {
-            continue;
-        }
-        is_visited[value.index()] = true;
-        let inst = &body[value];
-        if let Op::Get(variable) = inst.op {
-            is_indexing[variable.index()] = true;
-        } else if inst.op.is_arithmetic() {
-            indices.extend(&inst.args);
-        }
+    for variable in source_variables(body, indices) {
+        is_indexing[variable.index()] = true;
     }
     is_indexing
 }

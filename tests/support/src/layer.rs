@@ -1,6 +1,7 @@
 //! The layer that cargo has built: where it is, and the commands that it adds to a device.
 
 use crate::{Gpu, pack, tools};
+use airlift_vulkan::{CacheStatistics, Commands};
 use ash::vk;
 use std::ffi::CStr;
 use std::path::{Path, PathBuf};
@@ -44,17 +45,6 @@ pub fn layer_folder() -> &'static Path {
     &FOLDER
 }
 
-/// `VkCacheStatisticsAIRLIFT`
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default)]
-pub struct CacheStatistics {
-    pub hits: u64,
-    pub misses: u64,
-    pub evictions: u64,
-    pub entries: u64,
-    pub bytes: u64,
-}
-
 impl Gpu {
     pub fn subgroup_size(&self) -> u32 {
         self.target(vk::ShaderStageFlags::COMPUTE).subgroup_size
@@ -62,23 +52,16 @@ impl Gpu {
 
     /// The device as the layer describes it to the translator.
     pub fn target(&self, stage: vk::ShaderStageFlags) -> airlift::Target {
-        type Get = unsafe extern "system" fn(vk::Device, vk::ShaderStageFlags, *mut u32, *mut u8) -> vk::Result;
-        let (mut json, mut size) = (vec![0; 1 << 16], 1 << 16);
-        // SAFETY: the signature is the header's, and the buffer is as large as `size` says.
-        unsafe {
-            self.command::<Get>(c"vkGetTargetAIRLIFT").unwrap()(self.handle(), stage, &mut size, json.as_mut_ptr())
-        }
-        .result()
-        .unwrap();
-        serde_json::from_slice(&json[..size as usize - 1]).unwrap()
+        self.layer_commands().target(stage).unwrap()
     }
 
     pub fn cache_statistics(&self) -> CacheStatistics {
-        type Get = unsafe extern "system" fn(vk::Device, *mut CacheStatistics);
-        let mut statistics = CacheStatistics::default();
-        // SAFETY: the signature is the header's.
-        unsafe { self.command::<Get>(c"vkGetCacheStatisticsAIRLIFT").unwrap()(self.handle(), &mut statistics) };
-        statistics
+        self.layer_commands().cache_statistics()
+    }
+
+    fn layer_commands(&self) -> Commands {
+        // SAFETY: the device is this instance's, and the commands are used at once.
+        unsafe { Commands::load(&self.instance, self.handle()) }.expect("the layer is off")
     }
 
     /// # Safety

@@ -55,7 +55,7 @@ pub use function::Function;
 pub use gpu::{Gpu, Refusal};
 pub use image::{Image, ImageShape};
 pub use instance::{Config, Instance};
-pub use layer::{CacheStatistics, layer_folder, layer_library};
+pub use layer::{layer_folder, layer_library};
 pub use linking::LinkedFunctions;
 pub use own_layout::OwnLayout;
 pub use owned::Owned;
