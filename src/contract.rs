@@ -26,7 +26,8 @@ pub const FIRST_CONSTEXPR_SAMPLER_BINDING: u32 = 176;
 pub const FIRST_INPUT_ATTACHMENT_BINDING: u32 = 192;
 /// The binding of the first [`ResourceArray`](crate::layout::ResourceArray). The others follow.
 pub const FIRST_ARRAY_BINDING: u32 = 200;
-/// The binding of the first [`ImplicitBuffer`](crate::layout::ImplicitBuffer). The others follow, but for the geometry table.
+/// The binding of the first [`ImplicitBuffer`](crate::layout::ImplicitBuffer). The others follow, but for the geometry
+/// table.
 pub const FIRST_IMPLICIT_BUFFER_BINDING: u32 = 206;
 /// The binding of the geometry table, which ray tracing finds per-primitive data and intersection functions through.
 pub const GEOMETRY_TABLE_BINDING: u32 = 216;

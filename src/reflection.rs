@@ -45,8 +45,8 @@ pub struct Reflection {
     pub tessellation: Option<Tessellation>,
     /// What a vertex or mesh function writes, or a fragment function reads.
     pub varyings: Vec<Varying>,
-    /// How a fragment function interpolates the floats among those, by [`Varying::key`], unless in the default way. It is
-    /// for [`Options::interpolations`](crate::Options::interpolations), and JSON leaves it out.
+    /// How a fragment function interpolates the floats among those, by [`Varying::key`], unless in the default way. It
+    /// is for [`Options::interpolations`](crate::Options::interpolations), and JSON leaves it out.
     #[serde(skip)]
     pub interpolations: BTreeMap<String, Interpolation>,
     /// Whether it depends on the constant [`SAMPLE_COUNT`](crate::contract::SAMPLE_COUNT). JSON leaves out `false`.

@@ -4,7 +4,8 @@ use airlift_test_support::{Gpu, timing};
 use nix::time::ClockId;
 use std::time::Duration;
 
-/// On lavapipe this is the CPU time of all the process's threads, which a busy machine disturbs less than the wall clock.
+/// On lavapipe this is the CPU time of all the process's threads, which a busy machine disturbs less than the wall
+/// clock.
 pub fn time_on(gpu: &Gpu, work: impl FnOnce()) -> Duration {
     if !gpu.is_lavapipe() {
         return timing::time(work);

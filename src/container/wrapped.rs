@@ -38,7 +38,8 @@ pub struct Alias {
 }
 
 /// Puts the library in `code` and `wrapping` into a valid SPIR-V 1.0 module, which [`Library::open`] and the layer take
-/// for that library. `code` is anything that [`Library::open`] takes; if it is wrapped, `wrapping` replaces the old one.
+/// for that library. `code` is anything that [`Library::open`] takes; if it is wrapped, `wrapping` replaces the old
+/// one.
 ///
 /// ```
 /// use airlift::{Alias, Library, Wrapping, contract};

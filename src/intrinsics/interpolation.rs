@@ -1,7 +1,7 @@
 //! `interpolant<T>`: varyings that a fragment function interpolates where it likes.
 //!
-//! The argument is a pointer, which the code may pass through memory or choose among others. So each is the address of an
-//! object of its own, and a call takes the value of whichever varying its pointer equals.
+//! The argument is a pointer, which the code may pass through memory or choose among others. So each is the address of
+//! an object of its own, and a call takes the value of whichever varying its pointer equals.
 
 use super::Call;
 use crate::error::Result;

@@ -7,8 +7,8 @@
 //!   computed for it.
 //!
 //! A [`Body`] holds instructions, variables, objects and ports in arenas, behind typed handles. [`Op`] defines the
-//! operations, a [`Builder`] appends them and folds as it goes, a [`Visitor`] rewrites them, and [`Body::verify`] checks
-//! the invariants.
+//! operations, a [`Builder`] appends them and folds as it goes, a [`Visitor`] rewrites them, and [`Body::verify`]
+//! checks the invariants.
 
 mod argument_buffers;
 mod builder;
@@ -126,7 +126,8 @@ pub struct Loop {
     pub unrolling: Unrolling,
 }
 
-/// What the driver is asked to do with a loop. It is a hint, which passes ahead of the lowering of SIMD-groups may drop.
+/// What the driver is asked to do with a loop. It is a hint, which passes ahead of the lowering of SIMD-groups may
+/// drop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unrolling {
     Free,

@@ -139,7 +139,8 @@ pub fn pack_rgb9e5(b: &mut Builder, elements: &[Value]) -> Value {
     })
 }
 
-/// `x` in the units of a shared `exponent`. It is rounded as an integer, since adding a half to a float would round too.
+/// `x` in the units of a shared `exponent`. It is rounded as an integer, since adding a half to a float would round
+/// too.
 fn mantissa(b: &mut Builder, x: Value, exponent: Value) -> Value {
     let twice_scale = b.bits_to_float((FLOAT_BIAS + BIAS + MANTISSA_BITS + 1 - exponent) << FLOAT_FRACTION_BITS);
     let twice = b.fmul(x, twice_scale);

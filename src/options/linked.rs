@@ -16,7 +16,8 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct LinkedFunction {
-    /// The name by which code calls it. That is its own name, unless it is changed here as by Metal's `specializedName`.
+    /// The name by which code calls it. That is its own name, unless it is changed here as by Metal's
+    /// `specializedName`.
     pub name: String,
     /// Its function constants. With `None` it has those of the stage.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -1,7 +1,7 @@
 //! Runs a threadgroup that is larger than the device's workgroups, by giving each invocation several threads.
 //!
-//! The threadgroup is cut into *slices* of whole SIMD-groups, and the workgroup runs one slice after another. Threads of
-//! different SIMD-groups meet only at threadgroup barriers, so only there does the order matter:
+//! The threadgroup is cut into *slices* of whole SIMD-groups, and the workgroup runs one slice after another. Threads
+//! of different SIMD-groups meet only at threadgroup barriers, so only there does the order matter:
 //!
 //! - Code with no such barrier goes in a loop over the slices.
 //! - Other code is copied for each slice, with its variables and private memory. The barriers, and the branches and

@@ -1,11 +1,12 @@
 //! The passes, which bring freshly imported IR into the form that the emitter takes.
 //!
 //! What comes in is still Metal: it has pointers, thread built-ins and 32-lane SIMD-groups. What goes out has only what
-//! Vulkan has. The driver does the optimising, so a pass is here because SPIR-V cannot say something, or because drivers
-//! do badly without it.
+//! Vulkan has. The driver does the optimising, so a pass is here because SPIR-V cannot say something, or because
+//! drivers do badly without it.
 //!
-//! [`run`] is the list, with a few groups of passes below it. Each pass is a module with a `run` of its own, and none calls another, so the IR can be verified
-//! and printed after every step. [`analysis`] holds what several passes need to know.
+//! [`run`] is the list, with a few groups of passes below it. Each pass is a module with a `run` of its own, and none
+//! calls another, so the IR can be verified and printed after every step. [`analysis`] holds what several passes need
+//! to know.
 
 mod carry_threads;
 mod choose_subgroup_size;

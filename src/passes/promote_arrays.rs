@@ -1,8 +1,9 @@
-//! Turns small private arrays that are indexed at run time into variables, and each such access into a choice among them.
+//! Turns small private arrays that are indexed at run time into variables, and each such access into a choice among
+//! them.
 //!
-//! One variable index keeps a whole array in memory on NVIDIA's compiler and on lavapipe, in the hot loop too, though it
-//! may only serve the edge of the grid. An array whose indices will all be constants, once the driver has unrolled the
-//! loops that it is asked to, is left to the driver.
+//! One variable index keeps a whole array in memory on NVIDIA's compiler and on lavapipe, in the hot loop too, though
+//! it may only serve the edge of the grid. An array whose indices will all be constants, once the driver has unrolled
+//! the loops that it is asked to, is left to the driver.
 //!
 //! ```text
 //! %5 = LoadElement(array) %4      %6 = Get(v0)

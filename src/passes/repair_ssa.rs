@@ -1,7 +1,8 @@
 //! Makes each definition dominate its uses, as SPIR-V demands.
 //!
 //! The IR lets a value be used after the branch or loop that defines it, which spares other passes the work. Here each
-//! such value gets a variable, which is set right after the definition and read ahead of the uses that are out of scope.
+//! such value gets a variable, which is set right after the definition and read ahead of the uses that are out of
+//! scope.
 //!
 //! A use with no definition ahead of it is a fault of an earlier pass. It is refused, in release builds too, since a
 //! variable that is never set would hide it in SPIR-V that is valid and wrong.

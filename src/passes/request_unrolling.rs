@@ -4,8 +4,8 @@
 //! arrays in loops. A Vulkan driver unrolls only small bodies unasked, and reaches the other arrays through memory or a
 //! ladder of branches.
 //!
-//! The pass only sets [`Loop::unrolling`](crate::ir::Loop::unrolling), which is a hint. So it may guess at counters and trip
-//! counts: a wrong guess costs time, and never changes a result.
+//! The pass only sets [`Loop::unrolling`](crate::ir::Loop::unrolling), which is a hint. So it may guess at counters and
+//! trip counts: a wrong guess costs time, and never changes a result.
 
 use super::analysis::source_variables;
 use crate::Target;

@@ -1,8 +1,8 @@
 //! What `legalize_integers` leaves of the types that the device lacks: values on their way between words and a device
 //! address, a half or a double.
 //!
-//! Such an `I64` is written as a vector of two words, and such an `I16` as a word. SPIR-V casts bits between vectors and
-//! scalars of one size.
+//! Such an `I64` is written as a vector of two words, and such an `I16` as a word. SPIR-V casts bits between vectors
+//! and scalars of one size.
 
 use super::Emitter;
 use super::writer::{Id, TypeId};

@@ -36,8 +36,8 @@ impl Wrapper<'_, '_> {
         self.interface.interlocked |= self.stage == Stage::Fragment && reader.has_raster_order_group;
     }
 
-    /// Records the types in the argument buffers of the linked functions that are called. Such a buffer is no root, as it
-    /// comes from a function table.
+    /// Records the types in the argument buffers of the linked functions that are called. Such a buffer is no root, as
+    /// it comes from a function table.
     pub(super) fn declare_linked_argument_buffers(&mut self) -> Result<()> {
         for entry in self.importer.called_entries() {
             // Each module numbers its own nodes.

@@ -1,7 +1,7 @@
 //! Vertex amplification, through multiview.
 //!
-//! Each view of the pass is one amplification, in rising order, and is drawn to the layer of its own number. Vulkan tells
-//! a shader only the view, so the others come from the constant [`VIEW_MASK`].
+//! Each view of the pass is one amplification, in rising order, and is drawn to the layer of its own number. Vulkan
+//! tells a shader only the view, so the others come from the constant [`VIEW_MASK`].
 
 use super::Wrapper;
 use crate::Stage;

@@ -8,8 +8,8 @@ fn translate(air: &Air) -> airlift::Shader {
     Library::open(air.assemble()).unwrap().function("main").unwrap().translate(&Options::default()).unwrap()
 }
 
-/// Each of three rounds calls `calls` times a function that adds 1 by way of an array of 4 KiB. An array of the kernel's
-/// own carries a count from each round to the next.
+/// Each of three rounds calls `calls` times a function that adds 1 by way of an array of 4 KiB. An array of the
+/// kernel's own carries a count from each round to the next.
 fn calling(calls: usize) -> Air {
     let helper = "declare i32 @air.simd_max.u.i32(i32)
                   define internal i32 @step(i32 %x, i32 %index) {
@@ -58,7 +58,8 @@ fn calls_share_their_arrays_but_not_one_that_outlives_them() {
     assert_eq!(run(&Gpu::new(), &calling(17), &[0u32; 32], groups(1, 32)), [3000 + 31 + 3 * 17; 32]);
 }
 
-/// Adds up one of the two variables that each of `count` tables points to. Every other table is a copy, made as numbers.
+/// Adds up one of the two variables that each of `count` tables points to. Every other table is a copy, made as
+/// numbers.
 fn tables_of_pointers(count: usize) -> Air {
     let table = |at: usize| {
         let read = if at.is_multiple_of(2) { "table" } else { "copy" };

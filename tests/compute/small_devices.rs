@@ -5,8 +5,8 @@ use crate::kernel::{UNTOUCHED, groups, kernel, kernel_sharing, threads};
 use airlift::{Library, Options, Reflection, Target, contract};
 use airlift_test_support::{Air, Function, Gpu, Grid, vk};
 
-/// The device with at most `invocations` in a workgroup. On lavapipe a `simd_width` of 32 is emulated, 8 is native and 4
-/// is cut into clusters.
+/// The device with at most `invocations` in a workgroup. On lavapipe a `simd_width` of 32 is emulated, 8 is native and
+/// 4 is cut into clusters.
 fn small(gpu: &Gpu, invocations: u32, simd_width: u32) -> Target {
     let mut target = gpu.target(vk::ShaderStageFlags::COMPUTE);
     target.max_workgroup_invocations = invocations;

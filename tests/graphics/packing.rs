@@ -1,4 +1,5 @@
-//! The packed pixel types. Unpacking must agree with the driver's own formats, and packing with a search for the nearest.
+//! The packed pixel types. Unpacking must agree with the driver's own formats, and packing with a search for the
+//! nearest.
 
 use crate::shaders::{TEXTURE, finish};
 use airlift_test_support::vk::Format;

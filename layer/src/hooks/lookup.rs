@@ -99,8 +99,8 @@ fn own_device_command(name: &[u8]) -> vk::PFN_vkVoidFunction {
     }
 }
 
-/// MoltenVK's commands. `vkGetInstanceProcAddr` must not give them: the loader would call them through a trampoline that
-/// takes their first argument for a dispatchable handle.
+/// MoltenVK's commands. `vkGetInstanceProcAddr` must not give them: the loader would call them through a trampoline
+/// that takes their first argument for a dispatchable handle.
 fn moltenvk_command(name: &[u8]) -> vk::PFN_vkVoidFunction {
     find_hook! { name,
         b"vkSetWorkgroupSizeMVK" => extension::set_workgroup_size,

@@ -74,7 +74,8 @@ impl Layout {
         self.sets.get(index as usize)?.as_deref()
     }
 
-    /// The layout as the translator is to see it for `stage`. It is worked out once, so a cache hit does not pay for it.
+    /// The layout as the translator is to see it for `stage`. It is worked out once, so a cache hit does not pay for
+    /// it.
     pub fn for_stage(&self, stage: Stages) -> Option<&StageLayout> {
         let index = METAL_STAGES.iter().position(|&known| known == stage)?;
         Some(self.by_stage[index].get_or_init(|| self.describe_for(stage)))

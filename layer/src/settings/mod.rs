@@ -1,7 +1,7 @@
 //! The user's settings, read once for each instance.
 //!
-//! They come from the environment, which wins over `vk_layer_settings.txt`, which wins over `VK_EXT_layer_settings`. Each
-//! source gives text, so one parser serves all three. A bad value gets a warning, and never fails the application.
+//! They come from the environment, which wins over `vk_layer_settings.txt`, which wins over `VK_EXT_layer_settings`.
+//! Each source gives text, so one parser serves all three. A bad value gets a warning, and never fails the application.
 
 mod create_info;
 mod environment;

@@ -87,7 +87,8 @@ impl Batch<'_> {
     }
 }
 
-/// A job for each function that is not only linked to others. They are largest first, so that the threads all end together.
+/// A job for each function that is not only linked to others. They are largest first, so that the threads all end
+/// together.
 fn plan(library: &Library<Vec<u8>>) -> Vec<Job<'_>> {
     let mut names = HashSet::new();
     let mut jobs = Vec::new();

@@ -36,7 +36,8 @@ pub struct Gap {
 }
 
 impl<T> Findings<T> {
-    /// Calls `examine` for each distinct library in `paths`, but for the folder `excluded`. Each gap is reported as it is met.
+    /// Calls `examine` for each distinct library in `paths`, but for the folder `excluded`. Each gap is reported as it
+    /// is met.
     pub fn gather(
         paths: &[PathBuf],
         excluded: Option<&Path>,

@@ -102,7 +102,8 @@ impl RecordDecoder<'_> {
         Ok(block as BlockId)
     }
 
-    /// The alignment in bytes of an access to `ty`. It is written as its logarithm plus one, or as 0 for the type's own.
+    /// The alignment in bytes of an access to `ty`. It is written as its logarithm plus one, or as 0 for the type's
+    /// own.
     pub(super) fn alignment(&mut self, ty: Type) -> Result<u32> {
         let align = match self.field()?.checked_sub(1) {
             Some(logarithm) => 1 << logarithm.min(MAX_ALIGN.ilog2().into()),

@@ -1,4 +1,5 @@
-//! Fetches attributes from buffers, where Vulkan has no stage that would: for patches, their control points and kernels.
+//! Fetches attributes from buffers, where Vulkan has no stage that would: for patches, their control points and
+//! kernels.
 //!
 //! A [`Fetch`] says where one attribute lies, and gives its value for any element. Metal writes the function that gives
 //! a control point when it builds the pipeline, so the library only declares it. [`ControlPoints`] expands its calls.

@@ -1,8 +1,8 @@
 //! Metal's `intersection_query`, on Vulkan's ray query.
 //!
 //! Metal lets a search start with a null structure or an invalid ray, and lets code ask a query anything at any time.
-//! Vulkan defines none of that. So each query has a few words of private memory that say where it stands, and every step
-//! is guarded by them. They become variables, and most guards fold.
+//! Vulkan defines none of that. So each query has a few words of private memory that say where it stands, and every
+//! step is guarded by them. They become variables, and most guards fold.
 
 use super::operands::{MODE_COUNT, Parameters, Ray, Search};
 use super::{Field, Rays};

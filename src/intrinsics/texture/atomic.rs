@@ -1,7 +1,8 @@
 //! Atomic operations on single texels. Of each vector, only the first component counts.
 //!
 //! The operands are the position and then the values. Apple's compiler puts an offset between them on 2D and 3D
-//! textures, and the value of a store first. Other producers do neither, and the lengths of the vectors tell which it is.
+//! textures, and the value of a store first. Other producers do neither, and the lengths of the vectors tell which it
+//! is.
 
 use super::access::Position;
 use super::{COMPONENTS, TextureCall};

@@ -79,8 +79,8 @@ pub fn expand(b: &mut Builder, call: &Call, stem: &str, context: &mut Context) -
     }
 }
 
-/// The type of the texture, if the call shows it. The name ends with the type of a texel, and the last operand of a read
-/// is the texture's access.
+/// The type of the texture, if the call shows it. The name ends with the type of a texel, and the last operand of a
+/// read is the texture's access.
 fn declared_type(b: &Builder, call: &Call, name: Name) -> Option<TextureType> {
     const READ_WRITE: u64 = 3;
     let storage = match name.verb {

@@ -1,7 +1,7 @@
 //! A worklist solver for analyses that ignore the order of the code.
 //!
-//! An analysis keeps one fact for each [`Node`] in a [`NodeMap`], says in a [`FlowGraph`] which facts follow from which,
-//! and propagates them until nothing changes.
+//! An analysis keeps one fact for each [`Node`] in a [`NodeMap`], says in a [`FlowGraph`] which facts follow from
+//! which, and propagates them until nothing changes.
 
 use crate::ir::{Body, ObjectId, Value, Variable};
 use std::ops::{Index, IndexMut};

@@ -1,7 +1,7 @@
 //! Computes in 32-bit words the integers whose types the device lacks.
 //!
-//! An integer of 8 or 16 bits is held zero-extended in one word ([`narrow`]), and one of 64 bits in a [`Pair`]. Types that
-//! the device has are left alone. `resolve_pointers` has already made memory of a missing narrow type hold words.
+//! An integer of 8 or 16 bits is held zero-extended in one word ([`narrow`]), and one of 64 bits in a [`Pair`]. Types
+//! that the device has are left alone. `resolve_pointers` has already made memory of a missing narrow type hold words.
 //!
 //! ```text
 //! %2: I64 = Binary(Add) %0 %1      %5: I32 = Binary(Add) %0.low %1.low
@@ -15,7 +15,8 @@
 //! [`division`] serves devices that have the type as well.
 //!
 //! A missing type remains only on the way between words and what words cannot stand for: a device address, or the bits
-//! of a half or a double. There it is made by one instruction and read by the next, which the emitter writes without it.
+//! of a half or a double. There it is made by one instruction and read by the next, which the emitter writes without
+//! it.
 
 mod casts;
 mod division;

@@ -1,7 +1,7 @@
 //! Offsets that vary, on a device that takes only constant ones.
 //!
-//! The offset is added to the position instead. It counts the texels of whichever level is sampled, so that level has to
-//! be found first, and a sample that blends two levels becomes two samples.
+//! The offset is added to the position instead. It counts the texels of whichever level is sampled, so that level has
+//! to be found first, and a sample that blends two levels becomes two samples.
 
 use super::Warnings;
 use super::sampling::{Kind, Sampling};

@@ -1,7 +1,7 @@
 //! Gives a `constexpr` sampler one object, and so one binding, for each role in which it is used.
 //!
-//! The first role keeps the sampler's own object. A sampler that the application binds cannot be copied, so one that has
-//! two roles gets a warning.
+//! The first role keeps the sampler's own object. A sampler that the application binds cannot be copied, so one that
+//! has two roles gets a warning.
 
 use super::Warnings;
 use super::sampling::{Kind, Sampling};

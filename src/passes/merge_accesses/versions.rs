@@ -1,8 +1,8 @@
 //! Gives a loop a second version, for when its runs turn out to be aligned.
 //!
 //! Whether a row starts at a multiple of 16 bytes mostly depends on a stride or an address that only the application
-//! knows. A test at each access would keep the driver from overlapping loads. So the alignment that a run wants is traced
-//! back to values from ahead of the loop, and those are tested once:
+//! knows. A test at each access would keep the driver from overlapping loads. So the alignment that a run wants is
+//! traced back to values from ahead of the loop, and those are tested once:
 //!
 //! ```text
 //! do { load a[row + 4 * i], and its 3 neighbours }      if row & 3 == 0 { the loop, with a vector } else { the loop }

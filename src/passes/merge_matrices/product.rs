@@ -30,8 +30,8 @@ pub struct Product {
 }
 
 impl Product {
-    /// `None` unless the `terms` add up each left matrix with each right one, all to the same depth. `order` has them in
-    /// the order of the code.
+    /// `None` unless the `terms` add up each left matrix with each right one, all to the same depth. `order` has them
+    /// in the order of the code.
     pub fn find(order: &[Value], terms: &FxHashMap<Value, HalfTerm>) -> Option<Self> {
         let mut continued = FxHashSet::default();
         for term in terms.values().filter(|term| terms.contains_key(&term.addend)) {

@@ -101,8 +101,8 @@ impl Lowering {
         }
     }
 
-    /// Appends `case` for the one of `candidates` that `pointer` points into, and gives its results, which have `types`.
-    /// The last candidate is taken with no test. With none, the results are zero.
+    /// Appends `case` for the one of `candidates` that `pointer` points into, and gives its results, which have
+    /// `types`. The last candidate is taken with no test. With none, the results are zero.
     pub(super) fn dispatch(
         &self,
         b: &mut Builder,

@@ -1,7 +1,7 @@
 //! Refuses code that stores a made-up address where the application, or another stage, can read it.
 //!
-//! A buffer that is bound by descriptor has no address, nor has a variable. The one that this pass makes up for it means
-//! nothing outside the shader, so a later shader that followed it would read the wrong memory.
+//! A buffer that is bound by descriptor has no address, nor has a variable. The one that this pass makes up for it
+//! means nothing outside the shader, so a later shader that followed it would read the wrong memory.
 //!
 //! The points-to sets show which stored numbers may have been made from such an address. Only if there are any are the
 //! numbers followed closely, by their [`Taint`] through operations and by their [`Footprint`] through memory.

@@ -1,8 +1,8 @@
 //! Chooses how each object is held, from how the code accesses it: the size of its array's elements, and the unit that
 //! offsets into it count in.
 //!
-//! A storage buffer can have an aliased view for each size. Any other object is one array with one type of element, so wider
-//! accesses are split, and narrower ones pick bits out of an element.
+//! A storage buffer can have an aliased view for each size. Any other object is one array with one type of element, so
+//! wider accesses are split, and narrower ones pick bits out of an element.
 
 use super::points_to::PointsTo;
 use crate::ir::{Body, BufferMemory, Inst, ObjectId, ObjectKind, Op, Type, Value};
@@ -106,7 +106,8 @@ impl Usage {
         }
     }
 
-    /// The size of the elements where no atomic operation decides it. A word stands in for a type that the device lacks.
+    /// The size of the elements where no atomic operation decides it. A word stands in for a type that the device
+    /// lacks.
     fn plain_element(self, features: Features) -> u32 {
         let preferred = Type::int(self.preferred_element * u8::BITS);
         if features.lacks_integer(preferred) { WORD } else { self.preferred_element }

@@ -33,7 +33,8 @@ impl Form {
     }
 }
 
-/// The state of the rewrite. [`dispatch`](super::dispatch) and [`handles`](super::handles) add the methods for accesses.
+/// The state of the rewrite. [`dispatch`](super::dispatch) and [`handles`](super::handles) add the methods for
+/// accesses.
 pub struct Lowering {
     pub points_to: PointsTo,
     pub constant_pointers: ConstantPointers,

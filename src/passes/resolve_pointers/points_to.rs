@@ -1,8 +1,8 @@
 //! Points-to analysis: finds what each pointer may point into, whatever the order of the code.
 //!
 //! A pointer's set is the union of those of the pointers that it is computed from. Each object has a set too, of all
-//! that is stored anywhere in it, and that comes back from each of its loads. An address may also travel as a number, as
-//! it does in a copy of a struct, so where the code exposes any, numbers have sets as well.
+//! that is stored anywhere in it, and that comes back from each of its loads. An address may also travel as a number,
+//! as it does in a copy of a struct, so where the code exposes any, numbers have sets as well.
 
 use crate::error::Result;
 use crate::ir::{Body, Cast, Inst, ObjectId, ObjectKind, Op, Type, Value, Variable, space};

@@ -1,8 +1,8 @@
 //! Unrolls the short loops whose counters index memory, so that private arrays can become variables.
 //!
-//! Apple's compiler leaves `#pragma unroll` to Apple's driver, so tiles of matrices arrive as arrays in loops. Only once
-//! they are values can [`lower_matrices`](super::lower_matrices) see where the operands of a product come from. In any
-//! other function, four neighbouring loads arrive as a loop too, and cannot be [merged](super::merge_accesses) so.
+//! Apple's compiler leaves `#pragma unroll` to Apple's driver, so tiles of matrices arrive as arrays in loops. Only
+//! once they are values can [`lower_matrices`](super::lower_matrices) see where the operands of a product come from. In
+//! any other function, four neighbouring loads arrive as a loop too, and cannot be [merged](super::merge_accesses) so.
 //!
 //! One walk in program order tracks the variables that hold constants. At a loop that is among the
 //! [`candidates`], a [`trial`] runs the counters ahead to find how often the body repeats. The walk then appends that

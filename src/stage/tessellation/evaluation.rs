@@ -1,4 +1,5 @@
-//! The arguments that only a post-tessellation function has: where it is in which patch, and that patch's control points.
+//! The arguments that only a post-tessellation function has: where it is in which patch, and that patch's control
+//! points.
 //!
 //! The control points are one argument, whose node lists a declared function and then the members of its result:
 //!

@@ -1,7 +1,7 @@
 //! From Metal's tessellation factors to Vulkan's levels.
 //!
-//! Both number the edges alike. Vulkan has no scale, no limit below the device's and no partition into powers of two, so
-//! those are computed here.
+//! Both number the edges alike. Vulkan has no scale, no limit below the device's and no partition into powers of two,
+//! so those are computed here.
 
 use crate::contract::{FACTOR_SCALE_ENABLED, FACTOR_STEP_FUNCTION, MAX_TESSELLATION_FACTOR};
 use crate::error::{Cause, Result};

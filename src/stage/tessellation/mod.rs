@@ -70,8 +70,8 @@ fn patch_type(hint: &Slot) -> Result<PatchType> {
 }
 
 impl Wrapper<'_, '_> {
-    /// Does what a post-tessellation function needs ahead of its arguments. Returns whether the stage is a supplied one,
-    /// which is then complete.
+    /// Does what a post-tessellation function needs ahead of its arguments. Returns whether the stage is a supplied
+    /// one, which is then complete.
     pub(super) fn begin_tessellation(&mut self, entry: &EntryPoint) -> Result<bool> {
         use PartitionMode::{FractionalEven, FractionalOdd, Integer, Pow2};
         let Some(hint) = entry.hint(PATCH_KEY).filter(|_| entry.stage == Stage::Vertex) else { return Ok(false) };

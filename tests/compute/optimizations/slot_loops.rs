@@ -17,8 +17,8 @@ fn short_of_registers(mut target: Target) -> Target {
     target
 }
 
-/// In each round, the lanes with an odd total store it, and the next numbers, from word `stride * lane` on. Then all add
-/// words of their neighbours to their totals. With a stride under [`STORES`], lanes overwrite one another.
+/// In each round, the lanes with an odd total store it, and the next numbers, from word `stride * lane` on. Then all
+/// add words of their neighbours to their totals. With a stride under [`STORES`], lanes overwrite one another.
 fn storing_kernel(stride: u32) -> Air {
     let mut clears = String::new();
     let mut stores = String::new();

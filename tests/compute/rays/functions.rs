@@ -17,7 +17,8 @@ fn layers(gpu: &Gpu) -> AccelerationStructure<'_> {
     gpu.bottom_level(&[Geometry { primitives: Primitives::Triangles(triangles), is_opaque: false }])
 }
 
-/// Traces one ray up the z axis through `mesh`, which is moved up by 1, with the linked function in entry 5 of the table.
+/// Traces one ray up the z axis through `mesh`, which is moved up by 1, with the linked function in entry 5 of the
+/// table.
 fn trace_once(gpu: &Gpu, mesh: &AccelerationStructure, kernel: Function, buffers: &[u64]) -> Found {
     let instance = Instance { transform: translation([0.0, 0.0, 1.0]), user_id: 77, ..Instance::of(mesh) };
     // The ray passes through the first instance, so that the id of a hit is not zero.

@@ -81,8 +81,8 @@ impl Gpu {
         unsafe { Self::from_info(instance, info.enabled_extension_names(&extensions)) }
     }
 
-    /// For functions that choose a layer or a viewport, or are amplified. It has a `VkPhysicalDeviceVulkan12Features` to set them in,
-    /// while on other devices the layer turns them on through their extension.
+    /// For functions that choose a layer or a viewport, or are amplified. It has a `VkPhysicalDeviceVulkan12Features`
+    /// to set them in, while on other devices the layer turns them on through their extension.
     pub fn layered() -> Self {
         let mut features = vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true);
         let mut views = vk::PhysicalDeviceMultiviewFeatures::default().multiview(true);

@@ -3,7 +3,8 @@
 use std::cell::Cell;
 use std::io::{self, Read, Seek, SeekFrom};
 
-/// A file on disk may unpack to this many times its size, counted at each level of nesting. Real packages need under 20.
+/// A file on disk may unpack to this many times its size, counted at each level of nesting. Real packages need under
+/// 20.
 const MAX_EXPANSION: u64 = 100;
 /// And to this much more, so that a small file may be very regular.
 const FREE_BYTES: u64 = 64 << 20;
