@@ -164,7 +164,7 @@ fn promote_variables(runner: &mut Runner, has_matrices: bool, target: &Target) -
     runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
     runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
     let has_tiles = has_matrices || (runner.body().has_cooperative_tensors && !target.slow_compiler);
-    if has_tiles || unroll_loops::has_small_loop(runner.body()) {
+    if unroll_loops::suits(target) && (has_tiles || unroll_loops::has_small_loop(runner.body())) {
         let purpose = if has_tiles { Purpose::Matrices } else { Purpose::Accesses };
         runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, purpose))?;
         runner.try_run(Pass::PromoteMemory, promote_memory::run)?;

@@ -1,8 +1,8 @@
-//! Which loops the driver is asked to unroll.
+//! Which loops are unrolled, and which the driver is asked to unroll.
 
 use crate::kernel::{groups, kernel};
-use airlift::{Library, Options, Target};
-use airlift_test_support::{Function, Gpu, vk};
+use airlift::{ErrorKind, Library, Options, Pass, Target};
+use airlift_test_support::{Function, Gpu, libraries, vk};
 use rspirv::dr::Operand::LoopControl;
 use rspirv::spirv;
 
@@ -69,4 +69,18 @@ fn a_target_from_before_the_hint_still_reads() {
     let mut json = serde_json::to_value(Target::default()).unwrap();
     json.as_object_mut().unwrap().remove("slow_compiler").unwrap();
     assert_eq!(serde_json::from_value::<Target>(json).unwrap(), Target::default());
+}
+
+/// SwiftShader crashes on this kernel if it is unrolled, and then copied for 8 lanes.
+#[test]
+fn a_slow_compiler_with_4_lanes_gets_loops_as_they_are() {
+    let function = libraries::function("mlx", "steel_gather_mm_rhs_nn_float16_float16_bm16_bn64_bk16_wm1_wn2");
+    let unrolled = |subgroup_size| {
+        let mut options = Options::default();
+        options.target.slow_compiler = true;
+        options.target.subgroup_size = subgroup_size;
+        function.print_ir(&options, Pass::UnrollLoops)
+    };
+    assert!(unrolled(32).is_ok());
+    assert_eq!(unrolled(4).unwrap_err().kind(), ErrorKind::PassNotRun);
 }

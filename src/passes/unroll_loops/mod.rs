@@ -13,6 +13,7 @@ mod trial;
 
 pub use candidates::has_small_loop;
 
+use crate::Target;
 use crate::error::Result;
 use crate::ir::{Body, Builder, Code, If, Inst, Loop, ObjectKind, Op, Stmt, Type, Value, for_each_inst};
 use crate::limits;
@@ -40,6 +41,15 @@ pub enum Purpose {
     /// Only those that step through the inner dimension of a product of halves, so that the steps can be
     /// [merged](super::merge_matrices).
     Products,
+}
+
+/// Emulation may copy the code for each lane that an invocation carries. With more copies than this, SwiftShader takes
+/// minutes over unrolled code, or crashes.
+const MAX_COPIES: u32 = 4;
+
+/// Whether the driver can take unrolled code.
+pub fn suits(target: &Target) -> bool {
+    !target.slow_compiler || target.simd_width / target.subgroup_size <= MAX_COPIES
 }
 
 pub fn run(b: &mut Builder, purpose: Purpose) -> Result<()> {
