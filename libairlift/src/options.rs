@@ -6,8 +6,8 @@ use crate::library::Library;
 use crate::shader::Shader;
 use airlift::contract::CONVENTION;
 use airlift::layout::{Convention, Layout, LayoutBinding};
-use airlift::{Cause, Constants, Feature, Function, LinkedFunction, Options, Origin, Producer, Stage, Target, limits};
-use airlift_vulkan::{descriptor_types, stages};
+use airlift::{Constants, Feature, Function, LinkedFunction, Options, Origin, Producer, Stage, Target, limits};
+use airlift_vulkan::{descriptor_types, specialization, stages};
 use ash::vk;
 use std::ffi::c_char;
 use std::mem;
@@ -228,19 +228,7 @@ impl Specialization<'_> {
         let entries = unsafe { input::array(info.p_map_entries, info.map_entry_count as usize, "pMapEntries") }?;
         // SAFETY: Vulkan requires this many.
         let data = unsafe { input::array(info.p_data.cast::<u8>(), info.data_size, "pData") }?;
-
-        // In rising order each is appended, and none has to make room.
-        let mut entries = entries.to_vec();
-        entries.sort_by_key(|entry| entry.constant_id);
-        for entry in entries {
-            let start = entry.offset as usize;
-            let Some(bytes) = data.get(start..start.saturating_add(entry.size)) else {
-                let problem = format!("lies outside the {} bytes of pData; correct its offset or size", data.len());
-                return Err(Cause::BadConstant { id: entry.constant_id, problem }.into());
-            };
-            constants.set(entry.constant_id, bytes);
-        }
-        Ok(())
+        Ok(specialization::add_constants(constants, entries, data)?)
     }
 }
 

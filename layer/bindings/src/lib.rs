@@ -7,6 +7,7 @@ mod commands;
 pub mod descriptor_types;
 mod reflection;
 pub mod sampler;
+pub mod specialization;
 pub mod stages;
 pub mod sys;
 

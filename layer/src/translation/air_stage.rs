@@ -10,9 +10,9 @@ use crate::objects::module::{ContentHash, KnownFunction, Module};
 use crate::vulkan::Valid;
 use crate::vulkan::linking::LinkedFunctionsCreateInfo;
 use airlift::layout::Convention;
-use airlift::{Cause, Constants, Error, LinkedFunction, Stage};
+use airlift::{Constants, Error, LinkedFunction, Stage};
+use airlift_vulkan::specialization;
 use ash::vk::{self, ShaderStageFlags as Stages};
-use smallvec::SmallVec;
 use std::ffi::CStr;
 use std::sync::Arc;
 
@@ -145,19 +145,7 @@ fn metal_stage(stage: Stages) -> Result<Stage, Error> {
 }
 
 pub(super) fn read_constants(info: &Valid<vk::SpecializationInfo>) -> Result<Constants, Error> {
-    // In rising order each is appended, and none has to make room.
-    let mut entries: SmallVec<[_; 8]> = info.map_entries().iter().collect();
-    entries.sort_by_key(|entry| entry.constant_id);
-
-    let data = info.data();
     let mut constants = Constants::default();
-    for entry in entries {
-        let start = entry.offset as usize;
-        let Some(bytes) = data.get(start..start.saturating_add(entry.size)) else {
-            let problem = format!("lies outside the {} bytes of pData; correct its offset or size", data.len());
-            return Err(Cause::BadConstant { id: entry.constant_id, problem }.into());
-        };
-        constants.set(entry.constant_id, bytes);
-    }
+    specialization::add_constants(&mut constants, info.map_entries(), info.data())?;
     Ok(constants)
 }
