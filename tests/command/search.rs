@@ -12,7 +12,7 @@ const MACH_O: &[u8] = b"\xCF\xFA\xED\xFE\x0C\0\0\x01 newLibraryWithData MTLBuffe
 
 /// `zipped` and `tarred` take the members by name, and `window` and `mesh` are libraries.
 const PRELUDE: &str = "
-import gzip, io, tarfile, zipfile
+import bz2, gzip, io, tarfile, zipfile
 from pathlib import Path
 def zipped(members, method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(file := io.BytesIO(), 'w', method) as archive:
@@ -134,6 +134,21 @@ fn libraries_are_found_in_c_arrays_and_in_every_container() {
 }
 
 #[test]
+fn libraries_are_found_in_c_strings_and_characters() {
+    let sandbox = made_by(
+        r##"rows = lambda data: [data[at:at + 19] for at in range(0, len(data), 19)]
+          string = lambda data, spell: '\n'.join('"' + ''.join(map(spell, row)) + '"' for row in rows(data))
+          hexadecimal = lambda byte: f'\\x{byte:02x}'
+          octal = lambda byte: chr(byte) if 32 <= byte < 127 and byte not in b'"\\?' else f'\\{byte:03o}'
+          save('a.h', f'#include "b.h"\nchar a[] = {string(window, hexadecimal)};\nchar b[] = {string(mesh, octal)};'.encode())
+          save('b.h', ('char c[] = {' + ', '.join(f"'{hexadecimal(byte)}'" for byte in mesh) + '};').encode())"##,
+    );
+    assert_eq!(found(&sandbox.audit(".", 0)), [vec!["./a.h"], vec!["./a.h", "./b.h"]]);
+    sandbox.succeed("extract a.h -o out");
+    assert!(sandbox.read("out/001-a.metallib") == window() && sandbox.read("out/002-a.metallib") == mesh());
+}
+
+#[test]
 fn the_verdict_has_each_cause_and_feature_for_the_device() {
     let kernel = Air::kernel("wide").buffer(0, "data").function_constant(0, "uint", "n").body(
         "%x = load double, ptr addrspace(1) %data\n%y = fmul double %x, %x\nstore double %y, ptr addrspace(1) %data\nret void",
@@ -176,6 +191,7 @@ fn what_cannot_be_searched_is_named_and_spoils_nothing_else() {
           save('cut_inside', b'code' + window[:200] + mesh)
           save('inner.tar', tarred({'e.zip': zipped({'f': window})[:-30], 'g': mesh, 'h.xz': b'\xfd7zXZ\0'}))
           save('lfs.metallib', b'version https://git-lfs.github.com/spec/v1')
+          save('quick.bz2', bz2.compress(mesh, 1))
           save('setup.dmg', b'x')",
     );
     let report = sandbox.audit(". absent /dev/null", 1);
@@ -188,6 +204,7 @@ fn what_cannot_be_searched_is_named_and_spoils_nothing_else() {
         ("e.zip", "Zip"),
         ("h.xz", "packed with xz"),
         ("./lfs.metallib", "Git LFS"),
+        ("./quick.bz2", "packed with bzip2"),
         ("./setup.dmg", "disk image"),
         ("absent", "No such file"),
         ("/dev/null", "neither a file nor a folder"),

@@ -10,12 +10,13 @@ use zip::ZipArchive;
 
 const GZIP_MAGIC: &[u8] = b"\x1F\x8B\x08";
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
+const BZIP2_MAGIC: &[u8] = b"BZh";
+const BZIP2_BLOCK_MAGIC: &[u8] = b"1AY&SY";
 const TAR_MAGIC: &[u8] = b"ustar";
 const TAR_MAGIC_OFFSET: usize = 257;
 /// What is known to hide its content, and has no reader here.
 const OTHER_MAGICS: &[(&[u8], &str)] = &[
     (b"\xFD7zXZ\0", "xz"),
-    (b"BZh91AY&SY", "bzip2"),
     (b"\x28\xB5\x2F\xFD", "Zstandard"),
     (b"7z\xBC\xAF\x27\x1C", "7-Zip"),
     (b"Rar!\x1A\x07", "RAR"),
@@ -47,10 +48,16 @@ impl Archive {
             Some(Self::Gzip)
         } else if is_tar(head) {
             Some(Self::Tar)
+        } else if is_bzip2(head) {
+            Some(Self::Other("bzip2"))
         } else {
             OTHER_MAGICS.iter().find(|(magic, _)| head.starts_with(magic)).map(|(_, name)| Self::Other(name))
         }
     }
+}
+
+fn is_bzip2(head: &[u8]) -> bool {
+    matches!(head.strip_prefix(BZIP2_MAGIC), Some([_level, block @ ..]) if block.starts_with(BZIP2_BLOCK_MAGIC))
 }
 
 /// The NUL ends the first member's name, and tells a tar from text that has the word "mustard".

@@ -1,8 +1,12 @@
-//! Reads the bytes that a source file spells as numbers, as `xxd -i` and its like write them.
+//! Reads the bytes that a source file spells, as `xxd -i` and its like write them.
 //!
 //! Text goes in, and each integer that fits a byte comes out. Arrays are not told apart, since a library states its own
-//! size. Comments and strings are passed over, for some tools show each row's offset or characters there.
+//! size. Comments are passed over, for some tools show each row's offset or characters there. So are strings and
+//! characters, but for those from a library's magic to the end of that statement.
 
+use super::carve::MAGIC;
+use super::literal::{Literal, Progress};
+use std::collections::VecDeque;
 use std::io::{self, BufRead, Read};
 
 const SOURCE_EXTENSIONS: &[&str] = &["c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inc", "inl", "m", "mm"];
@@ -27,27 +31,24 @@ impl<R: BufRead> ByteArrays<R> {
 
 impl<R: BufRead> Read for ByteArrays<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut count = 0;
-        while count < buffer.len() {
+        while self.lexer.output.bytes.is_empty() {
             let text = self.text.fill_buf()?;
-            let is_at_end = text.is_empty();
-            // A character ends at most one number, and so does the end of the text.
-            let taken = text.len().min(buffer.len() - count);
-            let characters = if is_at_end { b"\n" } else { &text[..taken] };
-            for byte in characters.iter().filter_map(|&character| self.lexer.feed(character)) {
-                buffer[count] = byte;
-                count += 1;
-            }
-            self.text.consume(taken);
-            if is_at_end {
+            if text.is_empty() {
+                // The end of the text ends a number too.
+                self.lexer.feed(b'\n');
                 break;
             }
+            for &character in text {
+                self.lexer.feed(character);
+            }
+            let length = text.len();
+            self.text.consume(length);
         }
-        Ok(count)
+        self.lexer.output.bytes.read(buffer)
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Default)]
 enum State {
     #[default]
     Code,
@@ -55,8 +56,7 @@ enum State {
     LineComment,
     BlockComment,
     AfterStar,
-    String,
-    AfterBackslash,
+    Quoted(Literal),
 }
 
 #[derive(Default)]
@@ -64,37 +64,74 @@ struct Lexer {
     state: State,
     /// The name or the number that is being read, with its minus sign.
     word: String,
+    output: Output,
 }
 
 impl Lexer {
-    /// The byte that `character` completes.
-    fn feed(&mut self, character: u8) -> Option<u8> {
+    fn feed(&mut self, character: u8) {
         use State::*;
-        self.state = match (self.state, character) {
+        self.state = match (&mut self.state, character) {
             // In UTF-16, which PowerShell's `>` writes, a NUL goes with each character.
-            (_, 0) => return None,
+            (_, 0) => return,
+            (Quoted(literal), _) => match literal.feed(character, |byte| self.output.push_quoted(byte)) {
+                Progress::Open => return,
+                Progress::Closed => Code,
+            },
+            // It separates digits, as in `65'536`.
+            (Code, b'\'') if self.word.starts_with(|first: char| first.is_ascii_digit()) => return,
             (AfterSlash, b'/') => LineComment,
             (AfterSlash, b'*') => BlockComment,
             (Code, b'/') => AfterSlash,
-            (Code | AfterSlash, b'"') => String,
+            (Code | AfterSlash, b'"' | b'\'') => Quoted(Literal::new(character)),
             (Code | AfterSlash, _) => Code,
-            (LineComment | String, b'\n' | b'\r') | (String, b'"') | (AfterStar, b'/') => Code,
+            (LineComment, b'\n' | b'\r') | (AfterStar, b'/') => Code,
             (LineComment, _) => LineComment,
             (BlockComment | AfterStar, b'*') => AfterStar,
             (BlockComment | AfterStar, _) => BlockComment,
-            (String, b'\\') => AfterBackslash,
-            (String | AfterBackslash, _) => String,
         };
-        let is_in_word = character.is_ascii_alphanumeric() || matches!(character, b'_' | b'-');
-        if self.state == Code && is_in_word {
-            if self.word.len() <= MAX_WORD_LENGTH {
-                self.word.push(character.into());
+        match (&self.state, character) {
+            (Code, b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'-') => self.extend_word(character),
+            (Code, b';') => {
+                self.end_word();
+                self.output.is_in_library = false;
             }
-            return None;
+            _ => self.end_word(),
         }
-        let byte = parse_byte(&self.word);
+    }
+
+    fn extend_word(&mut self, character: u8) {
+        if self.word.len() <= MAX_WORD_LENGTH {
+            self.word.push(character.into());
+        }
+    }
+
+    fn end_word(&mut self) {
+        self.output.bytes.extend(parse_byte(&self.word));
         self.word.clear();
-        byte
+    }
+}
+
+#[derive(Default)]
+struct Output {
+    /// Those that the reader has not yet delivered.
+    bytes: VecDeque<u8>,
+    /// The last bytes in quotes. A magic may span several literals.
+    last_quoted: [u8; MAGIC.len()],
+    /// Whether this statement has had a magic in quotes.
+    is_in_library: bool,
+}
+
+impl Output {
+    fn push_quoted(&mut self, byte: u8) {
+        if self.is_in_library {
+            return self.bytes.push_back(byte);
+        }
+        self.last_quoted.rotate_left(1);
+        self.last_quoted[MAGIC.len() - 1] = byte;
+        if self.last_quoted == MAGIC {
+            self.is_in_library = true;
+            self.bytes.extend(MAGIC);
+        }
     }
 }
 
@@ -136,13 +173,45 @@ mod tests {
                 text += random.choice(separators).unwrap();
                 text += &random.choice(spellings).unwrap();
             }
-            let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-            for text in [text.as_bytes(), &utf16] {
-                let mut found = Vec::new();
-                let in_pieces = io::BufReader::with_capacity(random.usize(1..50), text);
-                ByteArrays::new(in_pieces).read_to_end(&mut found).unwrap();
-                assert_eq!(found, bytes, "seed {seed}");
+            assert_spells(&text, &bytes, &mut random);
+        }
+    }
+
+    #[test]
+    fn strings_and_characters_are_read_from_a_magic_to_the_end_of_its_statement() {
+        let named =
+            [(b'\x07', 'a'), (b'\n', 'n'), (b'\r', 'r'), (b'"', '"'), (b'\'', '\''), (b'\\', '\\'), (b'?', '?')];
+        let joints = ["", "", "\"\"", "\"\r\n  \"", "\", /* \"no\"; */ \"", "\\\n", "\\\r\n"];
+        for seed in 0..200 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut bytes = MAGIC.to_vec();
+            bytes.extend((0..200).map(|_| random.u8(..)));
+            let mut text = "#include \"a.h\"\n#warning don't\nchar quote = '\"', a[1'000] = \"".to_owned();
+            for &byte in &bytes {
+                // A digit that followed the shorter escapes would be a part of them.
+                let mut spellings =
+                    vec![format!(r"\{byte:03o}"), format!(r#"\{byte:o}"""#), format!(r#"" '\x{byte:x}' ""#)];
+                match named.iter().find(|(named, _)| *named == byte) {
+                    Some((_, letter)) => spellings.push(format!(r"\{letter}")),
+                    None if byte.is_ascii_graphic() => spellings.push(char::from(byte).into()),
+                    None => {}
+                }
+                text += &random.choice(spellings).unwrap();
+                text += random.choice(joints).unwrap();
             }
+            assert_spells(&(text + "\"; char *name = \"other\";"), &bytes, &mut random);
+        }
+    }
+
+    /// In UTF-8 and in UTF-16, and in pieces of any size.
+    #[track_caller]
+    fn assert_spells(text: &str, bytes: &[u8], random: &mut fastrand::Rng) {
+        let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for encoded in [text.as_bytes(), &utf16] {
+            let mut found = Vec::new();
+            let in_pieces = io::BufReader::with_capacity(random.usize(1..50), encoded);
+            ByteArrays::new(in_pieces).read_to_end(&mut found).unwrap();
+            assert_eq!(found, bytes, "{text}");
         }
     }
 }

@@ -6,7 +6,7 @@
 use memchr::memmem::Finder;
 use std::io::{self, Read};
 
-const MAGIC: &[u8] = b"MTLB";
+pub const MAGIC: &[u8] = b"MTLB";
 const HEADER_SIZE: usize = 88;
 /// A larger size is something else, such as the text after `MTLBuffer`.
 const MAX_PLAUSIBLE_SIZE: u64 = 16 << 30;

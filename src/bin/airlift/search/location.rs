@@ -15,7 +15,7 @@ pub struct Location {
     path: String,
     /// The name in each archive from there, outermost first.
     members: Vec<String>,
-    /// Where it starts in the innermost file. In a source file, only the bytes that numbers spell count.
+    /// Where it starts in the innermost file. In a source file, only the bytes that it spells count.
     offset: u64,
 }
 

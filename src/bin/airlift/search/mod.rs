@@ -7,6 +7,7 @@ mod archive;
 mod budget;
 mod byte_arrays;
 mod carve;
+mod literal;
 mod location;
 
 pub use byte_arrays::is_source_name;
