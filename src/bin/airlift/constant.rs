@@ -105,6 +105,15 @@ pub fn merge<const N: usize>(layers: [&Constants; N]) -> Constants {
     merged
 }
 
+/// `constants` without the convention and the places, which mean nothing apart from a layout.
+pub fn without_layout(constants: &Constants) -> Constants {
+    let mut others = Constants::default();
+    for (id, bytes) in constants.iter().filter(|&(id, _)| id != CONVENTION && id < PLACE) {
+        others.set(id, bytes);
+    }
+    others
+}
+
 /// Adds the reserved ones among `assignments` to `constants`.
 pub fn define_reserved(constants: &mut Constants, assignments: &[Assignment]) {
     for assignment in assignments {

@@ -10,7 +10,7 @@ use crate::device::{self, DeviceFlags};
 use crate::layout::{self, LayoutFlags, Placement};
 use crate::link::{self, LinkFlags};
 use crate::{WrongUsage, entry, files, report};
-use airlift::contract::{CONVENTION, PLACE, THREADGROUP_SIZE};
+use airlift::contract::{CONVENTION, THREADGROUP_SIZE};
 use airlift::layout::{Convention, Layout};
 use airlift::{
     Constants, Device, Envelope, Error, Function, FunctionConstant, Library, Options, Origin, Producer, Stage, Varying,
@@ -240,10 +240,7 @@ fn varyings_of(
     let inherited = constant::merge([&library.envelope().constants, &options.constants]);
     options.layout = Layout::default();
     options.stage = None;
-    options.constants = Constants::default();
-    for (id, bytes) in inherited.iter().filter(|&(id, _)| id != CONVENTION && id < PLACE) {
-        options.constants.set(id, bytes);
-    }
+    options.constants = constant::without_layout(&inherited);
     constant::define_reserved(&mut options.constants, assignments);
     constant::define_declared(&mut options.constants, assignments, function, &[], Undeclared::Refuse)?;
     Ok(function.translate(&options)?.reflection.varyings)

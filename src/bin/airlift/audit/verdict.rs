@@ -1,7 +1,7 @@
 //! Translates each function of a library, on all cores, and keeps only how that went.
 
+use crate::constant;
 use crate::device::{self, DeviceFlags};
-use airlift::contract::{CONVENTION, PLACE};
 use airlift::{Device, Error, Features, Function, Library, Options};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
@@ -80,10 +80,7 @@ impl Auditor<'_> {
     fn options(&self, library: &Library<&[u8]>) -> Options {
         let mut options = Options::default();
         self.flags.adjust(&mut options.target);
-        // A wrapped file's convention and places mean nothing without the application's layout.
-        for (id, bytes) in library.envelope().constants.iter().filter(|&(id, _)| id != CONVENTION && id < PLACE) {
-            options.constants.set(id, bytes);
-        }
+        options.constants = constant::without_layout(&library.envelope().constants);
         options
     }
 
