@@ -57,6 +57,16 @@ fn reconvergence_is_asked_for_only_by_simd_code_on_a_device_that_has_it() {
 }
 
 #[test]
+fn a_device_file_may_be_as_powershell_writes_it() {
+    let marked = format!("\u{FEFF}{}\r\n", String::from_utf8(list(1, &[device("narrow", 8)])).unwrap());
+    let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for json in [marked.as_bytes(), &utf16] {
+        let sandbox = Sandbox::with(&[("probes.air", PROBES), ("one.json", json)]);
+        assert_eq!(sandbox.reflect("probes.air --entry simd --device one.json")["subgroup_size"], 8);
+    }
+}
+
+#[test]
 fn a_wrong_device_file_is_refused() {
     let code = storing("main", "add i32 1, 2").assemble();
     let options = serde_json::to_vec(&Options::default()).unwrap();

@@ -1,4 +1,4 @@
-//! Where the command meets the layer. `tests/install.sh` covers `doctor`.
+//! Where the command meets the layer. `tests/install.sh` and `layer/doctor/tests` cover `doctor`.
 
 use crate::{AIRLIFT, Outcome, Sandbox, untranslatable};
 use airlift_test_support::{Config, Function, Gpu, Grid, tools};

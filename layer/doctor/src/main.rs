@@ -13,6 +13,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use ash::{Entry, vk};
 use probe::Probe;
 use std::env;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -39,9 +40,13 @@ fn main() -> ExitCode {
     let mut arguments = env::args_os().skip(1).peekable();
     let wants_json = arguments.next_if_eq("--json").is_some();
     let manifest = arguments.next().map(PathBuf::from);
-    let outcome = if wants_json { describe_devices(manifest.as_deref()) } else { examine(manifest.as_deref()) };
+    let manifest = manifest.as_deref();
+    let out = &mut io::stdout();
+    let outcome = if wants_json { describe_devices(out, manifest) } else { examine(out, manifest) };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
+        // The other end of a pipe, such as `head`, has had enough.
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("airlift: {error:#}");
             ExitCode::FAILURE
@@ -49,20 +54,24 @@ fn main() -> ExitCode {
     }
 }
 
-fn examine(manifest: Option<&Path>) -> Result<()> {
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn examine(out: &mut impl Write, manifest: Option<&Path>) -> Result<()> {
     let entry = load_vulkan()?;
     // SAFETY: the command takes no arguments.
     let version = unsafe { entry.try_enumerate_instance_version() }?;
-    println!("loader: Vulkan {}", format_version(version.unwrap_or(vk::API_VERSION_1_0)));
+    writeln!(out, "loader: Vulkan {}", format_version(version.unwrap_or(vk::API_VERSION_1_0)))?;
 
     let layers = find_layers(&entry, manifest)?;
-    println!("layer: the loader finds {LAYER_NAME}");
-    check_devices(&entry)?;
-    check_layer_order(&entry, &layers)
+    writeln!(out, "layer: the loader finds {LAYER_NAME}")?;
+    check_devices(out, &entry)?;
+    check_layer_order(out, &entry, &layers)
 }
 
 /// Prints the devices that can run Metal functions as a [`DeviceList`], and names the others on stderr.
-fn describe_devices(manifest: Option<&Path>) -> Result<()> {
+fn describe_devices(out: &mut impl Write, manifest: Option<&Path>) -> Result<()> {
     let entry = load_vulkan()?;
     find_layers(&entry, manifest)?;
     let mut devices = Vec::new();
@@ -73,7 +82,7 @@ fn describe_devices(manifest: Option<&Path>) -> Result<()> {
         }
     }
     ensure!(!devices.is_empty(), NO_USABLE_DEVICE);
-    println!("{}", serde_json::to_string_pretty(&DeviceList { version: DeviceList::VERSION, devices })?);
+    writeln!(out, "{}", serde_json::to_string_pretty(&DeviceList { version: DeviceList::VERSION, devices })?)?;
     Ok(())
 }
 
@@ -126,22 +135,22 @@ fn find_devices(entry: &Entry) -> Result<Vec<Finding>> {
 }
 
 /// Says what each device will run. One that runs Metal functions is enough.
-fn check_devices(entry: &Entry) -> Result<()> {
+fn check_devices(out: &mut impl Write, entry: &Entry) -> Result<()> {
     let findings = find_devices(entry)?;
     for Finding { name, api_version, reads_without_format, targets } in &findings {
-        println!("device: {name}, Vulkan {}", format_version(*api_version));
+        writeln!(out, "device: {name}, Vulkan {}", format_version(*api_version))?;
         match targets {
-            Ok(targets) => verdicts::print(targets, *reads_without_format)?,
-            Err(error) => println!("  will run nothing: {error:#}"),
+            Ok(targets) => verdicts::write(out, targets, *reads_without_format)?,
+            Err(error) => writeln!(out, "  will run nothing: {error:#}")?,
         }
     }
     ensure!(findings.iter().any(|finding| finding.targets.is_ok()), NO_USABLE_DEVICE);
     Ok(())
 }
 
-fn check_layer_order(entry: &Entry, layers: &[vk::LayerProperties]) -> Result<()> {
+fn check_layer_order(out: &mut impl Write, entry: &Entry, layers: &[vk::LayerProperties]) -> Result<()> {
     if !has_layer(layers, VALIDATION_LAYER_NAME) {
-        println!("order: the validation layer is not installed");
+        writeln!(out, "order: the validation layer is not installed")?;
         return Ok(());
     }
     let probe = Probe::new(entry, &[LAYER_NAME, VALIDATION_LAYER_NAME])?;
@@ -150,7 +159,7 @@ fn check_layer_order(entry: &Entry, layers: &[vk::LayerProperties]) -> Result<()
         "the validation layer is above Airlift, and will object to Metal libraries; put Airlift first in \
          VK_INSTANCE_LAYERS and its folder first in VK_ADD_LAYER_PATH, as `airlift run` does"
     );
-    println!("order: Airlift is above the validation layer, as it must be");
+    writeln!(out, "order: Airlift is above the validation layer, as it must be")?;
     Ok(())
 }
 

@@ -7,6 +7,7 @@ use airlift::Feature::{self, *};
 use airlift::{Features, Library, Options, StageTargets, Target, contract};
 use anyhow::Result;
 use std::cmp::Ordering;
+use std::io::{self, Write};
 
 const PROBES: &[u8] = include_bytes!("../probes/probes.air");
 
@@ -49,8 +50,8 @@ const DIRECT: &[(&str, &[Feature])] = &[
     ("mesh and object functions", &[MeshShader, TaskShader]),
 ];
 
-pub fn print(targets: &StageTargets, reads_without_format: bool) -> Result<()> {
-    print_limits(&targets.kernel);
+pub fn write(out: &mut impl Write, targets: &StageTargets, reads_without_format: bool) -> Result<()> {
+    write_limits(out, &targets.kernel)?;
     let probes = Library::open(PROBES)?;
     for &(description, name, threads) in TRANSLATED {
         let function = probes.function(name)?;
@@ -59,8 +60,8 @@ pub fn print(targets: &StageTargets, reads_without_format: bool) -> Result<()> {
         options.constants.set_u32(contract::THREADGROUP_SIZE, threads);
         options.specializable = false;
         match function.translate(&options) {
-            Ok(_) => println!("  will run: {description}"),
-            Err(refusal) => println!("  will not run: {description} ({})", refusal.cause),
+            Ok(_) => writeln!(out, "  will run: {description}")?,
+            Err(refusal) => writeln!(out, "  will not run: {description} ({})", refusal.cause)?,
         }
     }
 
@@ -70,29 +71,37 @@ pub fn print(targets: &StageTargets, reads_without_format: bool) -> Result<()> {
         features.remove(ReadWithoutFormat);
     }
     for (description, needed) in DIRECT {
-        print_direct_verdict(description, needed, features);
+        write_direct_verdict(out, description, needed, features)?;
     }
     Ok(())
 }
 
-fn print_limits(kernel: &Target) {
+fn write_limits(out: &mut impl Write, kernel: &Target) -> io::Result<()> {
     let lanes = kernel.subgroup_size;
     let strategy = match lanes.cmp(&kernel.simd_width) {
         Ordering::Less => "emulated on",
         Ordering::Equal => "native, on",
         Ordering::Greater => "clusters within",
     };
-    println!("  SIMD-groups: {strategy} subgroups of {lanes} lanes");
+    writeln!(out, "  SIMD-groups: {strategy} subgroups of {lanes} lanes")?;
     if !kernel.reconverges() {
-        println!("  warning: lanes may not join after a branch (no {MaximalReconvergence} or {UniformControlFlow})");
+        writeln!(
+            out,
+            "  warning: lanes may not join after a branch (no {MaximalReconvergence} or {UniformControlFlow})"
+        )?;
     }
 
     let invocations = kernel.max_workgroup_invocations;
     let memory = kernel.max_workgroup_memory;
-    println!("  workgroups: up to {invocations} invocations and {memory} bytes");
+    writeln!(out, "  workgroups: up to {invocations} invocations and {memory} bytes")
 }
 
-fn print_direct_verdict(description: &str, needed: &[Feature], features: Features) {
+fn write_direct_verdict(
+    out: &mut impl Write,
+    description: &str,
+    needed: &[Feature],
+    features: Features,
+) -> io::Result<()> {
     let mut missing = Vec::new();
     for &feature in needed {
         if !features.contains(feature) {
@@ -100,8 +109,8 @@ fn print_direct_verdict(description: &str, needed: &[Feature], features: Feature
         }
     }
     if missing.is_empty() {
-        println!("  will run: {description}");
+        writeln!(out, "  will run: {description}")
     } else {
-        println!("  will not run: {description} (no {})", missing.join(", "));
+        writeln!(out, "  will not run: {description} (no {})", missing.join(", "))
     }
 }

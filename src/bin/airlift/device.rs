@@ -4,7 +4,7 @@ use airlift::{Device, DeviceList, Stage, Target};
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// Far more bytes than the devices of any machine take.
@@ -54,8 +54,11 @@ pub fn retarget(target: &mut Target, device: Option<&Device>, stage: Stage) {
 
 fn read_list(path: &Path) -> Result<DeviceList> {
     const ADVICE: &str = "it is not what `airlift doctor --json` writes";
-    let file = BufReader::new(File::open(path)?.take(MAX_FILE_SIZE));
-    let json: serde_json::Value = serde_json::from_reader(file).context(ADVICE)?;
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_FILE_SIZE).read_to_end(&mut bytes)?;
+    // It follows a byte-order mark, such as that of the UTF-16 which Windows PowerShell's `>` writes.
+    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+    let json: serde_json::Value = serde_json::from_str(&text).context(ADVICE)?;
     ensure!(json.get("devices").is_some(), ADVICE);
     let version = json.get("version").context(ADVICE)?;
     ensure!(
