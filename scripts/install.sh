@@ -32,5 +32,18 @@ install -Dm644 {layer,libairlift}/include/*.h -t "$prefix/include"
 install -Dm644 LICENSE-* -t "$prefix/share/doc/airlift"
 install -Dm644 manifest/VkLayer_airlift.json -t "$prefix/share/vulkan/explicit_layer.d"
 
+# install_completions SHELL FILE
+install_completions() {
+    "$prefix/bin/airlift" completions "$1" | install -Dm644 /dev/stdin "$prefix/share/$2"
+}
+# The command writes them, which one that was built for another processor cannot.
+if "$prefix/bin/airlift" --version &>/dev/null; then
+    install_completions bash bash-completion/completions/airlift
+    install_completions fish fish/vendor_completions.d/airlift.fish
+    install_completions zsh zsh/site-functions/_airlift
+else
+    echo "$prefix/bin/airlift does not start on this machine, so shell completions are left out." >&2
+fi
+
 echo "Installed in $prefix. Start an application with:"
 printf '    %q run -- ./app\n' "$prefix/bin/airlift"

@@ -39,6 +39,10 @@ expect 0 "$sums" "${at_home[@]}" VK_INSTANCE_LAYERS=VK_LAYER_AIRLIFT_metal_air .
 echo 'void vkSetWorkgroupSizeMVK(long, int, int, int); int main(void) { vkSetWorkgroupSizeMVK(0, 1, 1, 1); }' |
     cc -xc - -L home/.local/lib -lairlift_mvk -o links_moltenvks_command
 expect 0 "" env LD_LIBRARY_PATH=home/.local/lib ./links_moltenvks_command
+expect 0 "--device-index" bash -c 'source home/.local/share/bash-completion/completions/airlift
+    COMP_WORDS=(airlift audit --device-i) COMP_CWORD=2; _airlift airlift --device-i audit; echo "${COMPREPLY[@]}"'
+expect 0 "complete -c airlift" cat home/.local/share/fish/vendor_completions.d/airlift.fish
+expect 0 "#compdef airlift" cat home/.local/share/zsh/site-functions/_airlift
 expect 1 "the layer is off" "${at_home[@]}" ./mlx_add "$library"
 expect 0 "will run: half and bfloat" "${at_home[@]}" home/.local/bin/airlift doctor
 "${at_home[@]}" home/.local/bin/airlift doctor --json >device.json
@@ -49,7 +53,7 @@ expect 1 "validation layer is above Airlift" "${at_home[@]}" VK_INSTANCE_LAYERS=
 # libairlift, as pkg-config finds it.
 read -ra flags < <(PKG_CONFIG_PATH=home/.local/lib/pkgconfig pkg-config --cflags --libs airlift)
 cc "$root/examples/translate.c" -Wall -Werror "${flags[@]}" -o translate
-cc "$root/tests/libairlift.c" -Wall -Werror "${flags[@]}" -o calls
+cc "$root/tests/libairlift.c" -Wall -Werror -pthread "${flags[@]}" -o calls
 c++ -fsyntax-only -Wall -Werror -xc++ home/.local/include/libairlift.h
 rays=$("$root/scripts/fetch-libraries.py" metal-rs | grep raytracing)
 expect 0 "binding 1: sum (written)" \
@@ -57,9 +61,15 @@ expect 0 "binding 1: sum (written)" \
 spirv-val --target-env vulkan1.2 sum.spv
 
 home/.local/bin/airlift wrap "$rays" --entry copyFragment --as main --convention sdl -o wrapped.spv
-target=$(python3 -c 'import json; print(json.dumps(json.load(open("device.json"))["devices"][0]["targets"]["fragment"]))')
-expect 0 "" env LD_LIBRARY_PATH=home/.local/lib \
-    valgrind --quiet --leak-check=full --error-exitcode=1 ./calls "$rays" wrapped.spv "$target"
+llvm-as-19 "$root/tests/libairlift.ll" -o stages.air
+# target_with MEMBERS: the device's target for fragment functions, with those members replaced.
+target_with() {
+    python3 -c "import json; print(json.dumps(json.load(open('device.json'))['devices'][0]['targets']['fragment'] | $1))"
+}
+calls=(./calls "$rays" wrapped.spv "$(target_with '{}')" stages.air "$(target_with '{"varying_locations": 2}')")
+# Valgrind runs one thread at a time.
+expect 0 "" env LD_LIBRARY_PATH=home/.local/lib "${calls[@]}"
+expect 0 "" env LD_LIBRARY_PATH=home/.local/lib valgrind --quiet --leak-check=full --error-exitcode=1 "${calls[@]}"
 # as_the_command FILE ARGUMENT...
 as_the_command() {
     home/.local/bin/airlift translate "${@:2}" -o expected.spv
@@ -73,6 +83,9 @@ as_the_command old.spv "$rays" --entry copyVertex --vulkan 1.1
 as_the_command fragment.spv "$rays" --entry copyFragment --partner "$rays" --partner-entry copyVertex \
     --device device.json --device-index 0
 as_the_command counted.spv wrapped.spv --entry main --binding 1.3=sampled_image
+as_the_command pushed.spv stages.air --entry spread --convention moltenvk --push-constants 0:16
+as_the_command terrain.spv stages.air --entry terrain
+for stage in vert tesc; do cmp "terrain.$stage.spv" "expected.$stage.spv"; done
 rm -r home
 
 # A clone of the last commit, into a prefix with a space that is then moved.

@@ -1,10 +1,12 @@
 // Calls libairlift as its header says, and in the wrong ways that it can see. tests/install.sh runs this under valgrind,
 // and compares each file that it writes with what the command makes of the same options.
 //
-// Its arguments are metal-rs's ray tracing library, the same wrapped, and a target's JSON.
+// Its arguments are metal-rs's ray tracing library, the same wrapped, a target's JSON, tests/libairlift.ll assembled,
+// and the JSON of a target with two locations for varyings.
 
 #include <assert.h>
 #include <libairlift.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,6 +111,90 @@ static void counts_off_a_layout(void) {
     airlift_free_shader(shader);
 }
 
+static void packs_varyings_for_their_consumer(const char *target) {
+    AirliftShader *alone = translate("alone.spv", "gather", OPTIONS(.target_json = target));
+    AirliftShader *unaware = translate("unaware.spv", "spread", OPTIONS(.target_json = target));
+    refuses(AIRLIFT_ERROR_MISMATCH, "interpolations", "gather", OPTIONS(.target_json = target, .producer = unaware));
+
+    AirliftShader *vertex = translate("packed.spv", "spread", OPTIONS(.target_json = target, .consumer = alone));
+    AirliftShader *fragment = translate("unpacked.spv", "gather", OPTIONS(.target_json = target, .producer = vertex));
+    // The flat varying has a location to itself, in both stages.
+    const char *flat = "\"key\":\"user(b)\",\"location\":1";
+    assert(!strstr(airlift_reflect(unaware)->json, flat));
+    assert(strstr(airlift_reflect(vertex)->json, flat) && strstr(airlift_reflect(fragment)->json, flat));
+    airlift_free_shader(alone);
+    airlift_free_shader(unaware);
+    airlift_free_shader(vertex);
+    airlift_free_shader(fragment);
+}
+
+static void gives_each_stage_of_tessellation(void) {
+    const AirliftFunction *const *function = airlift_list(library, NULL);
+    while (!SAME((*function)->name, "terrain")) function++;
+    assert((*function)->stage == VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT);
+
+    const char *paths[] = {"terrain.vert.spv", "terrain.tesc.spv", "terrain.spv"};
+    VkShaderStageFlags stages[] = {VK_SHADER_STAGE_VERTEX_BIT, VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
+                                   VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT};
+    for (int i = 0; i < 3; i++) {
+        AirliftShader *shader = translate(paths[i], "terrain", OPTIONS(.stage = stages[i]));
+        assert(airlift_reflect(shader)->stage == stages[i]);
+        airlift_free_shader(shader);
+    }
+    refuses(AIRLIFT_ERROR_MISMATCH, "spread", "spread", OPTIONS(.stage = VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT));
+}
+
+// Under MoltenVK's convention [[buffer(0)]] is the push constants, if a range has the stage.
+static void takes_the_push_constants_of_its_stage(void) {
+    uint32_t convention = AIRLIFT_CONVENTION_MOLTENVK;
+    VkSpecializationMapEntry entry = {AIRLIFT_CONSTANT_CONVENTION, 0, sizeof convention};
+    VkSpecializationInfo constants = {1, &entry, sizeof convention, &convention};
+    VkPushConstantRange ranges[] = {{VK_SHADER_STAGE_FRAGMENT_BIT, 16, 16}, {VK_SHADER_STAGE_VERTEX_BIT, 0, 16}};
+    AirliftOptions *options = OPTIONS(.constants = &constants, .push_constant_range_count = 2, .push_constant_ranges = ranges);
+    AirliftShader *shader = translate("pushed.spv", "spread", options);
+    assert(airlift_reflect(shader)->binding_count == 0 && airlift_reflect(shader)->push_constant_size == sizeof(float));
+    airlift_free_shader(shader);
+
+    options->push_constant_range_count = 1;
+    refuses(AIRLIFT_ERROR_MISMATCH, "value", "spread", options);
+    options->push_constant_ranges = NULL;
+    refuses(AIRLIFT_ERROR_INVALID_ARGUMENT, "push_constant_ranges is NULL", "spread", options);
+}
+
+enum { THREADS = 4, ROUNDS = 8 };
+static pthread_barrier_t start;
+
+// `shared` is what the main thread has made of "spread". Returns the list of functions.
+static void *list_and_translate(void *shared) {
+    pthread_barrier_wait(&start);
+    const AirliftFunction *const *functions = airlift_list(library, NULL);
+    for (int round = 0; round < ROUNDS; round++) {
+        AirliftShader *vertex, *fragment;
+        assert(airlift_translate(library, "spread", NULL, &vertex, NULL) == AIRLIFT_OK);
+        assert(airlift_translate(library, "gather", OPTIONS(.producer = shared), &fragment, NULL) == AIRLIFT_OK);
+        size_t size, expected_size;
+        const uint32_t *spirv = airlift_spirv(vertex, &size);
+        const uint32_t *expected = airlift_spirv(shared, &expected_size);
+        assert(size == expected_size && memcmp(spirv, expected, size) == 0);
+        airlift_free_shader(vertex);
+        airlift_free_shader(fragment);
+    }
+    return (void *)functions;
+}
+
+// Nothing has listed the library yet, so the threads also race to make its one list.
+static void serves_threads_at_once(void) {
+    AirliftShader *shared = translate("spread.spv", "spread", NULL);
+    pthread_t threads[THREADS];
+    void *lists[THREADS];
+    pthread_barrier_init(&start, NULL, THREADS);
+    for (int i = 0; i < THREADS; i++) assert(!pthread_create(&threads[i], NULL, list_and_translate, shared));
+    for (int i = 0; i < THREADS; i++) assert(!pthread_join(threads[i], &lists[i]));
+    for (int i = 0; i < THREADS; i++) assert(lists[i] == airlift_list(library, NULL));
+    pthread_barrier_destroy(&start);
+    airlift_free_shader(shared);
+}
+
 static void takes_later_structures_that_ask_for_nothing_new(void) {
     struct {
         AirliftOptions known;
@@ -145,7 +231,7 @@ static void refuses_mistakes(void) {
 }
 
 int main(int argc, char **argv) {
-    assert(argc == 4);
+    assert(argc == 6);
     open_library(argv[1]);
     lists();
     links_a_kernel();
@@ -156,5 +242,12 @@ int main(int argc, char **argv) {
 
     open_library(argv[2]);
     counts_off_a_layout();
+    airlift_free_library(library);
+
+    open_library(argv[4]);
+    serves_threads_at_once();
+    packs_varyings_for_their_consumer(argv[5]);
+    gives_each_stage_of_tessellation();
+    takes_the_push_constants_of_its_stage();
     airlift_free_library(library);
 }
