@@ -20,6 +20,9 @@ for platform in "$@"; do (
     if [[ $platform == windows ]]; then
         export CARGO_BUILD_TARGET=x86_64-win7-windows-gnu RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=std,panic_unwind
         export TARGET_CC=x86_64-w64-mingw32-gcc TARGET_AR=x86_64-w64-mingw32-ar
+        # .ci/run never sees the code under cfg(windows). On this target one lint overlooks a thread-local's `const`.
+        cargo clippy --release --locked -p airlift -p airlift-layer -p airlift-mvk -- \
+            -D warnings -A clippy::missing_const_for_thread_local
     else
         export CARGO_BUILD_TARGET=aarch64-unknown-linux-gnu
         export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
