@@ -1,6 +1,6 @@
 //! `seed CORPUS [MODULE]...` fills each target's folder in `CORPUS` from the pinned libraries and from the modules.
 
-use airlift::{Alias, Library, Wrapping, contract};
+use airlift::{Alias, Library, Stage, Wrapping, contract};
 use airlift_fuzz::{File, RICH_DEVICE};
 use airlift_test_support::containers::{behind_moltenvk_word, fat};
 use airlift_test_support::libraries;
@@ -9,18 +9,20 @@ use std::io::{Cursor, Read, Write};
 use std::path::PathBuf;
 
 /// Larger inputs slow the fuzzer down more than they add.
-const MOST_BYTES: usize = 16 << 10;
+const MAX_SEED_SIZE: usize = 16 << 10;
 /// How many functions are linked to a seed that may call some.
 const LINKED_FUNCTIONS: usize = 3;
 /// The seeds of a module whose code is seldom reached: few linked functions and few devices suit it.
 const MANY_VARIANTS: usize = 8;
+const FEW_VARIANTS: usize = 2;
+const SAMPLES_PER_LIBRARY: usize = 20;
+const MIN_SAMPLE_STEP: usize = 4;
 
 /// The names in a module that start with `air.`, without their types.
-fn vocabulary(module: &[u8]) -> impl Iterator<Item = String> {
+fn vocabulary(module: &[u8]) -> Vec<String> {
+    let ends_name = |character: char| !character.is_ascii_lowercase() && character != '_';
     let text = String::from_utf8_lossy(module);
-    let words =
-        text.split("air.").skip(1).filter_map(|rest| rest.split(|c: char| !c.is_ascii_lowercase() && c != '_').next());
-    words.map(String::from).collect::<Vec<_>>().into_iter()
+    text.split("air.").skip(1).filter_map(|rest| rest.split(ends_name).next()).map(String::from).collect()
 }
 
 fn is_linkable(module: &[u8]) -> bool {
@@ -50,10 +52,12 @@ fn in_each_container(library: &Library<Vec<u8>>) -> [Vec<u8>; 5] {
     [plain.to_vec(), behind_moltenvk_word(&fat), fat, wrapped, payload]
 }
 
-/// The library in an executable, in a C array, and in archives, of which some leave its bytes open to mutation.
+/// The library in an executable, in C sources, and in archives, of which some leave its bytes open to mutation.
 fn in_each_hiding_place(library: &[u8]) -> std::io::Result<Vec<Vec<u8>>> {
     let executable = [b"MTLBuffer", library, b"code"].concat();
     let array = format!("/* \"1\" */ char library[] = {{ // 2\n{library:#04x?} }};").replace("\n    ", " ");
+    let escapes: String = library.iter().map(|byte| format!("\\{byte:o}")).collect();
+    let string = format!("char library[] = \"{escapes}\";");
 
     let mut tar = tar::Builder::new(Vec::new());
     let mut header = tar::Header::new_gnu();
@@ -70,51 +74,64 @@ fn in_each_hiding_place(library: &[u8]) -> std::io::Result<Vec<Vec<u8>>> {
         zip.start_file(name, options)?;
         zip.write_all(bytes)?;
     }
-    Ok(vec![executable, array.into(), tar, gzip, zip.finish()?.into_inner()])
+    Ok(vec![executable, array.into(), string.into(), tar, gzip, zip.finish()?.into_inner()])
 }
 
-fn main() -> std::io::Result<()> {
-    let mut arguments = std::env::args_os().skip(1).map(PathBuf::from);
-    let corpus = arguments.next().expect("usage: seed CORPUS [MODULE]...");
-    let mut count = 0;
-    let mut save = |target: &str, bytes: &[u8]| {
-        count += 1;
-        std::fs::create_dir_all(corpus.join(target))?;
-        std::fs::write(corpus.join(target).join(format!("seed-{count}")), bytes)
-    };
-    let mut modules: Vec<Vec<u8>> = arguments.map(std::fs::read).collect::<Result<_, _>>()?;
-    let mut words = HashSet::new();
-    for path in libraries::all_paths() {
-        let library = Library::open(std::fs::read(path)?).unwrap();
-        if library.bytes().len() <= 2 * MOST_BYTES {
-            for container in in_each_container(&library) {
-                save("container", &container)?;
-            }
-        }
-        if library.bytes().len() <= MOST_BYTES / 4 {
-            for file in in_each_hiding_place(library.bytes())?.into_iter().chain(in_each_container(&library)) {
-                save("search", &file)?;
-            }
-        }
-        let mut small: Vec<_> = library.functions().filter(|function| function.bitcode().len() <= MOST_BYTES).collect();
-        small.sort_by_key(|function| function.bitcode().len());
-        // A sample of each library, and the smallest function with each name in each stage.
-        for (position, function) in small.iter().enumerate() {
-            let known = words.len();
-            words.extend(vocabulary(function.bitcode()).map(|word| (function.stage(), word)));
-            if words.len() > known || position % (small.len() / 20 + 4) == 0 {
-                modules.push(function.bitcode().into());
-            }
+/// A folder for each target.
+struct Corpus {
+    folder: PathBuf,
+    count: usize,
+}
+
+impl Corpus {
+    fn save(&mut self, target: &str, bytes: &[u8]) -> std::io::Result<()> {
+        self.count += 1;
+        std::fs::create_dir_all(self.folder.join(target))?;
+        std::fs::write(self.folder.join(target).join(format!("seed-{}", self.count)), bytes)
+    }
+}
+
+fn seed_containers(corpus: &mut Corpus, library: &Library<Vec<u8>>) -> std::io::Result<()> {
+    let size = library.bytes().len();
+    if size <= 2 * MAX_SEED_SIZE {
+        for container in in_each_container(library) {
+            corpus.save("container", &container)?;
         }
     }
-    modules.retain(|module| module.len() <= MOST_BYTES);
+    // Text takes several characters for a byte.
+    if size <= MAX_SEED_SIZE / 4 {
+        for file in in_each_hiding_place(library.bytes())?.into_iter().chain(in_each_container(library)) {
+            corpus.save("search", &file)?;
+        }
+    }
+    Ok(())
+}
+
+/// Some modules of all sizes, and the smallest with each name that its stage does not yet have among `known_names`.
+fn sample(library: &Library<Vec<u8>>, known_names: &mut HashSet<(Stage, String)>) -> Vec<Vec<u8>> {
+    let mut small: Vec<_> = library.functions().filter(|function| function.bitcode().len() <= MAX_SEED_SIZE).collect();
+    small.sort_by_key(|function| function.bitcode().len());
+    let step = small.len() / SAMPLES_PER_LIBRARY + MIN_SAMPLE_STEP;
+    let mut modules = Vec::new();
+    for (position, function) in small.iter().enumerate() {
+        let known = known_names.len();
+        known_names.extend(vocabulary(function.bitcode()).into_iter().map(|name| (function.stage(), name)));
+        if known_names.len() > known || position % step == 0 {
+            modules.push(function.bitcode().into());
+        }
+    }
+    modules
+}
+
+fn seed_modules(corpus: &mut Corpus, modules: &[Vec<u8>]) -> std::io::Result<()> {
     let (linkable, stages): (Vec<_>, Vec<_>) = modules.iter().partition(|module| is_linkable(module));
     let mut random = fastrand::Rng::with_seed(0);
     for module in stages {
-        save("bitcode", module)?;
+        corpus.save("bitcode", module)?;
         let is_caller = mentions(module, &["function_table", "MTL_VISIBLE_FN_REF", "air.intersect."]);
         let multiplies = mentions(module, &["tensor_ops", "simdgroup_matrix_8x8_multiply"]);
-        for variant in 0..if is_caller || multiplies { MANY_VARIANTS } else { 2 } {
+        let variants = if is_caller || multiplies { MANY_VARIANTS } else { FEW_VARIANTS };
+        for variant in 0..variants {
             // Each bit that is set is one more reason to refuse, so few are.
             let few = random.u128(..) & random.u128(..);
             let choices = match variant % 4 {
@@ -128,8 +145,23 @@ fn main() -> std::io::Result<()> {
                     input.extend(rewritten(linked, 0));
                 }
             }
-            save("translate", &input)?;
+            corpus.save("translate", &input)?;
         }
     }
     Ok(())
+}
+
+fn main() -> std::io::Result<()> {
+    let mut arguments = std::env::args_os().skip(1).map(PathBuf::from);
+    let folder = arguments.next().expect("usage: seed CORPUS [MODULE]...");
+    let mut corpus = Corpus { folder, count: 0 };
+    let mut modules: Vec<Vec<u8>> = arguments.map(std::fs::read).collect::<Result<_, _>>()?;
+    modules.retain(|module| module.len() <= MAX_SEED_SIZE);
+    let mut known_names = HashSet::new();
+    for path in libraries::all_paths() {
+        let library = Library::open(std::fs::read(path)?).unwrap();
+        seed_containers(&mut corpus, &library)?;
+        modules.extend(sample(&library, &mut known_names));
+    }
+    seed_modules(&mut corpus, &modules)
 }

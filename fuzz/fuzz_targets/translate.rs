@@ -40,8 +40,10 @@ fn validate_once(words: &[u32], target: &Target) {
     if !SEEN.lock().unwrap().insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(words)) {
         return;
     }
-    // SPIR-V 1.4, which mesh functions need, is an extension of Vulkan 1.1.
-    let extension = if words[1] == 0x1_0400 { "spv1.4" } else { "" };
+    // Mesh functions need it, and it is an extension of Vulkan 1.1.
+    const SPIRV_1_4: u32 = 0x1_0400;
+    let version = words[1];
+    let extension = if version == SPIRV_1_4 { "spv1.4" } else { "" };
     let mut command = Command::new("spirv-val");
     command.args(["--target-env", &format!("vulkan1.{}{extension}", target.vulkan_minor), "-"]);
     if target.features.contains(Feature::Maintenance8) {

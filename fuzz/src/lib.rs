@@ -8,6 +8,7 @@ mod mutation;
 mod options;
 mod records;
 mod target;
+mod writer;
 
 pub use mutation::{cross_over, mutate};
 pub use options::options;

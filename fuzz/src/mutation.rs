@@ -3,16 +3,20 @@
 use crate::records::{File, Item, Record, modules};
 use fastrand::Rng;
 
+// LLVM's numbers of blocks.
 const MODULE: u64 = 8;
 const CONSTANTS: u64 = 11;
 const FUNCTION_BODY: u64 = 12;
 const METADATA: u64 = 15;
 const TYPES: u64 = 17;
 const STRING_TABLE: u64 = 23;
+
 const FUNCTION_RECORD: u64 = 8;
+/// The operand of that record which is 1 for a function without a body.
+const IS_DECLARATION: usize = 4;
 
 /// Edits a module of `buffer[..size]` and gives the new size, or `None` if it is unreadable or would not fit.
-pub fn mutate(buffer: &mut [u8], size: usize, most: usize, seed: u32) -> Option<usize> {
+pub fn mutate(buffer: &mut [u8], size: usize, max_size: usize, seed: u32) -> Option<usize> {
     let mut random = Rng::with_seed(seed.into());
     let mut files: Vec<File> = modules(&buffer[..size]).map(File::read).collect::<Option<_>>()?;
     for _ in 0..[1, 1, 1, 2, 3][random.usize(..5)] {
@@ -21,7 +25,7 @@ pub fn mutate(buffer: &mut [u8], size: usize, most: usize, seed: u32) -> Option<
             _ => _ = edit_block(random.choice(&mut files)?, &mut random),
         }
     }
-    store(&files.iter().flat_map(File::write).collect::<Vec<_>>(), buffer.get_mut(..most)?)
+    store(&files.iter().flat_map(File::write).collect::<Vec<_>>(), buffer.get_mut(..max_size)?)
 }
 
 /// Gives `first` the linked functions of `second`, if both have some. Otherwise it gives one function of `first` the
@@ -58,7 +62,8 @@ fn records(file: &mut File, block_id: u64) -> impl Iterator<Item = &mut Record> 
 }
 
 fn declaration<'a>(file: &'a mut File, random: &mut Rng) -> Option<&'a mut Record> {
-    let is_declaration = |record: &&mut Record| record.code == FUNCTION_RECORD && record.operands.get(4) == Some(&1);
+    let is_declaration =
+        |record: &&mut Record| record.code == FUNCTION_RECORD && record.operands.get(IS_DECLARATION) == Some(&1);
     random.choice(records(file, MODULE).filter(is_declaration).collect::<Vec<_>>())
 }
 
@@ -74,7 +79,8 @@ fn edit_block(file: &mut File, random: &mut Rng) -> Option<()> {
     };
     let blocks: Vec<_> = file.blocks.iter_mut().filter(|block| block.id == id && !block.items.is_empty()).collect();
     let items = &mut random.choice(blocks)?.items;
-    let (at, other) = (random.usize(..items.len()), random.usize(..items.len()));
+    let at = random.usize(..items.len());
+    let other = random.usize(..items.len());
     match (random.u8(..16), &mut items[at]) {
         (0, _) => _ = items.remove(at),
         (1, _) => items.insert(at, items[other].clone()),
@@ -94,7 +100,8 @@ fn edit_record(record: &mut Record, random: &mut Rng) {
         2 if count > 0 => _ = record.operands.remove(random.usize(..count)),
         3 if count > 0 => record.operands.swap(random.usize(..count), random.usize(..count)),
         _ if !record.blob.is_empty() => {
-            let (at, from) = (random.usize(..record.blob.len()), random.usize(..record.blob.len()));
+            let at = random.usize(..record.blob.len());
+            let from = random.usize(..record.blob.len());
             record.blob[at] = if random.bool() { record.blob[from] } else { random.u8(b'0'..=b'9') };
         }
         _ if count > 0 => {

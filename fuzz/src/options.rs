@@ -37,7 +37,9 @@ fn linked_function(module: &[u8]) -> Option<LinkedFunction> {
 /// Gives the first few constants from `first_id` on the `value`, if there is one.
 fn set_each(constants: &mut Constants, first_id: u32, value: Option<u32>) {
     if let Some(value) = value {
-        (first_id..).take(DESCRIBED).for_each(|id| constants.set_u32(id, value));
+        for id in (first_id..).take(DESCRIBED) {
+            constants.set_u32(id, value);
+        }
     }
 }
 
@@ -52,7 +54,9 @@ fn choose_launch(constants: &mut Constants, choices: &mut Choices) {
     let sizes = [[32, 1, 1], [5, 3, 2], [128, 1, 1], [16, 16, 1], [64, 1, 1], [1024, 1, 1], [1, 1, 1]];
     let size = choices.one_of(sizes);
     if choices.flag() {
-        (THREADGROUP_SIZE..).zip(size).for_each(|(id, threads)| constants.set_u32(id, threads));
+        for (id, threads) in (THREADGROUP_SIZE..).zip(size) {
+            constants.set_u32(id, threads);
+        }
         set_each(constants, THREADGROUP_MEMORY_LENGTH, Some(256));
     }
     set(constants, PAYLOAD_LENGTH, choices.one_of([None, Some(256)]));

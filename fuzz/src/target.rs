@@ -36,7 +36,9 @@ pub fn target(choices: &mut Choices) -> Target {
     target.subgroup_size = choices.one_of([32, 8, 4, 64]);
     target.vulkan_minor = choices.one_of([3, 1]);
     if choices.flag() {
-        (target.max_workgroup_size, target.max_workgroup_invocations) = ([128, 128, 64], 128);
+        // The least that Vulkan allows.
+        target.max_workgroup_size = [128, 128, 64];
+        target.max_workgroup_invocations = 128;
         target.max_workgroup_memory = 16 << 10;
         target.varying_locations = 16;
     }
@@ -55,7 +57,9 @@ fn choose_features(target: &mut Target, choices: &mut Choices) {
     }
     for group in OPTIONAL_FEATURES {
         if choices.flag() {
-            group.iter().for_each(|&feature| target.features.remove(feature));
+            for &feature in group {
+                target.features.remove(feature);
+            }
         }
     }
     let position = choices.number(Feature::ALL.len().ilog2() + 1) as usize;
