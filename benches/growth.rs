@@ -14,26 +14,41 @@ use std::time::Duration;
 static HEAP: PeakAlloc = PeakAlloc;
 
 const MEASURE: &str = "--measure";
+const RUNS: usize = 9;
 
-/// Translates the standard input once, and prints the CPU seconds and the most bytes on the heap.
+struct Cost {
+    cpu_seconds: f64,
+    peak_heap_bytes: f64,
+}
+
+/// Translates the standard input once, and prints the members of its [`Cost`].
 fn measure(subgroup_size: u32) {
-    let (mut bitcode, mut options) = (Vec::new(), Options::default());
+    let mut bitcode = Vec::new();
     std::io::stdin().read_to_end(&mut bitcode).unwrap();
+    let mut options = Options::default();
     options.target.subgroup_size = subgroup_size;
+
     let now = || Duration::from(ClockId::CLOCK_THREAD_CPUTIME_ID.now().unwrap());
     HEAP.reset_peak_usage();
-    let (start, before) = (now(), HEAP.current_usage());
+    let bytes_before = HEAP.current_usage();
+    let start = now();
     black_box(Library::open(&bitcode).unwrap().functions().next().unwrap().translate(&options).unwrap());
-    print!("{:?}", [(now() - start).as_secs_f64(), (HEAP.peak_usage() - before) as f64]);
+    let cpu_seconds = (now() - start).as_secs_f64();
+    let peak_heap_bytes = HEAP.peak_usage() - bytes_before;
+    print!("[{cpu_seconds}, {peak_heap_bytes}]");
 }
 
 /// The quickest of a few runs. Each has a process of its own, since on a second run the allocator still holds the pages
 /// of a small function and not those of a large one.
-fn cost(bitcode: &[u8], subgroup_size: u32) -> [f64; 2] {
+fn cost(bitcode: &[u8], subgroup_size: u32) -> Cost {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args([MEASURE, &subgroup_size.to_string()]);
-    let run = |_| serde_json::from_slice::<[f64; 2]>(&tools::pipe(&mut command, bitcode).unwrap()).unwrap();
-    (0..9).map(run).min_by(|a, b| a[0].total_cmp(&b[0])).unwrap()
+    let run = |_| {
+        let printed = tools::pipe(&mut command, bitcode).unwrap();
+        let [cpu_seconds, peak_heap_bytes] = serde_json::from_slice(&printed).unwrap();
+        Cost { cpu_seconds, peak_heap_bytes }
+    };
+    (0..RUNS).map(run).min_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds)).unwrap()
 }
 
 type Step = fn(usize, usize) -> String;
@@ -42,7 +57,9 @@ type Step = fn(usize, usize) -> String;
 fn chain(count: usize, step: Step) -> Vec<u8> {
     let mut body =
         "%at = getelementptr i32, ptr addrspace(1) %data, i32 %id\n%v0 = load i32, ptr addrspace(1) %at\n".to_owned();
-    (0..count).for_each(|n| body += &step(n, n + 1));
+    for n in 0..count {
+        body += &step(n, n + 1);
+    }
     write!(body, "store i32 %v{count}, ptr addrspace(1) %at\nret void").unwrap();
     let kernel = Air::kernel("chain").buffer(0, "data").builtin("thread_position_in_grid", "uint", "id");
     kernel
@@ -111,10 +128,9 @@ fn main() {
     ];
     for (what, step, subgroup_size) in shapes {
         let [small, large] = [1000, 10_000].map(|count| cost(&chain(count, step), subgroup_size));
-        let [time, memory] = [0, 1].map(|measure| large[measure] / small[measure]);
-        println!(
-            "10 times the {what}: {time:.1} times the time, {memory:.1} times the memory ({:.1} ms)",
-            1e3 * large[0]
-        );
+        let time = large.cpu_seconds / small.cpu_seconds;
+        let memory = large.peak_heap_bytes / small.peak_heap_bytes;
+        let milliseconds = 1e3 * large.cpu_seconds;
+        println!("10 times the {what}: {time:.1} times the time, {memory:.1} times the memory ({milliseconds:.1} ms)");
     }
 }

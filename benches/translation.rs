@@ -12,6 +12,12 @@ use clock::{cpu_time, time_on};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use std::process::{Command, Stdio};
+use std::time::Duration;
+
+const PEER_SAMPLE_SIZE: usize = 100;
+const DRIVER_SAMPLE_SIZE: usize = 300;
+/// The peer takes minutes over a few kernels. Those count as failures, which is in its favour.
+const PEER_TIMEOUT: &str = "3s";
 
 fn sample(count: usize) -> Vec<airlift::Function<'static>> {
     fastrand::Rng::with_seed(0).choose_multiple(libraries::open(&libraries::paths("mlx")[0]).functions(), count)
@@ -25,14 +31,15 @@ fn seconds_in_commands() -> f64 {
 
 fn beside_the_peer() {
     let folder = tempfile::tempdir().unwrap();
-    let (input, output) = (folder.path().join("kernel.air"), folder.path().join("kernel.spv"));
-    let (mut theirs, mut compared) = (0.0, Vec::new());
-    for function in sample(100) {
+    let input = folder.path().join("kernel.air");
+    let output = folder.path().join("kernel.spv");
+    let mut theirs = 0.0;
+    let mut compared = Vec::new();
+    for function in sample(PEER_SAMPLE_SIZE) {
         std::fs::write(&input, function.bitcode()).unwrap();
         let before = seconds_in_commands();
-        // It takes minutes over a few kernels. Those count as failures, which is in its favour.
         let mut peer = Command::new("timeout");
-        peer.args(["3", "metal2vulkan"]).args([&input, &output]).stdout(Stdio::null()).stderr(Stdio::null());
+        peer.args([PEER_TIMEOUT, "metal2vulkan"]).args([&input, &output]).stdout(Stdio::null()).stderr(Stdio::null());
         if peer.status().unwrap().success() {
             theirs += seconds_in_commands() - before;
             compared.push(function);
@@ -41,47 +48,80 @@ fn beside_the_peer() {
     if compared.is_empty() {
         return println!("metal2vulkan translated nothing; docs/performance.md says how to set it up");
     }
-    let translate_all = || compared.iter().for_each(|function| drop(function.translate(&Options::default()).unwrap()));
-    let (ours, count) = (cpu_time(translate_all).as_secs_f64(), compared.len());
+    let translate_all = || {
+        for function in &compared {
+            function.translate(&Options::default()).unwrap();
+        }
+    };
+    let ours = cpu_time(translate_all).as_secs_f64();
+    let count = compared.len();
     let [mean, peer_mean] = [ours, theirs].map(|seconds| 1e3 * seconds / count as f64);
     println!(
-        "{count} of 100 MLX kernels: {mean:.2} ms each, metal2vulkan {peer_mean:.0} ms: {:.0} times as fast",
+        "{count} of {PEER_SAMPLE_SIZE} MLX kernels: {mean:.2} ms each, metal2vulkan {peer_mean:.0} ms: {:.0} times as fast",
         theirs / ours
     );
 }
 
+/// The times of one kernel.
+struct Timing {
+    name: &'static str,
+    ours: Duration,
+    driver: Duration,
+}
+
+impl Timing {
+    fn percentage(&self) -> f64 {
+        100.0 * self.ours.div_duration_f64(self.driver)
+    }
+}
+
 fn beside_the_driver() {
-    const THREADGROUP: [u32; 3] = [128, 1, 1];
+    let mut timings = time_with_the_driver();
+    timings.sort_by(|a, b| a.percentage().total_cmp(&b.percentage()));
+    let count = timings.len();
+    let median = &timings[count / 2];
+    let worst = &timings[count - 1];
+    let longest = timings.iter().max_by_key(|timing| timing.driver).unwrap();
+    for (what, timing) in [("median", median), ("worst", worst), ("longest compile", longest)] {
+        let Timing { name, ours, driver } = timing;
+        let percentage = timing.percentage();
+        println!(
+            "{what} of {count}: {percentage:.2}% of the driver's compile ({ours:.1?} against {driver:.1?}, {name})"
+        );
+    }
+    let total: Duration = timings.iter().map(|timing| timing.driver).sum();
+    println!("the driver's compiles took {total:.1?} in all");
+}
+
+fn time_with_the_driver() -> Vec<Timing> {
+    const THREADS: u32 = 128;
+    const THREADGROUP_BYTES: u32 = 1024;
     let gpu = Gpu::with(&Config { validation: false, ..Config::default() });
     let buffer = gpu.buffer(&[0u32]);
     let mut options = Options::default();
-    (options.target, options.specializable) = (gpu.target(vk::ShaderStageFlags::COMPUTE), false);
-    (0..BUFFER_COUNT).for_each(|index| options.constants.set_u32(THREADGROUP_MEMORY_LENGTH + index, 1024));
-    let mut rows = Vec::new();
-    for function in sample(300) {
-        let most = function.translate(&Options::default()).unwrap().reflection.max_threads_per_threadgroup.unwrap();
-        options.constants.set_u32(THREADGROUP_SIZE, THREADGROUP[0].min(most));
+    options.target = gpu.target(vk::ShaderStageFlags::COMPUTE);
+    options.specializable = false;
+    for index in 0..BUFFER_COUNT {
+        options.constants.set_u32(THREADGROUP_MEMORY_LENGTH + index, THREADGROUP_BYTES);
+    }
+
+    let mut timings = Vec::new();
+    for function in sample(DRIVER_SAMPLE_SIZE) {
+        let name = function.name();
+        let reflection = function.translate(&Options::default()).unwrap().reflection;
+        options.constants.set_u32(THREADGROUP_SIZE, THREADS.min(reflection.max_threads_per_threadgroup.unwrap()));
         let mut translated = None;
         let ours = cpu_time(|| translated = function.translate(&options).inspect_err(|error| println!("{error}")).ok());
         let Some(shader) = translated else { continue };
-        let kernel = Function::new(bytemuck::cast_slice(&shader.spirv), function.name());
-        let kernel = shader.reflection.bindings.iter().fold(kernel, |kernel, it| kernel.buffer(it.binding, &buffer));
+        let mut kernel = Function::new(bytemuck::cast_slice(&shader.spirv), name);
+        for used in &shader.reflection.bindings {
+            kernel = kernel.buffer(used.binding, &buffer);
+        }
         // lavapipe compiles at the first dispatch, even one of no threadgroups.
-        let driver = time_on(&gpu, || gpu.dispatch(&kernel, Grid::groups([0; 3], THREADGROUP)));
-        rows.push((ours.div_duration_f64(driver), ours, driver, function));
+        let driver = time_on(&gpu, || gpu.dispatch(&kernel, Grid::groups([0; 3], [THREADS, 1, 1])));
+        timings.push(Timing { name, ours, driver });
     }
-    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let slowest = rows.iter().max_by_key(|row| row.2).unwrap();
-    for (what, (share, ours, driver, function)) in
-        [("median", &rows[rows.len() / 2]), ("worst", &rows[rows.len() - 1]), ("longest compile", slowest)]
-    {
-        let (count, name) = (rows.len(), function.name());
-        println!(
-            "{what} of {count}: {:.2}% of the driver's compile ({ours:.1?} against {driver:.1?}, {name})",
-            100.0 * share
-        );
-    }
-    println!("the driver's compiles took {:.1?} in all", rows.iter().map(|row| row.2).sum::<std::time::Duration>());
+    timings
 }
 
 fn main() {

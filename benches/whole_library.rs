@@ -9,7 +9,8 @@ fn main() {
     // A command's peak memory counts that of the process that starts it, so this one never reads the library.
     let library = &libraries::paths("mlx")[0];
     let on_threads = |count: &str| {
-        let (folder, mut command) = (tempfile::tempdir().unwrap(), Command::new(env!("CARGO_BIN_EXE_airlift")));
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_airlift"));
         command.env("RAYON_NUM_THREADS", count).arg("translate").arg(library).args(["--all", "-o"]).arg(folder.path());
         time(|| tools::run(&mut command))
     };

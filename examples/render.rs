@@ -22,21 +22,46 @@ const EVERYTHING: Bounds = [0.0, 0.0, WIDTH as f32, HEIGHT as f32];
 struct Quad([f32; 40]);
 
 impl Quad {
+    // The word at which each member starts.
+    const BORDER_STYLE: usize = 1;
+    const BOUNDS: usize = 2;
+    const CONTENT_MASK: usize = 6;
+    const BACKGROUND_KIND: usize = 10;
+    const SOLID_COLOUR: usize = 12;
+    const GRADIENT_ANGLE: usize = 16;
+    const FIRST_STOP_COLOUR: usize = 17;
+    const SECOND_STOP_COLOUR: usize = 22;
+    const SECOND_STOP_POSITION: usize = 26;
+    const BORDER_COLOUR: usize = 28;
+    const CORNER_RADII: usize = 32;
+    const BORDER_WIDTHS: usize = 36;
+
+    const DASHED: f32 = f32::from_bits(1);
+    const LINEAR_GRADIENT: f32 = f32::from_bits(1);
+
     fn new(bounds: Bounds, radius: f32, colour: Colour) -> Self {
-        Self([0.0; 40]).with(2, &bounds).with(6, &EVERYTHING).with(12, &colour).with(32, &[radius; 4])
+        Self([0.0; 40])
+            .with(Self::BOUNDS, &bounds)
+            .with(Self::CONTENT_MASK, &EVERYTHING)
+            .with(Self::SOLID_COLOUR, &colour)
+            .with(Self::CORNER_RADII, &[radius; 4])
     }
 
     fn gradient(bounds: Bounds, radius: f32, degrees: f32, from: Colour, to: Colour) -> Self {
-        let linear = Self::new(bounds, radius, from).with(10, &[f32::from_bits(1)]).with(16, &[degrees]);
-        linear.with(17, &from).with(22, &to).with(26, &[1.0])
+        Self::new(bounds, radius, from)
+            .with(Self::BACKGROUND_KIND, &[Self::LINEAR_GRADIENT])
+            .with(Self::GRADIENT_ANGLE, &[degrees])
+            .with(Self::FIRST_STOP_COLOUR, &from)
+            .with(Self::SECOND_STOP_COLOUR, &to)
+            .with(Self::SECOND_STOP_POSITION, &[1.0])
     }
 
     fn border(self, width: f32, colour: Colour) -> Self {
-        self.with(28, &colour).with(36, &[width; 4])
+        self.with(Self::BORDER_COLOUR, &colour).with(Self::BORDER_WIDTHS, &[width; 4])
     }
 
     fn dashed(self) -> Self {
-        self.with(1, &[f32::from_bits(1)])
+        self.with(Self::BORDER_STYLE, &[Self::DASHED])
     }
 
     fn with(mut self, word: usize, values: &[f32]) -> Self {
@@ -54,7 +79,8 @@ impl Painter<'_> {
     /// One instance of the functions `KIND_vertex` and `KIND_fragment`.
     fn paint(&self, kind: &str, instance: &[f32]) {
         let corners = self.gpu.buffer(&[[0f32, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]]);
-        let (instance, size) = (self.gpu.buffer(instance), self.gpu.buffer(&[WIDTH, HEIGHT]));
+        let instance = self.gpu.buffer(instance);
+        let size = self.gpu.buffer(&[WIDTH, HEIGHT]);
         let function = |stage| Function::from_package("gpui", &format!("{kind}_{stage}")).buffer(1, &instance);
         let vertex = function("vertex").buffer(0, &corners).buffer(2, &size);
         let mut draw = Draw::new(vertex, function("fragment"), &self.target).quad();
@@ -71,14 +97,17 @@ impl Painter<'_> {
     }
 
     fn shadow(&self, bounds: Bounds, radius: f32, blur: f32, colour: Colour) {
-        let (lowered, radii) = ([bounds[0], bounds[1] + blur * 0.7, bounds[2], bounds[3]], [radius; 4]);
+        let [left, top, width, height] = bounds;
+        let lowered = [left, top + blur * 0.7, width, height];
+        let radii = [radius; 4];
         let words = [lowered, radii, EVERYTHING, colour, bounds, radii];
         self.paint("shadow", &[&[0.0, blur], words.as_flattened(), &[0.0; 2]].concat());
     }
 }
 
 fn dashboard(painter: &Painter) {
-    let (white, slate) = (|alpha| [0.0, 0.0, 1.0, alpha], |lightness| [0.64, 0.28, lightness, 1.0]);
+    let white = |alpha| [0.0, 0.0, 1.0, alpha];
+    let slate = |lightness| [0.64, 0.28, lightness, 1.0];
     let vivid = |hue: f32| [hue.fract(), 0.88, 0.62, 1.0];
     painter.quad(Quad::gradient(EVERYTHING, 0.0, 120.0, [0.68, 0.75, 0.56, 1.0], [0.97, 0.9, 0.7, 1.0]));
 
@@ -105,7 +134,8 @@ fn dashboard(painter: &Painter) {
     }
     painter.quad(Quad::new([210.0, 148.0, 444.0, 158.0], 12.0, slate(0.15)).border(1.0, white(0.08)));
     for bar in (0..19).map(|bar| bar as f32) {
-        let (height, hue) = (52.0 + 3.0 * bar + 28.0 * (bar * 0.7).sin(), 0.5 + bar / 36.0);
+        let height = 52.0 + 3.0 * bar + 28.0 * (bar * 0.7).sin();
+        let hue = 0.5 + bar / 36.0;
         let bounds = [227.0 + 22.0 * bar, 292.0 - height, 14.0, height];
         painter.quad(Quad::gradient(bounds, 7.0, 180.0, vivid(hue), [hue.fract(), 0.7, 0.35, 1.0]));
     }

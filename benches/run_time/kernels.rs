@@ -42,8 +42,8 @@ fn zeros(count: u32) -> Vec<u8> {
 fn elementwise(kernel: Function<'static>, glsl: &'static str, element: Element, inputs: usize) -> Race {
     let mut buffers: Vec<_> = (0..inputs).map(|_| element.noise(ELEMENTS)).collect();
     buffers.extend([zeros(ELEMENTS), words(&[ELEMENTS])]);
-    let (groups, threadgroup, workgroup) = ([ELEMENTS / 256, 1, 1], [256, 1, 1], [256, 1]);
-    Race { kernel, glsl, buffers, output: inputs, element, groups, threadgroup, workgroup }
+    let groups = [ELEMENTS / 256, 1, 1];
+    Race { kernel, glsl, buffers, output: inputs, element, groups, threadgroup: [256, 1, 1], workgroup: [256, 1] }
 }
 
 fn add_pairs() -> Race {

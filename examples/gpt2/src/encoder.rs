@@ -9,12 +9,12 @@ use ash::vk;
 use std::collections::hash_map::{Entry, HashMap};
 
 /// Every device can bind this much of a storage buffer, at a multiple of this offset.
-const MOST_BOUND_BYTES: u64 = 128 << 20;
+const MAX_BOUND_BYTES: u64 = 128 << 20;
 const BOUND_ALIGNMENT: u64 = 256;
 const SCRATCH_SIZE: u64 = 4 << 20;
 
 fn is_bindable(buffer: Buffer) -> bool {
-    buffer.size <= MOST_BOUND_BYTES && buffer.offset.is_multiple_of(BOUND_ALIGNMENT)
+    buffer.size <= MAX_BOUND_BYTES && buffer.offset.is_multiple_of(BOUND_ALIGNMENT)
 }
 
 pub struct Encoder<'g> {
@@ -40,15 +40,23 @@ impl<'g> Encoder<'g> {
             let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
             let commands = gpu.device.allocate_command_buffers(&info)?[0];
             gpu.device.begin_command_buffer(commands, &Default::default())?;
-            let (pipelines, scratch_contents) = Default::default();
-            Ok(Self { gpu, push_descriptors, pool, commands, pipelines, scratch, scratch_contents })
+            Ok(Self {
+                gpu,
+                push_descriptors,
+                pool,
+                commands,
+                pipelines: HashMap::new(),
+                scratch,
+                scratch_contents: Vec::new(),
+            })
         }
     }
 
     pub fn dispatch(&mut self, launch: Launch) -> Result<()> {
         // [[buffer(n)]] is binding n. What a descriptor cannot hold goes by address, in entry n of a table.
         let mut bound = HashMap::new();
-        let (mut addresses, mut by_address) = ([0; BUFFER_COUNT as usize], 0);
+        let mut addresses = [0; BUFFER_COUNT as usize];
+        let mut by_address = 0;
         for (index, argument) in launch.arguments {
             addresses[index as usize] = match argument {
                 Argument::Buffer(buffer) if is_bindable(buffer) => {
@@ -75,12 +83,15 @@ impl<'g> Encoder<'g> {
             }
         };
 
-        let (device, commands, compute) = (&self.gpu.device, self.commands, vk::PipelineBindPoint::COMPUTE);
+        let device = &self.gpu.device;
+        let commands = self.commands;
+        let compute = vk::PipelineBindPoint::COMPUTE;
         // SAFETY: the buffer is being recorded, and everything that the kernel uses is bound.
         unsafe {
             device.cmd_bind_pipeline(commands, compute, pipeline.handle);
             for used in &pipeline.reflection.bindings {
-                let (index, name) = (used.layout_binding.binding, &used.name);
+                let index = used.layout_binding.binding;
+                let name = &used.name;
                 let buffer = bound.get(&index).with_context(|| format!("{kernel} needs {name} as buffer {index}"))?;
                 let range =
                     [vk::DescriptorBufferInfo { buffer: buffer.handle, offset: buffer.offset, range: buffer.size }];
@@ -111,7 +122,8 @@ impl<'g> Encoder<'g> {
     /// `commit` and `waitUntilCompleted`. The encoder is then ready for more.
     pub fn commit(&mut self) -> Result<()> {
         self.gpu.write(self.scratch, &std::mem::take(&mut self.scratch_contents))?;
-        let (device, commands) = (&self.gpu.device, [self.commands]);
+        let device = &self.gpu.device;
+        let commands = [self.commands];
         // SAFETY: the buffer is being recorded, and it has run before its pool is reset.
         unsafe {
             device.end_command_buffer(self.commands)?;
@@ -130,7 +142,8 @@ impl<'g> Encoder<'g> {
         let memory = [vk::MemoryBarrier::default()
             .src_access_mask(Access::MEMORY_WRITE)
             .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ)];
-        let (device, flags) = (&self.gpu.device, vk::DependencyFlags::empty());
+        let device = &self.gpu.device;
+        let flags = vk::DependencyFlags::empty();
         // SAFETY: the buffer is being recorded.
         unsafe { device.cmd_pipeline_barrier(self.commands, stages, stages | Stages::HOST, flags, &memory, &[], &[]) };
     }

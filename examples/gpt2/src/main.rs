@@ -52,7 +52,9 @@ fn run(arguments: &Arguments) -> Result<()> {
     let tokenizer = Tokenizer::from_bytes(files::read(&path)?).map_err(Error::from_boxed);
     let tokenizer = tokenizer.with_context(|| format!("{path:?} is not a tokenizer"))?;
     let prompt = tokenizer.encode(arguments.prompt.as_str(), false).map_err(Error::from_boxed)?;
-    let (prompt, wanted, context) = (prompt.get_ids(), arguments.tokens.get() as usize, config.n_positions as usize);
+    let prompt = prompt.get_ids();
+    let wanted = arguments.tokens.get() as usize;
+    let context = config.n_positions as usize;
     let length = prompt.len();
     ensure!(length + wanted <= context, "a prompt of {length} plus {wanted} tokens exceeds the context of {context}");
     let weights = files::of_model(&arguments.model, "model.safetensors")?;
@@ -67,7 +69,11 @@ fn run(arguments: &Arguments) -> Result<()> {
     let mut token = model.predict(prompt)?;
     let start_up = start.elapsed();
 
-    let (mut out, mut tokens, mut text, mut shown, mut steps) = (io::stdout(), Vec::new(), String::new(), 0, 0);
+    let mut out = io::stdout();
+    let mut tokens = Vec::new();
+    let mut text = String::new();
+    let mut shown = 0;
+    let mut steps = 0;
     while Some(token) != config.eos_token_id {
         tokens.push(token);
         text = tokenizer.decode(&tokens, false).map_err(Error::from_boxed)?;

@@ -54,7 +54,8 @@ impl<'g> Model<'g> {
         if !others.is_empty() {
             self.encode(others)?;
         }
-        let (state, normed) = (self.encode(&[*last])?, self.narrow[0].rows(0, 1));
+        let state = self.encode(&[*last])?;
+        let normed = self.narrow[0].rows(0, 1);
         self.encoder.dispatch(layer_norm(state, self.weights.final_norm, layer_norm_epsilon, normed))?;
         self.encoder.dispatch(dot_rows(self.weights.token_embedding, normed, self.logits))?;
         self.encoder.dispatch(argmax(self.logits, self.choice))?;
@@ -74,8 +75,9 @@ impl<'g> Model<'g> {
 
     /// Encodes the pass of `tokens` through all blocks, and returns where their rows will be.
     fn encode(&mut self, tokens: &[u32]) -> Result<Matrix> {
-        let (first, rows) = (self.length, tokens.len() as u32);
-        let (width, epsilon) = (self.config.n_embd, self.config.layer_norm_epsilon);
+        let first = self.length;
+        let rows = tokens.len() as u32;
+        let Config { n_embd: width, layer_norm_epsilon: epsilon, .. } = self.config;
         let x = self.state.rows(0, rows);
         let [a, b] = self.narrow.map(|matrix| matrix.rows(0, rows));
         let [hidden, temporary] = self.wide.map(|matrix| matrix.rows(0, rows));
@@ -102,7 +104,9 @@ impl<'g> Model<'g> {
             launches.extend(gelu(hidden, temporary));
             launches.extend([linear(hidden, block.mlp_out, a), add(x, a, x)]);
         }
-        launches.into_iter().try_for_each(|launch| self.encoder.dispatch(launch))?;
+        for launch in launches {
+            self.encoder.dispatch(launch)?;
+        }
         self.length += rows;
         Ok(x)
     }
