@@ -8,8 +8,6 @@ use crate::places::Places;
 use crate::stage::Interface;
 use crate::{Options, Stage};
 
-/// The most threadgroup memory that Apple GPUs have, in bytes.
-const MAX_THREADGROUP_MEMORY: u32 = 32 << 10;
 /// Metal wants the length of a threadgroup argument to be a multiple of this.
 const THREADGROUP_LENGTH_STEP: u32 = 16;
 
@@ -33,7 +31,7 @@ impl Program<'_> {
     pub fn default_threadgroup_length(&self) -> u32 {
         let is_unsized = |kind: &ObjectKind| matches!(kind, ObjectKind::ThreadgroupArgument { size: None, .. });
         let sharers = self.body.objects.iter().filter(|object| is_unsized(&object.kind)).count() as u32;
-        let beyond_metal = self.options.target.max_workgroup_memory.saturating_sub(MAX_THREADGROUP_MEMORY);
+        let beyond_metal = self.options.target.memory_beyond_metal();
         let spare = self.lowered.spare_threadgroup_memory.saturating_sub(beyond_metal);
         let steps = spare / sharers.max(1) / THREADGROUP_LENGTH_STEP;
         // One step is left for the padding between variables.

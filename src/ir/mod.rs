@@ -202,6 +202,11 @@ impl Body {
     pub fn accesses_threadgroup(&self, op: Op) -> bool {
         self.accessed(op).is_some_and(ObjectKind::is_threadgroup)
     }
+
+    /// Whether `op` may change threadgroup memory.
+    pub fn writes_threadgroup(&self, op: Op) -> bool {
+        op.has_effect() && self.accesses_threadgroup(op)
+    }
 }
 
 /// Calls `visit` with each instruction of `code`, in order.

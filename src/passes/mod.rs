@@ -34,6 +34,7 @@ mod repair_ssa;
 mod request_unrolling;
 mod resolve_pointers;
 mod share_arrays;
+mod split_simd;
 mod unroll_loops;
 
 mod analysis;
@@ -54,6 +55,7 @@ use crate::ir::{Body, Builder, ObjectId, nesting};
 use crate::limits::{self, Limit};
 use crate::{Stage, Target};
 use analysis::{Needs, needs_lockstep};
+use choose_subgroup_size::Choice;
 use runner::Runner;
 use unroll_loops::Purpose;
 
@@ -111,52 +113,12 @@ pub fn run(
         lower_helpers(runner, target)?;
     }
 
-    let mut needs = Needs::of(runner.body(), stage);
-    if needs.lanes && stage == Stage::Kernel {
-        needs.lanes = needs_lockstep(runner.body(), launch, target.simd_width);
-    }
-    let spare_threadgroup_memory = needs.spare_threadgroup_memory(stage, target)?;
-    let subgroup_size = choose_subgroup_size::run(runner.body(), &needs, stage, target);
-    let target = &Target { subgroup_size, ..target.clone() };
-    let mut workgroup = None;
-    if stage.has_threadgroups() {
-        workgroup = Some(runner.try_run(Pass::LowerThreads, |b| lower_threads::run(b, launch, stage, target, &needs))?);
-    }
-    let max_groups = workgroup.map_or(u32::MAX, |it| it.max_threads(target, &needs).div_ceil(target.simd_width));
-    if has_matrices {
-        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
-        runner.run(Pass::LowerMatrices, |b| lower_matrices::run(b, max_groups, target))?;
-        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
-    }
-    if let Some(workgroup) = workgroup {
-        synchronize_threads(runner, workgroup, &needs, spare_threadgroup_memory, target)?;
-    }
-    if emulate_simd::is_needed(&needs, stage, target) {
-        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
-        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
-        runner.try_run(Pass::EmulateSimd, |b| emulate_simd::run(b, max_groups, target))?;
-    } else if needs.lanes {
-        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
-        runner.try_run(Pass::LowerSimd, |b| lower_simd::run(b, stage, workgroup, target))?;
-    }
-
+    let threads = lower_threadgroup(runner, stage, launch, has_matrices, target)?;
+    let target = &Target { subgroup_size: threads.subgroup_size.unwrap_or(target.subgroup_size), ..target.clone() };
     legalize(runner, target)?;
     optimize(runner, target)?;
     check_limits(runner.body(), stage, target)?;
-
-    let max_threads = match workgroup {
-        Some(workgroup) if !launch.can_be_sliced(stage) => Some(workgroup.max_threads(target, &needs)),
-        _ => None,
-    };
-    Ok(Lowered {
-        workgroup,
-        max_threads,
-        subgroup_size: needs.lanes.then_some(subgroup_size),
-        static_threadgroup_memory: needs.static_threadgroup_memory,
-        spare_threadgroup_memory,
-        compared_buffers,
-        texture_warnings,
-    })
+    Ok(Lowered { compared_buffers, texture_warnings, ..threads })
 }
 
 /// Brings what it can of private memory into variables.
@@ -164,8 +126,9 @@ fn promote_variables(runner: &mut Runner, has_matrices: bool, target: &Target) -
     runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
     runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
     let has_tiles = has_matrices || (runner.body().has_cooperative_tensors && !target.slow_compiler);
-    if unroll_loops::suits(target) && (has_tiles || unroll_loops::has_small_loop(runner.body())) {
-        let purpose = if has_tiles { Purpose::Matrices } else { Purpose::Accesses };
+    let unrolls_arrays = has_tiles || split_simd::wants_unrolling(runner.body(), target);
+    if unroll_loops::suits(target) && (unrolls_arrays || unroll_loops::has_small_loop(runner.body())) {
+        let purpose = if unrolls_arrays { Purpose::Arrays } else { Purpose::Accesses };
         runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, purpose))?;
         runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
         runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
@@ -191,17 +154,78 @@ fn lower_helpers(runner: &mut Runner, target: &Target) -> Result<(), Error> {
     Ok(())
 }
 
+/// Lays threads and SIMD-groups out on the device's invocations and subgroups.
+fn lower_threadgroup(
+    runner: &mut Runner,
+    stage: Stage,
+    launch: &Launch,
+    has_matrices: bool,
+    target: &Target,
+) -> Result<Lowered, Error> {
+    let mut needs = Needs::of(runner.body(), stage);
+    if needs.lanes && stage == Stage::Kernel {
+        needs.lanes = needs_lockstep(runner.body(), launch, target.simd_width);
+    }
+    let spare_memory = needs.spare_threadgroup_memory(stage, target)?;
+    let Choice { subgroup_size, prefers_splitting } = choose_subgroup_size::run(runner.body(), &needs, stage, target);
+    let target = &Target { subgroup_size, ..target.clone() };
+    let may_split = prefers_splitting && split_simd::is_promising(runner.body(), launch, target);
+
+    let mut workgroup = None;
+    if stage.has_threadgroups() {
+        workgroup = Some(runner.try_run(Pass::LowerThreads, |b| lower_threads::run(b, launch, stage, target, &needs))?);
+    }
+    let max_threads = workgroup.map(|workgroup| workgroup.max_threads(target, &needs));
+    let max_groups = max_threads.map_or(u32::MAX, |threads| threads.div_ceil(target.simd_width));
+    if has_matrices {
+        let is_emulated = subgroup_size < target.simd_width && !may_split;
+        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
+        runner.run(Pass::LowerMatrices, |b| lower_matrices::run(b, max_groups, is_emulated, target))?;
+        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
+    }
+    if needs.lanes && stage.has_threadgroups() {
+        runner.run(Pass::InsertSimdBarriers, |b| insert_simd_barriers::run(b, target))?;
+    }
+    let mut mailbox_bytes = 0;
+    if may_split {
+        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
+        if let Some(plan) = split_simd::Plan::new(runner.body(), launch, spare_memory, target) {
+            runner.try_run(Pass::SplitSimd, |b| split_simd::run(b, &plan, target.simd_width))?;
+            mailbox_bytes = plan.mailbox_bytes;
+            workgroup = Some(Workgroup::ROW);
+            needs.lanes = false;
+        }
+    }
+    if let Some(workgroup) = workgroup {
+        synchronize_threads(runner, workgroup, spare_memory - mailbox_bytes, target)?;
+    }
+    if emulate_simd::is_needed(&needs, stage, target) {
+        runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;
+        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
+        runner.try_run(Pass::EmulateSimd, |b| emulate_simd::run(b, max_groups, target))?;
+    } else if needs.lanes {
+        runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
+        runner.try_run(Pass::LowerSimd, |b| lower_simd::run(b, stage, workgroup, target))?;
+    }
+
+    Ok(Lowered {
+        workgroup,
+        max_threads: max_threads.filter(|_| !launch.can_be_sliced(stage)),
+        subgroup_size: needs.lanes.then_some(subgroup_size),
+        static_threadgroup_memory: needs.static_threadgroup_memory,
+        spare_threadgroup_memory: spare_memory,
+        compared_buffers: Vec::new(),
+        texture_warnings: Vec::new(),
+    })
+}
+
 /// Keeps Metal's order among the threads of a threadgroup.
 fn synchronize_threads(
     runner: &mut Runner,
     workgroup: Workgroup,
-    needs: &Needs,
     spare_threadgroup_memory: u32,
     target: &Target,
 ) -> Result<(), Error> {
-    if needs.lanes {
-        runner.run(Pass::InsertSimdBarriers, |b| insert_simd_barriers::run(b, target))?;
-    }
     if converge_barriers::is_needed(runner.body()) {
         runner.try_run(Pass::RepairSsa, repair_ssa::run)?;
         runner.run(Pass::ConvergeBarriers, |b| converge_barriers::run(b, spare_threadgroup_memory))?;

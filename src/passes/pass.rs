@@ -65,6 +65,9 @@ pub enum Pass {
     PromoteArrays,
     /// Merges products of matrices of halves for the matrix units. It runs on GPUs that have some.
     MergeMatrices,
+    /// Splits SIMD-groups over several subgroups. It runs in kernels that are short of registers, and whose lanes
+    /// seldom meet.
+    SplitSimd,
 }
 
 impl Pass {
@@ -85,6 +88,7 @@ impl Pass {
         Pass::LowerThreads,
         Pass::LowerMatrices,
         Pass::InsertSimdBarriers,
+        Pass::SplitSimd,
         Pass::ConvergeBarriers,
         Pass::CarryThreads,
         Pass::LowerSimd,
@@ -119,7 +123,7 @@ impl Pass {
             Pass::LowerThreads | Pass::InsertSimdBarriers | Pass::ConvergeBarriers | Pass::CarryThreads => {
                 Phase::ThreadsLowered
             }
-            Pass::LowerSimd | Pass::EmulateSimd | Pass::CopyPushConstants => Phase::SimdLowered,
+            Pass::LowerSimd | Pass::EmulateSimd | Pass::SplitSimd | Pass::CopyPushConstants => Phase::SimdLowered,
             Pass::LegalizeIntegers | Pass::MergeAccesses | Pass::PackHalves => Phase::SimdLowered,
             Pass::RequestUnrolling | Pass::PromoteArrays => Phase::Dominated,
         }
@@ -140,6 +144,7 @@ impl Pass {
             Pass::DeferDiscard => "defer_discard",
             Pass::LowerThreads => "lower_threads",
             Pass::InsertSimdBarriers => "insert_simd_barriers",
+            Pass::SplitSimd => "split_simd",
             Pass::ConvergeBarriers => "converge_barriers",
             Pass::CarryThreads => "carry_threads",
             Pass::LowerSimd => "lower_simd",

@@ -16,8 +16,7 @@
 use super::analysis::Affines;
 use crate::error::Result;
 use crate::ir::{
-    Body, Builder, Loop, ObjectId, ObjectKind, Op, Rewriter, Stmt, Type, Unrolling, Value, Variable, VariableInfo,
-    Visitor,
+    Body, Builder, Loop, ObjectId, ObjectKind, Op, Stmt, Type, Unrolling, Value, Variable, VariableInfo, Visitor,
 };
 use rustc_hash::FxHashMap;
 
@@ -180,13 +179,6 @@ impl Visitor for Promoter {
         }
         let contents = elements.map(|(variable, _)| b.get(variable)).collect();
         Ok(Some(choose(b, contents, inst.args[0], choices.step_log2, inst.ty)))
-    }
-
-    fn visit_loop(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: Loop) -> Result<()> {
-        let body = walk.nested(self, b, repeated.body)?;
-        let repeat = walk.replacement(repeated.repeat);
-        b.code.push(Stmt::Loop(Box::new(Loop { body, repeat, unrolling: repeated.unrolling })));
-        Ok(())
     }
 }
 

@@ -7,73 +7,45 @@
 //! The pass only sets [`Loop::unrolling`](crate::ir::Loop::unrolling), which is a hint. So it may guess at counters and
 //! trip counts: a wrong guess costs time, and never changes a result.
 
-use super::analysis::source_variables;
+use super::analysis::{TripCounts, source_variables};
 use crate::Target;
-use crate::fold::integer;
-use crate::ir::{Body, Op, Stmt, Unrolling, Value, Variable, for_each_inst};
+use crate::ir::{Body, Stmt, Unrolling, Variable, for_each_inst};
+use rustc_hash::FxHashSet;
+use std::mem;
 
-const MAX_TRIP_COUNT: usize = 64;
 /// The operations in one loop, once it and the loops inside it are unrolled.
 const MAX_UNROLLED_SIZE: usize = 1 << 14;
-/// A loop's test or step is a few operations on its counter.
-const MAX_EXPRESSION_DEPTH: u32 = 3;
 
 pub fn run(body: &mut Body, target: &Target) {
     if target.slow_compiler {
         return;
     }
-    let counters = find_counters(body);
-    if !counters.iter().any(|counter| counter.indexes_private_array) {
+    let indexing = indexing_variables(body);
+    if indexing.is_empty() {
         return;
     }
-    let mut code = std::mem::take(&mut body.code);
-    Planner { body, counters }.mark_loops(&mut code);
+    let trip_counts = TripCounts::new(body);
+    let mut code = mem::take(&mut body.code);
+    Planner { body, trip_counts, indexing }.mark_loops(&mut code);
     body.code = code;
 }
 
-/// How a variable is used, supposing that it is a loop's counter.
-#[derive(Clone, Copy, Default)]
-struct Counter {
-    /// The constant that it is set to.
-    start: Option<u64>,
-    /// The other value that it is set to.
-    next: Option<Value>,
-    indexes_private_array: bool,
-}
-
-/// Each variable as a counter.
-fn find_counters(body: &Body) -> Vec<Counter> {
-    let mut counters = vec![Counter::default(); body.variables.len()];
+/// The variables that indices of private arrays are computed from.
+fn indexing_variables(body: &Body) -> FxHashSet<Variable> {
     let mut indices = Vec::new();
     for_each_inst(&body.code, &mut |value| {
         let inst = &body[value];
-        if let Op::Set(variable) = inst.op {
-            let counter = &mut counters[variable.index()];
-            match body.as_constant(inst.args[0]) {
-                Some(bits) => counter.start = Some(bits),
-                None => counter.next = Some(inst.args[0]),
-            }
-        } else if body.accesses_private(inst.op) {
+        if body.accesses_private(inst.op) {
             indices.push(inst.args[0]);
         }
     });
-
-    for variable in source_variables(body, indices) {
-        counters[variable.index()].indexes_private_array = true;
-    }
-    counters
-}
-
-/// What a counter holds in one iteration.
-#[derive(Clone, Copy)]
-struct Iteration {
-    counter: Variable,
-    count: u64,
+    source_variables(body, indices).into_iter().collect()
 }
 
 struct Planner<'a> {
     body: &'a Body,
-    counters: Vec<Counter>,
+    trip_counts: TripCounts,
+    indexing: FxHashSet<Variable>,
 }
 
 impl Planner<'_> {
@@ -86,10 +58,11 @@ impl Planner<'_> {
                 Stmt::If(branch) => self.mark_loops(&mut branch.then) + self.mark_loops(&mut branch.otherwise),
                 Stmt::Loop(repeated) => {
                     let body_size = self.mark_loops(&mut repeated.body);
-                    match self.trip_count(repeated.repeat) {
-                        Some(trips) if trips * body_size <= MAX_UNROLLED_SIZE => {
+                    let trips = self.trip_counts.of(self.body, repeated.repeat);
+                    match trips.filter(|trips| self.indexing.contains(&trips.counter)) {
+                        Some(trips) if trips.count * body_size <= MAX_UNROLLED_SIZE => {
                             repeated.unrolling = Unrolling::Requested;
-                            trips * body_size
+                            trips.count * body_size
                         }
                         _ => body_size,
                     }
@@ -97,52 +70,6 @@ impl Planner<'_> {
             };
         }
         size
-    }
-
-    /// How often the loop with the condition `repeat` runs, if it is short and its counter indexes a private array.
-    fn trip_count(&self, repeat: Value) -> Option<usize> {
-        let variable = self.first_variable_in(repeat, MAX_EXPRESSION_DEPTH)?;
-        let counter = self.counters[variable.index()];
-        if !counter.indexes_private_array {
-            return None;
-        }
-        let mut iteration = Iteration { counter: variable, count: counter.start? };
-        for trips in 1..=MAX_TRIP_COUNT {
-            if self.evaluate(repeat, iteration, MAX_EXPRESSION_DEPTH)? == 0 {
-                return Some(trips);
-            }
-            iteration.count = self.evaluate(counter.next?, iteration, MAX_EXPRESSION_DEPTH)?;
-        }
-        None
-    }
-
-    /// The first variable that `value` is computed from, within `depth` operations.
-    fn first_variable_in(&self, value: Value, depth: u32) -> Option<Variable> {
-        let inst = &self.body[value];
-        if let Op::Get(variable) = inst.op {
-            return Some(variable);
-        }
-        let depth = depth.checked_sub(1)?;
-        inst.args.iter().find_map(|&arg| self.first_variable_in(arg, depth))
-    }
-
-    /// The bits of `value` in `iteration`, if they follow from the counter within `depth` integer operations.
-    fn evaluate(&self, value: Value, iteration: Iteration, depth: u32) -> Option<u64> {
-        let inst = &self.body[value];
-        let operand = |position: usize| self.evaluate(inst.args[position], iteration, depth.checked_sub(1)?);
-        match inst.op {
-            Op::Const(bits) => Some(bits),
-            Op::Get(variable) if variable == iteration.counter => Some(iteration.count),
-            Op::Binary(op) => {
-                let bits = integer::binary(op, inst.ty, operand(0)?, operand(1)?)?;
-                Some(bits & inst.ty.mask())
-            }
-            Op::Compare(op) => {
-                let compared_type = self.body[inst.args[0]].ty;
-                integer::compare(op, compared_type, operand(0)?, operand(1)?).map(u64::from)
-            }
-            _ => None,
-        }
     }
 }
 

@@ -66,7 +66,7 @@ impl Slices {
 
 impl Workgroup {
     /// One row with an invocation for each thread, and no padding.
-    const ROW: Self = Self::Flat { threads: 1, invocations: 1 };
+    pub(super) const ROW: Self = Self::Flat { threads: 1, invocations: 1 };
 
     /// Refuses a threadgroup that is too large for the device.
     pub(super) fn choose(launch: &Launch, stage: Stage, target: &Target, needs: &Needs) -> Result<Self> {

@@ -23,7 +23,8 @@ pub struct Target {
     /// [`Reflection::subgroup_size`](crate::Reflection::subgroup_size) then says which one it has to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub min_subgroup_size: Option<u32>,
-    /// The bytes in a subgroup's registers, if it has as many whatever its size, as on Intel's GPUs.
+    /// The bytes in a subgroup's registers, if it has as many whatever its size, as on Intel's GPUs. A kernel that is
+    /// short of them may then do without subgroups, and require no size.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subgroup_register_bytes: Option<u32>,
     /// Whether a shuffle from any lane is a loop, as on Adreno. Matrices are then multiplied with other shuffles.
@@ -86,6 +87,12 @@ pub struct Target {
 }
 
 impl Target {
+    /// The bytes of workgroup memory that no Metal function can ask for.
+    pub(crate) fn memory_beyond_metal(&self) -> u32 {
+        const METAL_THREADGROUP_MEMORY: u32 = 32 << 10;
+        self.max_workgroup_memory.saturating_sub(METAL_THREADGROUP_MEMORY)
+    }
+
     /// Whether the lanes of a subgroup are known to join again after a branch that all of them reached.
     pub fn reconverges(&self) -> bool {
         self.lockstep_subgroups

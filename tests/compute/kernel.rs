@@ -1,6 +1,9 @@
 //! What the kernels of these tests have in common.
 
+use airlift::Target;
 use airlift_test_support::{Air, Config, Function, Gpu, Grid};
+use rspirv::dr::Operand;
+use rspirv::spirv::Capability;
 use std::ops::Range;
 
 /// What `%data` holds where nothing was written.
@@ -38,6 +41,19 @@ pub fn run<T: bytemuck::Pod>(gpu: &Gpu, kernel: &Air, data: &[T], grid: Grid) ->
 /// lavapipe's subgroups have 8 lanes, so a width of 32 is emulated, 8 is native and 4 is cut into clusters.
 pub fn gpu_with_simd_width(width: u32) -> Gpu {
     Gpu::with(&Config::default().setting("simd_width", width))
+}
+
+/// `target`, with so few registers that every kernel has its SIMD-groups split if they can be.
+pub fn wanting_a_split(mut target: Target) -> Target {
+    target.min_subgroup_size = Some(target.subgroup_size);
+    target.subgroup_register_bytes = Some(target.simd_width);
+    target
+}
+
+/// Whether a translated kernel does without subgroups.
+pub fn is_split(kernel: &Function) -> bool {
+    let module = rspirv::dr::load_bytes(kernel.code).unwrap();
+    module.capabilities.iter().all(|inst| inst.operands[0] != Operand::Capability(Capability::GroupNonUniform))
 }
 
 /// The seeds of a property test. `AIRLIFT_TEST_SEEDS=100..5000` searches further.

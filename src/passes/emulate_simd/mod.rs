@@ -8,7 +8,7 @@
 //! - A uniform branch or loop stays as it is.
 //! - The whole subgroup follows a divergent one as long as any lane does. An *active mask*, with a `Bool` for each slot,
 //!   says which lanes are really there, and the others are kept from doing harm ([`masking`]).
-//! - If the lanes cannot observe one another in it ([`independence`]), a divergent branch or loop is instead copied
+//! - If the lanes cannot observe one another in it ([`Independence`]), a divergent branch or loop is instead copied
 //!   for each slot.
 //! - In a large function, whole stretches of such code go in a loop over the slots ([`regions`], [`slot_loop`]).
 //! - SIMD operations become subgroup operations and arithmetic across the slots ([`exchange`]).
@@ -47,21 +47,19 @@
 //! ```
 
 mod exchange;
-mod independence;
 mod masking;
 mod regions;
 mod slot_loop;
 #[cfg(test)]
 mod tests;
 
-use super::analysis::{Divergence, Needs};
+use super::analysis::{Divergence, Independence, Needs, Places};
 use super::slots::{Copies, PerSlot};
 use super::subgroup::subgroup;
 use crate::error::Result;
 use crate::ir::{Builder, Code, If, Inst, Loop, Op, Simd, Stmt, Subgroup, Unrolling, Value, Variable, for_each_inst};
 use crate::{Stage, Target, limits};
 use exchange::{Exchange, Operand};
-use independence::{Independence, Places};
 use regions::RegionFinder;
 use smallvec::{SmallVec, smallvec};
 use std::slice;

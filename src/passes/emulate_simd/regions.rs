@@ -1,13 +1,12 @@
 //! Finds the stretches of code that are better run in a loop over the slots than copied for each.
 //!
-//! The lanes must be [independent](super::independence) in such a *region*, and it must save more code than it takes to
+//! The lanes must be [independent](Independence) in such a *region*, and it must save more code than it takes to
 //! pass its values in and out. Accesses to memory count the most, since a CPU driver makes a branch for each lane of
 //! each, and its compile time grows faster than their number.
 
-use super::independence::{Independence, Places};
 use crate::Target;
-use crate::ir::{Binary, Body, ObjectKind, Op, Simd, Stmt, Value, Variable, for_each_inst};
-use crate::passes::analysis::Divergence;
+use crate::ir::{Binary, Body, Op, Simd, Stmt, Value, Variable, for_each_inst};
+use crate::passes::analysis::{Divergence, Independence, Places};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{mem, slice};
 
@@ -211,7 +210,7 @@ impl Effects {
     fn add(&mut self, body: &Body, op: Op) -> bool {
         match op {
             // Each slot has arrays of its own, which one copy of the code cannot name.
-            _ if matches!(body.accessed(op), Some(ObjectKind::Private { .. })) => return false,
+            _ if body.accesses_private(op) => return false,
             Op::LoadElement(_) | Op::StoreElement(_) if body.accesses_threadgroup(op) => {}
             Op::LoadElement(_) => self.reads = true,
             Op::StoreElement(_) => self.writes = true,

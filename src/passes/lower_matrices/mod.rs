@@ -27,11 +27,11 @@ pub fn is_needed(body: &Body) -> bool {
     body.any_op(&body.code, &|op| op == Op::Simd(Simd::MatrixElement))
 }
 
-/// A threadgroup has at most `max_groups` SIMD-groups.
-pub fn run(b: &mut Builder, max_groups: u32, target: &Target) {
+/// A threadgroup has at most `max_groups` SIMD-groups. `is_emulated` says that an invocation will carry several lanes.
+pub fn run(b: &mut Builder, max_groups: u32, is_emulated: bool, target: &Target) {
     // On a CPU a shuffle is one instruction, and a load is one for each lane.
     let reloads = if target.lockstep_subgroups { Reloads::default() } else { Reloads::find(b, max_groups) };
-    let lowering = Lowering { reloads, target };
+    let lowering = Lowering { reloads, is_emulated, target };
     let code = b.swap_code(Code::new());
     append_code(b, code, &lowering);
     b.fast = false;

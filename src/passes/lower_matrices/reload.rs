@@ -5,7 +5,6 @@
 //! read the element or, as in MLX, each lane read its own two.
 
 use super::{Factor, Operands, shuffle};
-use crate::Target;
 use crate::ir::matrix::{Axis, LANES};
 use crate::ir::{BarrierScope, Binary, Body, Builder, Op, Simd, Stmt, Type, Value, Values};
 use crate::passes::analysis::{Divergence, LaneOffsets, PerLane};
@@ -125,7 +124,7 @@ fn may_change_memory(body: &Body, op: Op) -> bool {
         // The lanes that it waits for run the same code.
         Op::Barrier(BarrierScope::Simd, _) => false,
         Op::Barrier(..) => true,
-        _ => op.has_effect() && body.accesses_threadgroup(op),
+        _ => body.writes_threadgroup(op),
     }
 }
 
@@ -151,11 +150,19 @@ struct Line {
     stride: u32,
 }
 
+/// How a lane gets the index at which a line starts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Starts {
+    /// From the lane that has it.
+    Shuffled,
+    /// From its own.
+    Computed,
+}
+
 impl Line {
     /// `base` as the first lane along the axis has it.
-    fn start(self, b: &mut Builder, target: &Target) -> Value {
-        // Emulated lanes that read from the same lane then have one index, and so one load.
-        if target.subgroup_size < target.simd_width && !target.slow_shuffles {
+    fn start(self, b: &mut Builder, way: Starts) -> Value {
+        if way == Starts::Shuffled {
             return shuffle(b, Factor { value: self.base, axis: self.axis }, 0);
         }
         let own = self.axis.own_coordinate(b);
@@ -167,14 +174,14 @@ impl Line {
 /// Appends the reloads of one batch.
 pub struct Reloader<'a> {
     recipes: &'a FxHashMap<Factor, Recipe>,
-    target: &'a Target,
+    way: Starts,
     /// The index at which each line starts.
     starts: FxHashMap<Line, Value>,
 }
 
 impl<'a> Reloader<'a> {
-    pub fn new(reloads: &'a Reloads, target: &'a Target) -> Self {
-        Self { recipes: &reloads.0, target, starts: FxHashMap::default() }
+    pub fn new(reloads: &'a Reloads, way: Starts) -> Self {
+        Self { recipes: &reloads.0, way, starts: FxHashMap::default() }
     }
 
     /// Computes the starts of the lines that `factor` is loaded from, and gives whether it can be reloaded.
@@ -186,7 +193,7 @@ impl<'a> Reloader<'a> {
             Some(&Recipe::Load { stride }) => {
                 let (base, _) = split_constant(b, args[0]);
                 let line = Line { base, axis: factor.axis, stride };
-                self.starts.entry(line).or_insert_with(|| line.start(b, self.target));
+                self.starts.entry(line).or_insert_with(|| line.start(b, self.way));
                 true
             }
             Some(Recipe::Recompute) => args.iter().all(|&value| self.prepare(b, Factor { value, ..factor })),

@@ -1,7 +1,7 @@
 //! Appends the steps of a batch of products through the inner dimension, unrolled or as a loop.
 
 use super::butterfly::Butterfly;
-use super::reload::{Reloader, Reloads};
+use super::reload::{Reloader, Reloads, Starts};
 use super::{Factor, Operands, shuffle};
 use crate::Target;
 use crate::ir::matrix::{Axis, ELEMENTS_PER_LANE, SIZE};
@@ -11,13 +11,16 @@ use rustc_hash::FxHashMap;
 /// How products are computed in one function.
 pub struct Lowering<'a> {
     pub reloads: Reloads,
+    pub is_emulated: bool,
     pub target: &'a Target,
 }
 
 impl Lowering<'_> {
     /// Defines each of `elements`, which are all `Simd::MatrixElement`.
     pub fn append_products(&self, b: &mut Builder, elements: &[Value]) {
-        let mut reloader = Reloader::new(&self.reloads, self.target);
+        // Emulated lanes that read from the same lane then have one index, and so one load.
+        let starts = if self.is_emulated && !self.target.slow_shuffles { Starts::Shuffled } else { Starts::Computed };
+        let mut reloader = Reloader::new(&self.reloads, starts);
         let mut reloads_all = true;
         for &element in elements {
             for factor in Operands::of(b, element).factors() {

@@ -64,7 +64,7 @@ pub fn find_indexing_variables(body: &Body, purpose: Purpose) -> Vec<bool> {
             is_indexing[variable.index()] |= is_private_pointer[pointer.index()] || is_private_object(pointer);
         }
         // An element of a vector is chosen by comparing its index with each position.
-        if purpose == Purpose::Matrices && body[value].op == Op::Select {
+        if purpose == Purpose::Arrays && body[value].op == Op::Select {
             let condition = &body[body[value].args[0]];
             if condition.op == Op::Compare(Compare::Eq) {
                 indices.push(condition.args[0]);

@@ -34,8 +34,9 @@ const MAX_PRODUCT_STEPS: usize = 4;
 /// What decides which loops are unrolled.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    /// Those for [`Self::Accesses`], and all that index private arrays or vectors. It suits cooperative tensors too.
-    Matrices,
+    /// Those for [`Self::Accesses`], and all that index private arrays or vectors. It suits cooperative tensors too,
+    /// and kernels that may be [split](super::split_simd).
+    Arrays,
     /// Only small ones of straight-line code, whatever memory they index. Others are left to the driver.
     Accesses,
     /// Only those that step through the inner dimension of a product of halves, so that the steps can be
@@ -56,7 +57,7 @@ pub fn run(b: &mut Builder, purpose: Purpose) -> Result<()> {
     let mut unroller = Unroller {
         purpose,
         is_index: find_indexing_variables(b, Purpose::Accesses),
-        is_private_index: if purpose == Purpose::Matrices { find_indexing_variables(b, purpose) } else { Vec::new() },
+        is_private_index: if purpose == Purpose::Arrays { find_indexing_variables(b, purpose) } else { Vec::new() },
         constants: vec![None; b.variables.len()],
         copies: (0..b.insts.len() as u32).map(Value).collect(),
         array_sizes: b.array_sizes.iter().copied().collect(),
@@ -93,7 +94,7 @@ struct Unroller {
     purpose: Purpose,
     /// For each variable, whether it indexes any memory.
     is_index: Vec<bool>,
-    /// The same for private arrays and vectors. It is empty unless the purpose is [`Purpose::Matrices`].
+    /// The same for private arrays and vectors. It is empty unless the purpose is [`Purpose::Arrays`].
     is_private_index: Vec<bool>,
     /// For each variable, the bits that it is known to hold at the point that the walk has reached.
     constants: Vec<Option<u64>>,
@@ -284,7 +285,7 @@ mod tests {
 
     /// Where the code stores, once it is unrolled.
     fn stored_offsets(mut b: Builder) -> Vec<u64> {
-        run(&mut b, Purpose::Matrices).unwrap();
+        run(&mut b, Purpose::Arrays).unwrap();
         let mut offsets = Vec::new();
         for_each_inst(&b.code, &mut |value| {
             if let Op::Store { .. } = b[value].op {

@@ -1,12 +1,13 @@
 //! Runs one SIMD-group in lockstep, under a mask of active lanes.
 
-use super::program::{Condition, Exit, Number, Statement, VARIABLES};
+use super::program::{Condition, Exit, Number, Place, SHARED_WORDS, Statement, VARIABLES};
 
 pub const STIR: u32 = 0x2c1b_3c6d;
 
 pub fn run(program: &[Statement], lanes: &mut [[u32; VARIABLES]], width: u32, group: u32) {
     let active = (0..lanes.len()).collect();
-    Machine { lanes, width: width as usize, group }.block(program, active, &mut Loop::default());
+    let shared = vec![0; (width * SHARED_WORDS) as usize];
+    Machine { lanes, shared, width: width as usize, group }.block(program, active, &mut Loop::default());
 }
 
 #[derive(Default)]
@@ -18,6 +19,7 @@ struct Loop {
 
 struct Machine<'a> {
     lanes: &'a mut [[u32; VARIABLES]],
+    shared: Vec<u32>,
     width: usize,
     group: u32,
 }
@@ -31,6 +33,10 @@ impl Machine<'_> {
             Number::Lane => lane as u32,
             Number::Variable(variable) => self.lanes[lane][variable] >> 27,
         }
+    }
+
+    fn index(&self, place: Place, lane: usize, round: u32) -> usize {
+        place.stride as usize * lane + (self.number(place.offset, lane, round) % SHARED_WORDS) as usize
     }
 
     fn split(&self, active: Vec<usize>, Condition(number, bits): Condition, round: u32) -> (Vec<usize>, Vec<usize>) {
@@ -65,6 +71,19 @@ impl Machine<'_> {
                     } else {
                         self.stir(lane, to, result);
                     }
+                }
+                active
+            }
+            Statement::Put(from, place) => {
+                for &lane in &active {
+                    let index = self.index(place, lane, around.round);
+                    self.shared[index] = self.lanes[lane][from];
+                }
+                active
+            }
+            Statement::Get(to, place) => {
+                for &lane in &active {
+                    self.stir(lane, to, self.shared[self.index(place, lane, around.round)]);
                 }
                 active
             }

@@ -4,6 +4,8 @@ use super::operations::{self, Kind, Operation};
 use fastrand::Rng;
 
 pub const VARIABLES: usize = 4;
+/// Each SIMD-group has this many words of threadgroup memory for each of its lanes. They start as zero.
+pub const SHARED_WORDS: u32 = 4;
 
 /// A small number. The sources differ in what the translator can know about their uniformity.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +31,13 @@ pub enum Exit {
     Continue,
 }
 
+/// Word `stride * lane + offset % SHARED_WORDS` of the SIMD-group's threadgroup memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub stride: u32,
+    pub offset: Number,
+}
+
 #[derive(Debug)]
 pub enum Statement {
     /// Stirs a number into a variable.
@@ -41,6 +50,10 @@ pub enum Statement {
         operands: [usize; 2],
         amount: Number,
     },
+    /// Stores a variable. No two lanes have the same place.
+    Put(usize, Place),
+    /// Stirs a word into a variable.
+    Get(usize, Place),
     If(Condition, Vec<Statement>, Vec<Statement>),
     /// Runs one to four rounds, by the number's lowest bits.
     Loop(Number, Vec<Statement>),
@@ -56,6 +69,33 @@ pub struct Generator {
 impl Generator {
     pub fn program(&mut self) -> Vec<Statement> {
         (0..4).map(|_| self.statement(0, false)).collect()
+    }
+
+    /// One whose lanes meet only in threadgroup memory. It has no `else`, since either side might run first.
+    pub fn program_sharing(&mut self) -> Vec<Statement> {
+        let mut program = self.block_sharing(0);
+        for variable in 0..VARIABLES {
+            program.push(Statement::Get(variable, Place { stride: 3, offset: Number::Constant(variable as u32) }));
+        }
+        program
+    }
+
+    fn block_sharing(&mut self, depth: u32) -> Vec<Statement> {
+        (0..self.rng.usize(1..5)).map(|_| self.statement_sharing(depth)).collect()
+    }
+
+    fn statement_sharing(&mut self, depth: u32) -> Statement {
+        match self.rng.u32(depth..10) {
+            0 | 1 => Statement::Loop(self.number(), self.block_sharing(depth + 2)),
+            2 | 3 => Statement::If(self.condition(), self.block_sharing(depth + 2), Vec::new()),
+            4 => {
+                Statement::Get(self.variable(), Place { stride: self.rng.u32(..=SHARED_WORDS), offset: self.number() })
+            }
+            _ => {
+                let offset = if self.rng.u8(..4) == 0 { Number::Round } else { self.uniform_number() };
+                Statement::Put(self.variable(), Place { stride: self.rng.u32(1..=SHARED_WORDS), offset })
+            }
+        }
     }
 
     /// Runs each operation with all lanes, and then with some.
@@ -83,6 +123,10 @@ impl Generator {
         }
     }
 
+    fn condition(&mut self) -> Condition {
+        Condition(self.number(), 1 << self.rng.u32(..self.width.ilog2()))
+    }
+
     fn simd(&mut self, operation: Operation, replaces: bool) -> Statement {
         // Metal wants the same distance in all lanes, except for a plain shuffle.
         let amount =
@@ -104,8 +148,7 @@ impl Generator {
         match self.rng.u32(2 * depth..14) {
             0..3 => Statement::Loop(self.number(), self.block(2, depth + 1, true)),
             3..6 => {
-                let condition = Condition(self.number(), 1 << self.rng.u32(..self.width.ilog2()));
-                Statement::If(condition, self.block(1, depth + 1, in_loop), self.block(0, depth + 1, in_loop))
+                Statement::If(self.condition(), self.block(1, depth + 1, in_loop), self.block(0, depth + 1, in_loop))
             }
             6 => Statement::Mix(self.variable(), self.number()),
             7 | 8 => {

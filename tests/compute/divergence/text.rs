@@ -1,11 +1,14 @@
-//! A program as LLVM text. Each thread's variables start as, and end in, its four words of `%data`.
+//! A program as LLVM text. Each thread's variables start as its four words of `%start`, and end in those of `%data`.
 
 use super::interpreter::STIR;
 use super::operations::{Kind, Operation};
-use super::program::{Condition, Exit, Number, Statement, VARIABLES};
-use crate::kernel::kernel;
+use super::program::{Condition, Exit, Number, Place, SHARED_WORDS, Statement, VARIABLES};
+use crate::kernel::kernel_sharing;
 use airlift_test_support::Air;
 use std::collections::BTreeSet;
+
+/// The most SIMD-groups in a threadgroup.
+pub const MAX_GROUPS: u32 = 3;
 
 pub fn kernel_of(program: &[Statement], width: u32) -> Air {
     let mut writer = Writer { width, ..Writer::default() };
@@ -13,9 +16,17 @@ pub fn kernel_of(program: &[Statement], width: u32) -> Air {
         writer.line(format!(
             "%variable{variable} = alloca i32
              %home{variable} = getelementptr [{VARIABLES} x i32], ptr addrspace(1) %data, i32 %id, i32 {variable}
-             %first{variable} = load i32, ptr addrspace(1) %home{variable}
+             %origin{variable} = getelementptr [{VARIABLES} x i32], ptr addrspace(1) %start, i32 %id, i32 {variable}
+             %first{variable} = load i32, ptr addrspace(1) %origin{variable}
              store i32 %first{variable}, ptr %variable{variable}"
         ));
+    }
+    // Only a program that shares memory ends by reading it.
+    if matches!(program.last(), Some(Statement::Get(..))) {
+        for offset in 0..SHARED_WORDS {
+            let index = writer.index(Place { stride: SHARED_WORDS, offset: Number::Constant(offset) }, None);
+            writer.line(format!("call void @put(i32 {index}, i32 0)"));
+        }
     }
     writer.block(program, None);
     writer.line("br label %end\nend:".into());
@@ -23,7 +34,9 @@ pub fn kernel_of(program: &[Statement], width: u32) -> Air {
         let last = writer.load(variable);
         writer.line(format!("store i32 {last}, ptr addrspace(1) %home{variable}"));
     }
-    let air = kernel().builtin("thread_index_in_simdgroup", "uint", "lane").body(&writer.lines.join("\n"));
+    let air = kernel_sharing(MAX_GROUPS * width * SHARED_WORDS).buffer(1, "start");
+    let air = air.builtin("simdgroup_index_in_threadgroup", "uint", "simdgroup");
+    let air = air.builtin("thread_index_in_simdgroup", "uint", "lane").body(&writer.lines.join("\n"));
     writer.declarations.iter().fold(air.body("ret void"), |air, declaration| air.globals(declaration))
 }
 
@@ -67,6 +80,14 @@ impl Writer {
     fn condition(&mut self, Condition(number, bits): Condition, around: Option<usize>) -> String {
         let bits = self.number(number, bits, around);
         self.value(format!("icmp eq i32 {bits}, 0"))
+    }
+
+    fn index(&mut self, place: Place, around: Option<usize>) -> String {
+        let area = self.value(format!("mul i32 %simdgroup, {}", self.width * SHARED_WORDS));
+        let scaled = self.value(format!("mul i32 %lane, {}", place.stride));
+        let own = self.value(format!("add i32 {area}, {scaled}"));
+        let offset = self.number(place.offset, SHARED_WORDS - 1, around);
+        self.value(format!("add i32 {own}, {offset}"))
     }
 
     fn stir(&mut self, variable: usize, value: &str) {
@@ -130,6 +151,16 @@ impl Writer {
                 } else {
                     self.stir(to, &result);
                 }
+            }
+            Statement::Put(from, place) => {
+                let index = self.index(place, around);
+                let value = self.load(from);
+                self.line(format!("call void @put(i32 {index}, i32 {value})"));
+            }
+            Statement::Get(to, place) => {
+                let index = self.index(place, around);
+                let word = self.value(format!("call i32 @get(i32 {index})"));
+                self.stir(to, &word);
             }
             Statement::If(condition, ref then, ref otherwise) => {
                 let condition = self.condition(condition, around);

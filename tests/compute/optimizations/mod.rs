@@ -7,6 +7,7 @@ mod lockstep;
 mod merged_products;
 mod products;
 mod slot_loops;
+mod splitting;
 
 use airlift::{Constants, Library, Options, Shader, Target};
 use airlift_test_support::{Air, Function, Gpu, Grid, tools};

@@ -1,11 +1,11 @@
-//! Finds whether code gives the same for one slot after another as for all lanes in lockstep.
+//! Finds whether code gives the same for one lane after another as for all lanes in lockstep.
 //!
 //! It does unless a lane can observe another in it. Reads of threadgroup memory that could conflict have a barrier
 //! before them by now, but writes that overwrite one another have none. So the writes to an object must be one
 //! instruction, or be proved to reach other elements in each lane.
 
+use super::{Affine, Affines, Convergence, Divergence, LaneOffsets, PerLane};
 use crate::ir::{Body, ObjectId, Op, Stmt, Value, for_each_inst};
-use crate::passes::analysis::{Affine, Affines, Convergence, Divergence, LaneOffsets, PerLane};
 use rustc_hash::FxHashMap;
 
 /// Where a store to threadgroup memory goes.
@@ -106,7 +106,7 @@ impl<'a> Independence<'a> {
         if involves_other_lanes {
             return false;
         }
-        let Some(object) = op.object().filter(|_| op.has_effect() && self.body.accesses_threadgroup(op)) else {
+        let Some(object) = op.object().filter(|_| self.body.writes_threadgroup(op)) else {
             return true;
         };
         // In a loop, one write can overwrite itself.
