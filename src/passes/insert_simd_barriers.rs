@@ -7,7 +7,7 @@
 use crate::Target;
 use crate::ir::op_groups::{pipeline_op, pointer_op, pure_op};
 use crate::ir::{BarrierScope, Body, Builder, Code, MemoryKinds, ObjectId, Op, Stmt, Value, for_each_inst};
-use std::mem;
+use std::{mem, slice};
 
 pub fn run(b: &mut Builder, target: &Target) {
     // Lanes that always advance together need their accesses ordered, but never have to wait.
@@ -65,6 +65,8 @@ impl Event {
 struct Pending {
     read: ObjectSet,
     written: ObjectSet,
+    /// Those of them that were written since the innermost branch or loop began.
+    written_here: ObjectSet,
     /// Written in a branch or a loop that has since ended. Its lanes may not have caught up, so even a write conflicts.
     written_divergently: ObjectSet,
 }
@@ -82,17 +84,20 @@ impl Pending {
         match event {
             Event::None => {}
             Event::Read(object) => self.read |= only(object),
-            Event::Write(object) => self.written |= only(object),
+            Event::Write(object) => {
+                self.written |= only(object);
+                self.written_here |= only(object);
+            }
             Event::Barrier => *self = Self::default(),
         }
     }
 
     /// Adds what is pending at the end of a loop, or of one side of a branch.
     fn join(&mut self, inner: Self) {
-        let newly_written = inner.written & !self.written;
         self.read |= inner.read;
         self.written |= inner.written;
-        self.written_divergently |= inner.written_divergently | newly_written;
+        self.written_here |= inner.written_here;
+        self.written_divergently |= inner.written_divergently | inner.written_here;
     }
 
     /// Adds all that may be pending at the end of a loop's body, which meets its start in the next iteration.
@@ -100,11 +105,18 @@ impl Pending {
         let event = |value: Value| Event::of(body, body[value].op);
         let is_barrier = |stmt: &Stmt| matches!(stmt, &Stmt::Inst(value) if event(value) == Event::Barrier);
         let last_barrier = code.iter().rposition(is_barrier).unwrap_or(0);
-        for_each_inst(&code[last_barrier..], &mut |value| match event(value) {
-            // A nested barrier may be skipped.
-            Event::Barrier => {}
-            access => self.record(access),
-        });
+        for stmt in &code[last_barrier..] {
+            let mut accesses = Self::default();
+            for_each_inst(slice::from_ref(stmt), &mut |value| match event(value) {
+                // A nested barrier may be skipped.
+                Event::Barrier => {}
+                access => accesses.record(access),
+            });
+            if let Stmt::Inst(_) = stmt {
+                accesses.written_here = 0;
+            }
+            self.join(accesses);
+        }
     }
 }
 
@@ -139,6 +151,7 @@ impl Inserter {
     }
 
     fn rewrite_nested(&self, b: &mut Builder, code: &mut Code, before: Pending) -> Pending {
+        let before = Pending { written_here: 0, ..before };
         let (rewritten, after) = b.rebuild(mem::take(code), |b, code| self.append(b, code, before));
         *code = rewritten;
         after
@@ -198,6 +211,33 @@ mod tests {
             %4: I32 = LoadElement(Object(ObjectId(0))) %0
             ",
         );
+    }
+
+    #[test]
+    fn a_write_waits_for_one_in_a_branch_whatever_came_before() {
+        let count_barriers = |build: &dyn Fn(&mut Builder, &dyn Fn(&mut Builder), Value)| {
+            let mut b = Builder::default();
+            let shared = b.add_object("", ObjectKind::Threadgroup { size: 128 });
+            let index = divergent(&mut b);
+            let is_low = b.ult(index, 8);
+            build(&mut b, &|b| store_element(b, shared, index, index), is_low);
+            run(&mut b, &Target::default());
+            b.to_string().matches("Barrier").count()
+        };
+        let between_writes = count_barriers(&|b, write, is_low| {
+            write(b);
+            b.if_then(is_low, write);
+            write(b);
+        });
+        assert_eq!(between_writes, 1);
+        let in_the_round_before = count_barriers(&|b, write, is_low| {
+            b.repeat(|b| {
+                write(b);
+                b.if_then(is_low, write);
+                is_low
+            });
+        });
+        assert_eq!(in_the_round_before, 1);
     }
 
     #[test]
