@@ -28,6 +28,8 @@ enum Driver {
     Nvidia,
     Adreno,
     Intel,
+    /// With so few registers that small kernels are split too.
+    CrampedIntel,
 }
 
 pub fn target(choices: &mut Choices) -> Target {
@@ -43,7 +45,7 @@ pub fn target(choices: &mut Choices) -> Target {
         target.varying_locations = 16;
     }
     use Driver::*;
-    add_quirks(&mut target, choices.one_of([Faultless, Lavapipe, SwiftShader, Nvidia, Adreno, Intel]));
+    add_quirks(&mut target, choices.one_of([Faultless, Lavapipe, SwiftShader, Nvidia, Adreno, Intel, CrampedIntel]));
     target
 }
 
@@ -92,6 +94,10 @@ fn add_quirks(target: &mut Target, driver: Driver) {
             target.min_subgroup_size = Some(target.subgroup_size.min(8));
             target.subgroup_register_bytes = Some(4096);
             target.max_workgroup_subgroups = Some(64);
+        }
+        Driver::CrampedIntel => {
+            add_quirks(target, Driver::Intel);
+            target.subgroup_register_bytes = Some(target.simd_width);
         }
     }
 }

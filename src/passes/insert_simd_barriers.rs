@@ -215,7 +215,8 @@ mod tests {
 
     #[test]
     fn a_write_waits_for_one_in_a_branch_whatever_came_before() {
-        let count_barriers = |build: &dyn Fn(&mut Builder, &dyn Fn(&mut Builder), Value)| {
+        type Write<'a> = &'a dyn Fn(&mut Builder);
+        let count_barriers = |build: &dyn Fn(&mut Builder, Write, Value)| {
             let mut b = Builder::default();
             let shared = b.add_object("", ObjectKind::Threadgroup { size: 128 });
             let index = divergent(&mut b);

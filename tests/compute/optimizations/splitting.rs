@@ -2,7 +2,7 @@
 
 use super::translate;
 use crate::kernel::{groups, is_split, kernel, wanting_a_split};
-use airlift::{Target, contract};
+use airlift::{Feature, Target, contract};
 use airlift_test_support::{Air, Function, Gpu, Grid, vk};
 
 const LANES: u32 = 32;
@@ -14,14 +14,14 @@ fn ggml_multiplies_matrices_with_the_registers_of_an_intel_gpu() {
     const COLUMNS: usize = 32;
     const DEPTH: usize = 96;
     let gpu = Gpu::new();
+    // Its halves would be stored by atomics, which rule out a split.
+    if gpu.skips_without_feature(Feature::Int16) {
+        return;
+    }
     let mut target = gpu.target(vk::ShaderStageFlags::COMPUTE);
     target.lockstep_subgroups = false;
     target.min_subgroup_size = Some(target.subgroup_size);
     target.subgroup_register_bytes = Some(4096);
-    if target.subgroup_size * 4 < LANES {
-        // So slow a compiler gets no unrolled tiles otherwise.
-        target.slow_compiler = false;
-    }
 
     let mut rng = fastrand::Rng::with_seed(16);
     let [left, right] =
@@ -70,7 +70,8 @@ fn inactive_lanes_add_nothing_to_a_reduction_of_floats() {
     let target = wanting_a_split(gpu.target(vk::ShaderStageFlags::COMPUTE));
     let mut rng = fastrand::Rng::with_seed(3);
     let values: Vec<f32> = (0..2 * LANES).map(|_| rng.choice([-4.0, -2.0, -0.5, 8.0]).unwrap()).collect();
-    let combinations: [(&str, fn(f32, f32) -> f32); 4] =
+    type Combine = fn(f32, f32) -> f32;
+    let combinations: [(&str, Combine); 4] =
         [("sum", |x, y| x + y), ("product", |x, y| x * y), ("max", f32::max), ("min", f32::min)];
     for (name, combine) in combinations {
         let code = reducing_kernel(name).assemble();
