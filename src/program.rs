@@ -32,7 +32,7 @@ impl Program<'_> {
         let is_unsized = |kind: &ObjectKind| matches!(kind, ObjectKind::ThreadgroupArgument { size: None, .. });
         let sharers = self.body.objects.iter().filter(|object| is_unsized(&object.kind)).count() as u32;
         let beyond_metal = self.options.target.memory_beyond_metal();
-        let spare = self.lowered.spare_threadgroup_memory.saturating_sub(beyond_metal);
+        let spare = self.lowered.threads.spare_threadgroup_memory.saturating_sub(beyond_metal);
         let steps = spare / sharers.max(1) / THREADGROUP_LENGTH_STEP;
         // One step is left for the padding between variables.
         steps.saturating_sub(1).max(1) * THREADGROUP_LENGTH_STEP

@@ -20,7 +20,7 @@ pub fn reflect(
 ) -> Result<Reflection, Error> {
     let interface = &program.interface;
     let lowered = &program.lowered;
-    let max_threads = max_threads.min(lowered.max_threads.unwrap_or(max_threads));
+    let max_threads = max_threads.min(lowered.threads.max_threads.unwrap_or(max_threads));
     if let Some(problem) = used(&interface.unlinked, emitted).next() {
         return Err(Error::mismatch(ErrorKind::UnlinkedVarying, problem));
     }
@@ -53,11 +53,11 @@ pub fn reflect(
         uses_amplification: interface.uses_amplification,
         integer_colors: interface.integer_colors.clone(),
         threadgroup_arguments: threadgroup_arguments(program),
-        static_threadgroup_memory: lowered.static_threadgroup_memory,
+        static_threadgroup_memory: lowered.threads.static_threadgroup_memory,
         max_threads_per_threadgroup: program.stage.has_threadgroups().then_some(max_threads),
         push_constant_size: program.places.pushed_bytes().end,
-        subgroup_size: lowered.subgroup_size,
-        full_subgroups: lowered.workgroup.is_some_and(Workgroup::is_padded),
+        subgroup_size: lowered.threads.subgroup_size,
+        full_subgroups: lowered.threads.workgroup.is_some_and(Workgroup::is_padded),
         features: emitted.features,
         warnings,
     })

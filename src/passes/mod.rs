@@ -62,8 +62,17 @@ use unroll_loops::Purpose;
 /// A pointer to a private object can be kept in another; each round of promotion frees one such level.
 const MAX_PROMOTION_ROUNDS: usize = 8;
 
-/// What the passes decided, for the emitter and for reflection. Sizes are in bytes.
+/// What the passes decided, for the emitter and for reflection.
 pub struct Lowered {
+    pub threads: Threads,
+    /// The bound buffers in each comparison with nil or with another buffer.
+    pub compared_buffers: Vec<Vec<ObjectId>>,
+    /// Where textures may not give Metal's values.
+    pub texture_warnings: Vec<String>,
+}
+
+/// How Metal's threads run on the device. Sizes are in bytes.
+pub struct Threads {
     /// `None` in a stage without threadgroups.
     pub workgroup: Option<Workgroup>,
     /// The largest threadgroup that the device can run. `None` if it sets no limit.
@@ -74,10 +83,6 @@ pub struct Lowered {
     pub static_threadgroup_memory: u32,
     /// What is left of the device's, for threadgroup arguments whose length is not known yet.
     pub spare_threadgroup_memory: u32,
-    /// The bound buffers in each comparison with nil or with another buffer.
-    pub compared_buffers: Vec<Vec<ObjectId>>,
-    /// Where textures may not give Metal's values.
-    pub texture_warnings: Vec<String>,
 }
 
 /// Runs the passes on the code in `b`, and shows `observer` the result of each.
@@ -118,7 +123,7 @@ pub fn run(
     legalize(runner, target)?;
     optimize(runner, target)?;
     check_limits(runner.body(), stage, target)?;
-    Ok(Lowered { compared_buffers, texture_warnings, ..threads })
+    Ok(Lowered { threads, compared_buffers, texture_warnings })
 }
 
 /// Brings what it can of private memory into variables.
@@ -161,7 +166,7 @@ fn lower_threadgroup(
     launch: &Launch,
     has_matrices: bool,
     target: &Target,
-) -> Result<Lowered, Error> {
+) -> Result<Threads, Error> {
     let mut needs = Needs::of(runner.body(), stage);
     if needs.lanes && stage == Stage::Kernel {
         needs.lanes = needs_lockstep(runner.body(), launch, target.simd_width);
@@ -208,14 +213,12 @@ fn lower_threadgroup(
         runner.try_run(Pass::LowerSimd, |b| lower_simd::run(b, stage, workgroup, target))?;
     }
 
-    Ok(Lowered {
+    Ok(Threads {
         workgroup,
         max_threads: max_threads.filter(|_| !launch.can_be_sliced(stage)),
         subgroup_size: needs.lanes.then_some(subgroup_size),
         static_threadgroup_memory: needs.static_threadgroup_memory,
         spare_threadgroup_memory: spare_memory,
-        compared_buffers: Vec::new(),
-        texture_warnings: Vec::new(),
     })
 }
 

@@ -42,7 +42,7 @@ impl Emitter<'_> {
                 return Err(Cause::Internal(format!("a {stage} function is no stage of a pipeline")));
             }
         };
-        if let Some(workgroup) = self.program.lowered.workgroup {
+        if let Some(workgroup) = self.program.lowered.threads.workgroup {
             self.emit_workgroup_size(main, workgroup);
         }
         self.emit_reconvergence_mode(main);
@@ -130,7 +130,7 @@ impl Emitter<'_> {
 
     /// Asks that lanes which part at a branch or a loop join again after it, as Metal's do.
     fn emit_reconvergence_mode(&mut self, main: Id) {
-        if self.program.lowered.subgroup_size.is_none() {
+        if self.program.lowered.threads.subgroup_size.is_none() {
             return;
         }
         if self.target.features.contains(Feature::MaximalReconvergence) {
