@@ -13,6 +13,9 @@ use std::sync::Mutex;
 /// libFuzzer cannot save an input that overflows the stack, since its signal handler has none of its own.
 const LAST_INPUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/artifacts/translate/last-input");
 
+/// `spirv-val`'s time grows with the square of the blocks, and over a larger module it would run out the input's.
+const MAX_VALIDATED_WORDS: usize = 1 << 17;
+
 fuzz_target!(|input: &[u8]| {
     // A file that is overwritten goes to the disk at once, and a new one does not.
     let _ = std::fs::remove_file(LAST_INPUT);
@@ -28,7 +31,9 @@ fuzz_target!(|input: &[u8]| {
                     "the output needs {feature}, which the device lacks"
                 );
             }
-            validate_once(&shader.spirv, &options.target);
+            if shader.spirv.len() <= MAX_VALIDATED_WORDS {
+                validate_once(&shader.spirv, &options.target);
+            }
         }
         Err(error) => assert!(!matches!(error.cause, Cause::Internal(_)), "{error}"),
     }
