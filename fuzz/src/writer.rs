@@ -1,30 +1,14 @@
 //! Writes a tree of records as LLVM's bitstream: <https://llvm.org/docs/BitCodeFormat.html>.
 
 use crate::records::{File, Item, MAGIC, Record};
-
-// Every entry starts with an id.
-const END_BLOCK: u64 = 0;
-const ENTER_BLOCK: u64 = 1;
-const DEFINE_ABBREVIATION: u64 = 2;
-const UNABBREVIATED_RECORD: u64 = 3;
-const FIRST_ABBREVIATION: u64 = 4;
+use airlift::bitstream::{
+    DEFINE_ABBREVIATION, END_BLOCK, ENTER_BLOCK, FIRST_ABBREVIATION, UNABBREVIATED_RECORD, width,
+};
 
 const BLOB_ENCODING: u64 = 5;
 const WORD_SIZE: usize = size_of::<u32>();
-
-/// The widths of fields, in bits.
-mod width {
-    pub const TOP_LEVEL_ID: u32 = 2;
-    /// An entry's id within any block that is written here.
-    pub const INNER_ID: u32 = 4;
-    pub const BLOCK_ID: u32 = 8;
-    pub const ID_WIDTH: u32 = 4;
-    pub const OPERAND: u32 = 6;
-    pub const ENCODING_COUNT: u32 = 5;
-    pub const IS_LITERAL: u32 = 1;
-    pub const LITERAL: u32 = 8;
-    pub const ENCODING_KIND: u32 = 3;
-}
+/// The bits of an entry's id, within any block that is written here.
+const INNER_ID_WIDTH: u32 = 4;
 
 pub fn write(file: &File) -> Vec<u8> {
     let mut writer = Writer { bytes: MAGIC.to_vec(), pending: 0, pending_bits: 0 };
@@ -83,13 +67,13 @@ impl Writer {
     fn block(&mut self, file: &File, block: usize, outer_id_width: u32) {
         self.fixed(ENTER_BLOCK, outer_id_width);
         self.vbr(file.blocks[block].id, width::BLOCK_ID);
-        self.vbr(width::INNER_ID.into(), width::ID_WIDTH);
+        self.vbr(INNER_ID_WIDTH.into(), width::ID_WIDTH);
         self.align();
         // Room for the block's length.
         self.fixed(0, u32::BITS);
         let start = self.bytes.len();
-        self.items(file, block, width::INNER_ID);
-        self.fixed(END_BLOCK, width::INNER_ID);
+        self.items(file, block, INNER_ID_WIDTH);
+        self.fixed(END_BLOCK, INNER_ID_WIDTH);
         self.align();
         let words = ((self.bytes.len() - start) / WORD_SIZE) as u32;
         self.bytes[start - WORD_SIZE..start].copy_from_slice(&words.to_le_bytes());

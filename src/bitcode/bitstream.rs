@@ -15,14 +15,14 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 // Every entry starts with an id. These four are built in, and the rest name the block's abbreviations.
-const END_BLOCK: u64 = 0;
-const ENTER_BLOCK: u64 = 1;
-const DEFINE_ABBREVIATION: u64 = 2;
-const UNABBREVIATED_RECORD: u64 = 3;
-const FIRST_ABBREVIATION: u64 = 4;
+pub const END_BLOCK: u64 = 0;
+pub const ENTER_BLOCK: u64 = 1;
+pub const DEFINE_ABBREVIATION: u64 = 2;
+pub const UNABBREVIATED_RECORD: u64 = 3;
+pub const FIRST_ABBREVIATION: u64 = 4;
 
 /// The widths in bits of the format's own fields.
-mod width {
+pub mod width {
     /// An entry's id, outside all blocks.
     pub const TOP_LEVEL_ID: u32 = 2;
     pub const BLOCK_ID: u32 = 8;
