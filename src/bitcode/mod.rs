@@ -12,6 +12,8 @@
 
 mod attributes;
 mod bits;
+// Public only for fuzz/.
+#[doc(hidden)]
 pub mod bitstream;
 mod codes;
 mod constants;
