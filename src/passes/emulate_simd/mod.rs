@@ -9,7 +9,7 @@
 //! - The whole subgroup follows a divergent one as long as any lane does. An *active mask*, with a `Bool` for each slot,
 //!   says which lanes are really there, and the others are kept from doing harm ([`masking`]).
 //! - If the lanes cannot observe one another in it ([`Independence`]), a divergent branch or loop is instead copied
-//!   for each slot.
+//!   for each slot. On a CPU, so is a uniform loop with much code ([`long_loops`]).
 //! - In a large function, whole stretches of such code go in a loop over the slots ([`regions`], [`slot_loop`]).
 //! - SIMD operations become subgroup operations and arithmetic across the slots ([`exchange`]).
 //!
@@ -47,6 +47,7 @@
 //! ```
 
 mod exchange;
+mod long_loops;
 mod masking;
 mod regions;
 mod slot_loop;
@@ -76,7 +77,10 @@ pub fn run(b: &mut Builder, max_groups: u32, target: &Target) -> Result<()> {
     let copies = Copies::new(b, slot_count, |variable| divergence.varies_by_lane(variable));
     let places = Places::find(b, &divergence, max_groups);
     let regions = RegionFinder::new(b, slot_count, target);
-    let mut emulator = Emulator { divergence, copies, places, regions, subgroup_size: target.subgroup_size };
+    // A function with regions is too large for more copies.
+    let copies_long_loops = regions.is_none() && long_loops::suits(target);
+    let subgroup_size = target.subgroup_size;
+    let mut emulator = Emulator { divergence, copies, places, regions, copies_long_loops, subgroup_size };
     let code = b.swap_code(Code::new());
     let all_lanes = vec![b.bool(true); slot_count];
     emulator.append_code(b, &code, &all_lanes)
@@ -89,6 +93,7 @@ struct Emulator {
     places: Places,
     /// `None` if all code is to be copied for each slot.
     regions: Option<RegionFinder>,
+    copies_long_loops: bool,
     subgroup_size: u32,
 }
 
@@ -117,7 +122,11 @@ impl Emulator {
                     b.push_if(self.copies.value(branch.condition, 0), then, otherwise);
                 }
                 Stmt::Loop(repeated) if !self.divergence.varies_by_lane(repeated.repeat) => {
-                    self.append_uniform_loop(b, repeated, mask)?;
+                    if self.is_long_loop(b, stmt, repeated, mask) {
+                        self.append_slot_by_slot(b, stmt, mask);
+                    } else {
+                        self.append_uniform_loop(b, repeated, mask)?;
+                    }
                 }
                 Stmt::If(_) | Stmt::Loop(_) if Independence::new(b, &self.places).add(stmt) => {
                     self.append_slot_by_slot(b, stmt, mask)

@@ -4,6 +4,7 @@ mod accesses;
 mod arithmetic;
 mod arrays;
 mod lockstep;
+mod long_loops;
 mod merged_products;
 mod products;
 mod slot_loops;
