@@ -30,6 +30,7 @@ enum Driver {
     Intel,
     /// With so few registers that small kernels are split too.
     CrampedIntel,
+    RecentLavapipe,
 }
 
 pub fn target(choices: &mut Choices) -> Target {
@@ -45,7 +46,8 @@ pub fn target(choices: &mut Choices) -> Target {
         target.varying_locations = 16;
     }
     use Driver::*;
-    add_quirks(&mut target, choices.one_of([Faultless, Lavapipe, SwiftShader, Nvidia, Adreno, Intel, CrampedIntel]));
+    let drivers = [Faultless, Lavapipe, SwiftShader, Nvidia, Adreno, Intel, CrampedIntel, RecentLavapipe];
+    add_quirks(&mut target, choices.one_of(drivers));
     target
 }
 
@@ -98,6 +100,10 @@ fn add_quirks(target: &mut Target, driver: Driver) {
         Driver::CrampedIntel => {
             add_quirks(target, Driver::Intel);
             target.subgroup_register_bytes = Some(target.simd_width);
+        }
+        Driver::RecentLavapipe => {
+            add_quirks(target, Driver::Lavapipe);
+            target.leaky_loops = false;
         }
     }
 }
