@@ -6,7 +6,7 @@
 //!
 //! Neighbouring products that do not depend on one another form a *batch*, as those of a tile do. A batch goes through
 //! the inner dimension once, so that each factor is fetched once and is dead a step later. One product after another
-//! would keep eight times as many in registers.
+//! would keep eight times as many in registers, or fetch them again, which pays only on a CPU.
 //!
 //! Every definition must dominate its uses, for the divergence analysis, and barriers within SIMD-groups must still be
 //! to come, so that they order the new reads.
@@ -134,7 +134,9 @@ impl Batch {
             return;
         }
         let Self { elements, users, .. } = mem::take(self);
-        lowering.append_products(b, &elements);
+        for together in elements.chunks(lowering.elements_at_once(elements.len())) {
+            lowering.append_products(b, together);
+        }
         b.code.extend(users.into_iter().map(Stmt::Inst));
     }
 }

@@ -8,6 +8,9 @@ use crate::ir::matrix::{Axis, ELEMENTS_PER_LANE, SIZE};
 use crate::ir::{Builder, Op, Stmt, Type, Unrolling, Value, Variable};
 use rustc_hash::FxHashMap;
 
+/// The elements of the largest batch that a CPU takes one product at a time. More would take too long to compile.
+const MAX_SINGLY: usize = 8;
+
 /// How products are computed in one function.
 pub struct Lowering<'a> {
     pub reloads: Reloads,
@@ -16,6 +19,13 @@ pub struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
+    /// How many of a batch of `count` elements go through the inner dimension together.
+    pub fn elements_at_once(&self, count: usize) -> usize {
+        // A CPU has too few registers for a whole tile, and shuffles a factor again sooner than it spills one.
+        let goes_singly = self.target.lockstep_subgroups && count <= MAX_SINGLY;
+        if goes_singly { ELEMENTS_PER_LANE as usize } else { count }
+    }
+
     /// Defines each of `elements`, which are all `Simd::MatrixElement`.
     pub fn append_products(&self, b: &mut Builder, elements: &[Value]) {
         // Emulated lanes that read from the same lane then have one index, and so one load.
