@@ -18,6 +18,8 @@ const PEER_SAMPLE_SIZE: usize = 100;
 const DRIVER_SAMPLE_SIZE: usize = 300;
 /// The peer takes minutes over a few kernels. Those count as failures, which is in its favour.
 const PEER_TIMEOUT: &str = "3s";
+/// Airlift's pass over the sample is too short to time once, so the median of this many counts.
+const PASSES: usize = 31;
 
 fn sample(count: usize) -> Vec<airlift::Function<'static>> {
     fastrand::Rng::with_seed(0).choose_multiple(libraries::open(&libraries::paths("mlx")[0]).functions(), count)
@@ -53,13 +55,17 @@ fn beside_the_peer() {
             function.translate(&Options::default()).unwrap();
         }
     };
-    let ours = cpu_time(translate_all).as_secs_f64();
+    let mut passes = [(); PASSES].map(|()| cpu_time(translate_all));
+    let first = passes[0] / compared.len() as u32;
+    passes.sort();
+    let ours = passes[PASSES / 2].as_secs_f64();
     let count = compared.len();
     let [mean, peer_mean] = [ours, theirs].map(|seconds| 1e3 * seconds / count as f64);
     println!(
         "{count} of {PEER_SAMPLE_SIZE} MLX kernels: {mean:.2} ms each, metal2vulkan {peer_mean:.0} ms: {:.0} times as fast",
         theirs / ours
     );
+    println!("the first of {PASSES} passes took {first:.2?} each");
 }
 
 /// The times of one kernel.
