@@ -144,7 +144,7 @@ fn random_programs_in_clusters() {
 
 #[test]
 fn random_programs_in_split_lanes() {
-    assert!(check_random(Lanes::Split, 36) >= 6);
+    assert!(check_random(Lanes::Split, 60) >= 10);
 }
 
 #[test]

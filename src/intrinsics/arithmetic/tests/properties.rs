@@ -13,7 +13,7 @@ fn precise_functions_meet_their_bounds_on_the_worst_device() {
     for function in functions::FUNCTIONS {
         for format in Format::ALL {
             let scalar = scalar_of(format);
-            let operands = function.operands(format, 400);
+            let operands = function.operands(format, 1000);
             for fma in Fma::BOTH {
                 let results = execute(function.name, &vec![scalar; function.arity], scalar, &operands, fma);
                 function.check(format, &operands, results);
