@@ -8,7 +8,7 @@
 use super::ranges::Facts;
 use super::structurize::{Block, Exit};
 use crate::bitcode::{BlockId, FunctionBody};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -39,9 +39,11 @@ impl<'a> Flow<'a> {
     pub fn new(body: &'a FunctionBody) -> Self {
         let count = body.block_count();
         let mut states = vec![BlockState::default(); count];
+        let mut edge_count = 0;
         for block in 0..count as BlockId {
             for target in body.successors(block) {
                 states[target as usize].undecided_edges += 1;
+                edge_count += 1;
             }
         }
         states[ENTRY as usize].is_live = true;
@@ -49,7 +51,7 @@ impl<'a> Flow<'a> {
             body,
             blocks: std::iter::repeat_with(Block::default).take(count).collect(),
             states,
-            live_edges: FxHashSet::default(),
+            live_edges: FxHashSet::with_capacity_and_hasher(edge_count, FxBuildHasher),
             worklist: BinaryHeap::from([Reverse(ENTRY)]),
         }
     }

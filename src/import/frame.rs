@@ -7,7 +7,7 @@ use super::operators::sign_extend;
 use super::{Importer, mistyped, undefined};
 use crate::bitcode::{FunctionBody, Type as LlvmType, ValueId};
 use crate::error::{Cause, Result};
-use crate::ir::{Scalar, Type, Value, Values};
+use crate::ir::{Scalar, Type, Value, Values, copy_values};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::rc::Rc;
@@ -24,7 +24,8 @@ pub(super) struct Frame {
 impl Frame {
     pub fn new(body: Rc<FunctionBody>, arguments: &[Values]) -> Self {
         let definitions = vec![None; body.value_types.len()];
-        let mut frame = Self { body, definitions, scalars: Vec::new() };
+        let scalars = Vec::with_capacity(definitions.len());
+        let mut frame = Self { body, definitions, scalars };
         for (parameter, argument) in arguments.iter().enumerate() {
             frame.define(parameter, argument);
         }
@@ -78,7 +79,7 @@ impl Importer<'_> {
         if let Some(local) = self.module.local_index(id)
             && let Some(scalars) = frame.get(local)
         {
-            return Ok(Values::from_slice(scalars));
+            return Ok(copy_values(scalars));
         }
         self.constant(frame, id, self.constant_depth)
     }

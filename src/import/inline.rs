@@ -52,11 +52,9 @@ impl Importer<'_> {
             returns: Vec::new(),
         };
 
-        let caller_code = self.b.swap_code(Code::new());
         self.read_live_blocks(&mut call)?;
         self.assign_phis(&call.frame, &mut call.flow, &call.phis)?;
         let result = self.merge_returns(&mut call)?;
-        self.b.swap_code(caller_code);
 
         structurize(&mut self.b, call.flow.blocks)?;
         self.call_depth -= 1;
@@ -79,11 +77,13 @@ impl Importer<'_> {
         // What holds at the call holds throughout it.
         let caller_facts = self.facts.clone();
         while let Some(block) = call.flow.next_block() {
+            let outer = self.b.open_list();
             self.facts = call.flow.take_facts(block).unwrap_or_else(|| caller_facts.clone());
             self.read_instructions(call, block)?;
             let exit = self.read_terminator(call, block)?;
             self.propagate_facts(&mut call.flow, block, exit);
-            let code = self.b.swap_code(Code::new());
+            let mut code = Code::new();
+            self.b.close_list(outer, &mut code);
             call.flow.finish_block(block, Block { code, exit });
         }
         self.facts = caller_facts;

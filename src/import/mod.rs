@@ -51,8 +51,8 @@ use frame::Frame;
 use linked::{Links, Unit};
 use ranges::Facts;
 
-/// Most functions end with fewer instructions, so their list never moves.
-const INITIAL_INSTRUCTION_CAPACITY: usize = 2048;
+/// Nearly all functions end with fewer instructions, so their list never moves. Room that is not used is not touched.
+const INITIAL_INSTRUCTION_CAPACITY: usize = 1 << 14;
 
 /// The state of one translation's import.
 pub struct Importer<'m> {
@@ -108,9 +108,11 @@ impl<'m> Importer<'m> {
 
     /// Collects what `build` appends.
     fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Code, T)> {
-        let outer = self.b.swap_code(Code::new());
+        let outer = self.b.open_list();
         let result = build(self)?;
-        Ok((self.b.swap_code(outer), result))
+        let mut code = Code::new();
+        self.b.close_list(outer, &mut code);
+        Ok((code, result))
     }
 
     /// Counts `amount` more work, and refuses a function that has taken too much.

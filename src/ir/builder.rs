@@ -4,7 +4,7 @@
 //! that function constants turn off is never built, and no pass has to fold again what it has made. Constants are
 //! interned: equal ones are the same [`Value`].
 
-use super::{Body, Code, If, Inst, Loop, Op, Stmt, Type, Unrolling, Value, Values, Variable, VariableInfo};
+use super::{Body, Code, If, Inst, Loop, Op, Stmt, Stmts, Type, Unrolling, Value, Values, Variable, VariableInfo, copy_values};
 use crate::fold;
 use rustc_hash::FxHashMap;
 use std::mem;
@@ -17,7 +17,11 @@ const USUAL_CONSTANTS: usize = 100;
 pub struct Builder {
     /// Its `code` is the list that is being appended to.
     body: Body,
-    constants: FxHashMap<(Op, Type), Value>,
+    /// Each [`Op::Const`], by its bits. They are asked for so often that they have a map with a simpler key.
+    numbers: FxHashMap<(u64, Type), Value>,
+    other_constants: FxHashMap<(Op, Type), Value>,
+    /// Empty lists with room. Nested code is built in one of these, so that its own list need not grow step by step.
+    scratch_lists: Vec<Code>,
     /// Whether the driver may reorder and fuse the float operations built from now on.
     pub fast: bool,
     /// Whether the target computes [`Op::Fma`] with one rounding, as folding does.
@@ -47,7 +51,7 @@ impl Builder {
     pub fn with_capacity(instructions: usize) -> Self {
         let mut b = Self::default();
         b.body.insts.reserve(instructions);
-        b.constants.reserve(USUAL_CONSTANTS);
+        b.numbers.reserve(USUAL_CONSTANTS);
         b
     }
 
@@ -75,7 +79,7 @@ impl Builder {
             Op::Offset { stride } => self.fold_offset(args[0], args[1], stride),
             Op::InSpace(_) => self.fold_in_space(args[0]),
             Op::Load { .. } => self.fold_load(ty, args[0]),
-            Op::Extract(index) if self[args[0]].op == Op::MakeTuple => Some(self[args[0]].args[usize::from(index)]),
+            Op::Extract(index) if matches!(self[args[0]].op, Op::MakeTuple) => Some(self[args[0]].args[usize::from(index)]),
             _ => fold::fold(self, op, ty, args),
         }
     }
@@ -92,24 +96,39 @@ impl Builder {
         value
     }
 
+    #[inline]
     fn define(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let value = Value(self.body.insts.len() as u32);
-        self.body.insts.push(Inst { op, ty, fast: self.fast, args: Values::from_slice(args) });
+        self.body.insts.push(Inst { op, ty, fast: self.fast, args: copy_values(args) });
         value
     }
 
     fn intern(&mut self, op: Op, ty: Type) -> Value {
-        if let Some(&value) = self.constants.get(&(op, ty)) {
+        if let Op::Const(bits) = op {
+            return self.constant(ty, bits);
+        }
+        if let Some(&value) = self.other_constants.get(&(op, ty)) {
             return value;
         }
         let value = self.define(op, ty, &[]);
-        self.constants.insert((op, ty), value);
+        self.other_constants.insert((op, ty), value);
         value
     }
 
     /// The constant with the low bits of `bits`.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.intern(Op::Const(bits & ty.mask()), ty)
+        let bits = bits & ty.mask();
+        match self.numbers.get(&(bits, ty)) {
+            Some(&value) => value,
+            None => self.define_number(ty, bits),
+        }
+    }
+
+    #[cold]
+    fn define_number(&mut self, ty: Type, bits: u64) -> Value {
+        let value = self.define(Op::Const(bits), ty, &[]);
+        self.numbers.insert((bits, ty), value);
+        value
     }
 
     pub fn poison(&mut self, ty: Type) -> Value {
@@ -141,31 +160,47 @@ impl Builder {
         mem::replace(&mut self.body.code, code)
     }
 
+    /// Continues in an empty list, and returns the one that was being appended to.
+    pub fn open_list(&mut self) -> Code {
+        let scratch = self.scratch_lists.pop().unwrap_or_default();
+        self.swap_code(scratch)
+    }
+
+    /// Moves all that was appended since [`Self::open_list`] to the end of `code`, and continues in `outer`.
+    pub fn close_list(&mut self, outer: Code, code: &mut Code) {
+        let mut scratch = self.swap_code(outer);
+        code.append(&mut scratch);
+        self.scratch_lists.push(scratch);
+    }
+
     /// Collects what `build` emits instead of appending it.
     pub fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> (Code, T) {
-        let outer = self.swap_code(Code::new());
+        let outer = self.open_list();
         let result = build(self);
-        let inner = self.swap_code(outer);
+        let mut inner = Code::new();
+        self.close_list(outer, &mut inner);
         (inner, result)
     }
 
-    /// Collects the new form of `code`, which `build` emits.
-    pub fn rebuild<T>(&mut self, code: Code, build: impl FnOnce(&mut Self, Code) -> T) -> (Code, T) {
-        // Most passes add a little, and growing a list costs more than the spare room.
-        const SPARE_STATEMENTS: usize = 4;
-        let capacity = if code.is_empty() { 0 } else { code.len() + code.len() / 2 + SPARE_STATEMENTS };
-        let outer = self.swap_code(Code::with_capacity(capacity));
-        let result = build(self, code);
-        let inner = self.swap_code(outer);
-        (inner, result)
+    /// Replaces `code` by its new form, which `build` emits.
+    pub fn rebuild<T>(&mut self, code: &mut Code, build: impl FnOnce(&mut Self, Stmts) -> T) -> T {
+        let outer = self.open_list();
+        let result = build(self, code.drain(..));
+        self.close_list(outer, code);
+        result
+    }
+
+    /// Replaces all the code by its new form, which `build` emits.
+    pub fn rebuild_all<T>(&mut self, build: impl FnOnce(&mut Self, Stmts) -> T) -> T {
+        let mut code = self.open_list();
+        let result = build(self, code.drain(..));
+        self.scratch_lists.push(code);
+        result
     }
 
     /// Replaces each side of the branch `stmt`, or the body of that loop, by its new form, which `build` emits.
-    pub fn rebuild_within(&mut self, stmt: &mut Stmt, mut build: impl FnMut(&mut Self, Code)) {
-        let mut replace = |code: &mut Code| {
-            let (new_code, ()) = self.rebuild(mem::take(code), &mut build);
-            *code = new_code;
-        };
+    pub fn rebuild_within(&mut self, stmt: &mut Stmt, mut build: impl FnMut(&mut Self, Stmts)) {
+        let mut replace = |code: &mut Code| self.rebuild(code, &mut build);
         match stmt {
             Stmt::Inst(_) => {}
             Stmt::If(branch) => {
@@ -176,8 +211,8 @@ impl Builder {
         }
     }
 
-    pub fn extend(&mut self, code: Code) {
-        self.body.code.extend(code);
+    pub fn extend(&mut self, mut code: Code) {
+        self.body.code.append(&mut code);
     }
 
     /// Appends a branch, or only the side that a constant condition takes.

@@ -82,6 +82,19 @@ pub struct VariableInfo {
 
 pub type Values = SmallVec<[Value; 4]>;
 
+/// A copy of `values`. `SmallVec`'s own ways call `memcpy` or go element by element, which is slow for so few.
+#[inline(always)]
+pub fn copy_values(values: &[Value]) -> Values {
+    let buffer = match *values {
+        [] => return Values::new(),
+        [x] => [x; 4],
+        [x, y] => [x, y, y, y],
+        [x, y, z] => [x, y, z, z],
+        _ => return Values::from_slice(values),
+    };
+    Values::from_buf_and_len(buffer, values.len())
+}
+
 /// One operation on its operands.
 #[derive(Debug)]
 pub struct Inst {
@@ -94,14 +107,17 @@ pub struct Inst {
 }
 
 impl Clone for Inst {
-    /// `SmallVec`'s own `clone` goes element by element.
+    #[inline]
     fn clone(&self) -> Self {
-        Self { args: Values::from_slice(&self.args), ..*self }
+        Self { args: copy_values(&self.args), ..*self }
     }
 }
 
 /// Statements that run in order.
 pub type Code = Vec<Stmt>;
+
+/// The statements of a list that is being [rebuilt](Builder::rebuild).
+pub type Stmts<'a> = std::vec::Drain<'a, Stmt>;
 
 #[derive(Clone, Debug)]
 pub enum Stmt {

@@ -2,6 +2,8 @@
 
 use super::{ImageOp, ObjectId, PortId, RayAction, Tile, Variable, Vector};
 
+// Every pass matches on this. A tag of its own is one load, where a tag hidden in a field has to be decoded.
+#[repr(u8)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// The value's bits, zero-extended. As a pointer, 0 is null.
@@ -363,7 +365,7 @@ enum Behaviour {
 
 impl Op {
     /// This match has no default, so that a new operation does not compile until its behaviour is stated.
-    #[inline]
+    #[inline(always)]
     fn behaviour(self) -> Behaviour {
         match self {
             Op::Const(_) | Op::Poison | Op::Address(_) | Op::SpecConstant { .. } => Behaviour::Constant,
@@ -411,21 +413,25 @@ impl Op {
     }
 
     /// Whether the value exists everywhere, without being computed.
+    #[inline]
     pub fn is_constant(self) -> bool {
         self.behaviour() == Behaviour::Constant
     }
 
     /// Whether the result follows from the operands alone.
+    #[inline]
     pub fn is_arithmetic(self) -> bool {
         self.behaviour() == Behaviour::Arithmetic
     }
 
     /// Whether it matters even if nothing reads its result or its variable.
+    #[inline]
     pub fn has_effect(self) -> bool {
         self.behaviour() == Behaviour::Effect
     }
 
     /// The memory whose elements it reads or writes, once pointers are resolved.
+    #[inline]
     pub fn memory(self) -> Option<Memory> {
         match self {
             Op::LoadElement(memory) | Op::StoreElement(memory) | Op::AtomicElement(memory, _) => Some(memory),

@@ -5,7 +5,7 @@
 //! visitor keeps is folded again if an operand has changed, and a branch whose condition has become constant gives way
 //! to the side that it takes.
 
-use super::{Builder, Code, If, Loop, Stmt, Value, for_each_inst};
+use super::{Builder, Code, If, Loop, Stmt, Stmts, Value, for_each_inst};
 use crate::error::Result;
 use crate::limits;
 
@@ -45,8 +45,7 @@ impl Builder {
     pub fn visit(&mut self, visitor: &mut impl Visitor) -> Result<()> {
         let unchanged = (0..self.insts.len() as u32).map(Value);
         let mut walk = Rewriter { replacements: unchanged.collect() };
-        let code = self.swap_code(Code::new());
-        self.code = walk.nested(visitor, self, code)?;
+        self.rebuild_all(|b, code| walk.append(visitor, b, code))?;
         self.fast = false;
         Ok(())
     }
@@ -64,9 +63,11 @@ impl Rewriter {
     }
 
     /// The new form of `code`.
-    pub fn nested(&mut self, visitor: &mut impl Visitor, b: &mut Builder, code: Code) -> Result<Code> {
-        let (code, result) = b.rebuild(code, |b, code| self.append(visitor, b, code));
-        result.map(|()| code)
+    pub fn nested(&mut self, visitor: &mut impl Visitor, b: &mut Builder, mut code: Code) -> Result<Code> {
+        if !code.is_empty() {
+            b.rebuild(&mut code, |b, code| self.append(visitor, b, code))?;
+        }
+        Ok(code)
     }
 
     /// Appends the new form of a loop.
@@ -76,7 +77,7 @@ impl Rewriter {
         Ok(())
     }
 
-    fn append(&mut self, visitor: &mut impl Visitor, b: &mut Builder, code: Code) -> Result<()> {
+    fn append(&mut self, visitor: &mut impl Visitor, b: &mut Builder, code: Stmts) -> Result<()> {
         for stmt in code {
             match stmt {
                 Stmt::Inst(value) => self.append_inst(visitor, b, value)?,
@@ -93,11 +94,11 @@ impl Rewriter {
             None => visitor.visit_if(self, b, branch),
             Some(0) => {
                 self.discard(b, &branch.then);
-                self.append(visitor, b, branch.otherwise)
+                self.append(visitor, b, branch.otherwise.drain(..))
             }
             Some(_) => {
                 self.discard(b, &branch.otherwise);
-                self.append(visitor, b, branch.then)
+                self.append(visitor, b, branch.then.drain(..))
             }
         }
     }
@@ -122,7 +123,7 @@ impl Rewriter {
             changed |= new != *arg;
             *arg = new;
         }
-        b.fast = b[value].fast;
+        b.fast = inst.fast;
         let mut new = visitor.visit_inst(b, value)?;
         if new.is_none() && changed {
             let inst = b[value].clone();

@@ -52,8 +52,8 @@ struct Predicator {
 
 impl Predicator {
     /// The new form of `code`, which all threads of the threadgroup reach.
-    fn rewrite_uniform(&mut self, b: &mut Builder, code: Code) -> Code {
-        let (code, ()) = b.rebuild(code, |b, code| {
+    fn rewrite_uniform(&mut self, b: &mut Builder, mut code: Code) -> Code {
+        b.rebuild(&mut code, |b, code| {
             for stmt in code {
                 self.append_uniform(b, stmt);
             }

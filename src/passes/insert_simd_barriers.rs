@@ -6,14 +6,13 @@
 
 use crate::Target;
 use crate::ir::op_groups::{pipeline_op, pointer_op, pure_op};
-use crate::ir::{BarrierScope, Body, Builder, Code, MemoryKinds, ObjectId, Op, Stmt, Value, for_each_inst};
-use std::{mem, slice};
+use crate::ir::{BarrierScope, Body, Builder, Code, MemoryKinds, ObjectId, Op, Stmt, Stmts, Value, for_each_inst};
+use std::slice;
 
 pub fn run(b: &mut Builder, target: &Target) {
     // Lanes that always advance together need their accesses ordered, but never have to wait.
     let scope = if target.lockstep_subgroups { BarrierScope::SubgroupFence } else { BarrierScope::Simd };
-    let code = b.swap_code(Code::new());
-    Inserter { scope }.append(b, code, Pending::default());
+    b.rebuild_all(|b, code| Inserter { scope }.append(b, code, Pending::default()));
 }
 
 /// A set of objects, with a bit for each. Objects that share a bit only cause spare barriers.
@@ -34,12 +33,13 @@ enum Event {
 }
 
 impl Event {
+    #[inline(always)]
     fn of(body: &Body, op: Op) -> Self {
-        let object = op.object().filter(|&object| body[object].kind.is_threadgroup());
+        let object = || op.object().filter(|&object| body[object].kind.is_threadgroup());
         match op {
-            Op::Tile(_) if op.has_effect() => object.map_or(Self::None, Self::Write),
-            Op::LoadElement(_) | Op::Tile(_) => object.map_or(Self::None, Self::Read),
-            Op::StoreElement(_) | Op::AtomicElement(..) => object.map_or(Self::None, Self::Write),
+            Op::Tile(_) if op.has_effect() => object().map_or(Self::None, Self::Write),
+            Op::LoadElement(_) | Op::Tile(_) => object().map_or(Self::None, Self::Read),
+            Op::StoreElement(_) | Op::AtomicElement(..) => object().map_or(Self::None, Self::Write),
 
             Op::Barrier(BarrierScope::Threadgroup, _) => Self::Barrier,
             Op::Barrier(BarrierScope::Simd, kinds) if kinds.has(MemoryKinds::THREADGROUP) => Self::Barrier,
@@ -127,7 +127,7 @@ struct Inserter {
 
 impl Inserter {
     /// Appends `code` with the barriers that it lacks, and gives what is pending at its end.
-    fn append(&self, b: &mut Builder, code: Code, mut pending: Pending) -> Pending {
+    fn append(&self, b: &mut Builder, code: Stmts, mut pending: Pending) -> Pending {
         for mut stmt in code {
             match &mut stmt {
                 Stmt::Inst(value) => self.prepare_inst(b, *value, &mut pending),
@@ -152,9 +152,7 @@ impl Inserter {
 
     fn rewrite_nested(&self, b: &mut Builder, code: &mut Code, before: Pending) -> Pending {
         let before = Pending { written_here: 0, ..before };
-        let (rewritten, after) = b.rebuild(mem::take(code), |b, code| self.append(b, code, before));
-        *code = rewritten;
-        after
+        b.rebuild(code, |b, code| self.append(b, code, before))
     }
 
     /// Appends the barrier that has to come before `value`, if any, and records its access.

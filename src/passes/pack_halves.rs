@@ -9,7 +9,7 @@
 //!                                   %5: F16 = Extract(1) %6
 //! ```
 
-use crate::ir::{Binary, Body, Builder, Code, Inst, Op, Stmt, Type, Value, Values, Vector};
+use crate::ir::{Binary, Body, Builder, Inst, Op, Stmt, Stmts, Type, Value, Values, Vector};
 use crate::{Feature, Target};
 
 /// A CPU gains nothing by it.
@@ -20,12 +20,11 @@ pub fn is_needed(body: &Body, target: &Target) -> bool {
 }
 
 pub fn run(b: &mut Builder) {
-    let code = b.swap_code(Code::new());
-    append_code(b, code);
+    b.rebuild_all(append_code);
     b.fast = false;
 }
 
-fn append_code(b: &mut Builder, code: Code) {
+fn append_code(b: &mut Builder, code: Stmts) {
     for mut stmt in code {
         if let Stmt::Inst(second) = stmt
             && let Some(&Stmt::Inst(first)) = b.code.last()

@@ -28,6 +28,9 @@ const MAX_CHOICES: u32 = 16;
 const MAX_TOTAL_CHOICES: u32 = 1024;
 
 pub fn run(b: &mut Builder) -> Result<()> {
+    if !b.any_op(&b.code, &|op| b.accesses_private(op)) {
+        return Ok(());
+    }
     let mut finder = Finder {
         body: b,
         is_variable: vec![false; b.insts.len()],

@@ -89,6 +89,9 @@ fn promotable_accesses(body: &Body) -> Vec<Access> {
     for_each_inst(&body.code, &mut |value| {
         let inst = &body[value];
         for (position, &arg) in inst.args.iter().enumerate() {
+            if body[arg].ty != Type::Pointer {
+                continue;
+            }
             let Some(start) = Location::of(body, arg) else { continue };
             // A negative offset shows as a huge one.
             let is_address_operand = position == 0 && start.offset <= u32::MAX.into();

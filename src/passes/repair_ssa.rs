@@ -8,8 +8,7 @@
 //! variable that is never set would hide it in SPIR-V that is valid and wrong.
 
 use crate::error::{Cause, Result};
-use crate::ir::{Body, Builder, Code, Stmt, Value, Variable};
-use std::mem;
+use crate::ir::{Body, Builder, Code, Stmt, Stmts, Value, Variable};
 
 pub fn run(b: &mut Builder) -> Result<()> {
     let mut finder = Finder { body: b, definitions: Definitions::new(b), escaping: Vec::new() };
@@ -25,47 +24,53 @@ pub fn run(b: &mut Builder) -> Result<()> {
             variables[value.index()] = Some(b.variable(b.ty(value)));
         }
     }
-    let code = b.swap_code(Code::new());
-    Repairer { variables, definitions: Definitions::new(b), reads: vec![None; b.insts.len()], read_log: Vec::new() }
-        .append(b, code, None);
+    let reads = vec![None; b.insts.len()];
+    let mut repairer = Repairer { variables, definitions: Definitions::new(b), reads, read_log: Vec::new() };
+    b.rebuild_all(|b, code| repairer.append(b, code, None));
     Ok(())
 }
 
-/// Where a value's definition is, seen from the point that a walk has reached.
-#[derive(Clone, Copy, PartialEq)]
-enum Definition {
-    NotSeen,
-    /// It dominates this point.
-    InScope,
-    /// In a branch or a loop that has ended.
-    OutOfScope,
-}
+/// Scopes are numbered as a walk enters them.
+type Scope = u32;
 
-/// The [`Definition`] of each value that the body had at the start.
-struct Definitions(Vec<Definition>);
+/// In place of the scope of a value that the walk has not come to. It is never open.
+const NOT_SEEN: Scope = 0;
+/// The whole function.
+const ROOT: Scope = 1;
+
+/// Where the definitions are, seen from the point that a walk has reached.
+struct Definitions {
+    /// For each value that the body had at the start.
+    scopes: Vec<Scope>,
+    /// For each scope, whether the walk is in it.
+    is_open: Vec<bool>,
+}
 
 impl Definitions {
     fn new(body: &Body) -> Self {
-        Self(vec![Definition::NotSeen; body.insts.len()])
+        Self { scopes: vec![NOT_SEEN; body.insts.len()], is_open: vec![false] }
     }
 
-    fn of(&self, value: Value) -> Definition {
-        self.0[value.index()]
+    fn enter(&mut self) -> Scope {
+        self.is_open.push(true);
+        self.is_open.len() as Scope - 1
     }
 
-    fn define(&mut self, value: Value) {
-        self.0[value.index()] = Definition::InScope;
+    fn leave(&mut self, scope: Scope) {
+        self.is_open[scope as usize] = false;
     }
 
-    /// Ends the scope of the values that `code` defines at its own level. Newer values among them are passed over.
-    fn leave(&mut self, code: &[Stmt]) {
-        for stmt in code {
-            if let Stmt::Inst(value) = stmt
-                && let Some(definition) = self.0.get_mut(value.index())
-            {
-                *definition = Definition::OutOfScope;
-            }
-        }
+    fn define(&mut self, value: Value, scope: Scope) {
+        self.scopes[value.index()] = scope;
+    }
+
+    fn is_seen(&self, value: Value) -> bool {
+        self.scopes[value.index()] != NOT_SEEN
+    }
+
+    /// Whether the definition of `value` dominates this point.
+    fn is_in_scope(&self, value: Value) -> bool {
+        self.is_open[self.scopes[value.index()] as usize]
     }
 }
 
@@ -80,13 +85,14 @@ struct Finder<'a> {
 impl Finder<'_> {
     /// `repeat` is the condition of the loop whose body is `code`. It counts as a use at the end of that body.
     fn visit(&mut self, code: &[Stmt], repeat: Option<Value>) -> Result<()> {
+        let scope = self.definitions.enter();
         for stmt in code {
             match stmt {
                 &Stmt::Inst(value) => {
                     for &arg in &self.body[value].args {
                         self.visit_use(arg)?;
                     }
-                    self.definitions.define(value);
+                    self.definitions.define(value, scope);
                 }
                 Stmt::If(branch) => {
                     self.visit_use(branch.condition)?;
@@ -99,23 +105,28 @@ impl Finder<'_> {
         if let Some(repeat) = repeat {
             self.visit_use(repeat)?;
         }
-        self.definitions.leave(code);
+        self.definitions.leave(scope);
         Ok(())
     }
 
     #[inline]
     fn visit_use(&mut self, value: Value) -> Result<()> {
-        match self.definitions.of(value) {
-            Definition::InScope => {}
-            Definition::OutOfScope => self.escaping.push(value),
-            Definition::NotSeen if self.body[value].op.is_constant() => {}
-            Definition::NotSeen => return Err(undefined(self.body, value)),
+        if self.definitions.is_in_scope(value) { Ok(()) } else { self.visit_use_out_of_scope(value) }
+    }
+
+    #[cold]
+    fn visit_use_out_of_scope(&mut self, value: Value) -> Result<()> {
+        if self.definitions.is_seen(value) {
+            self.escaping.push(value);
+        } else if self.body[value].op.is_constant() {
+            self.definitions.define(value, ROOT);
+        } else {
+            return Err(undefined(self.body, value));
         }
         Ok(())
     }
 }
 
-#[cold]
 fn undefined(body: &Body, value: Value) -> Cause {
     Cause::Internal(format!("`{}` is used with no definition ahead of it", body.describe(value)))
 }
@@ -133,11 +144,12 @@ struct Repairer {
 
 impl Repairer {
     /// `repeat` is the condition of the loop whose body is `code`, and is repaired as a use at the end of that body.
-    fn append(&mut self, b: &mut Builder, code: Code, repeat: Option<&mut Value>) {
+    fn append(&mut self, b: &mut Builder, code: Stmts, repeat: Option<&mut Value>) {
+        let scope = self.definitions.enter();
         let outer_reads = self.read_log.len();
         for stmt in code {
             match stmt {
-                Stmt::Inst(value) => self.append_inst(b, value),
+                Stmt::Inst(value) => self.append_inst(b, value, scope),
                 Stmt::If(mut branch) => {
                     branch.condition = self.repair_use(b, branch.condition);
                     self.repair_nested(b, &mut branch.then, None);
@@ -153,24 +165,23 @@ impl Repairer {
         if let Some(repeat) = repeat {
             *repeat = self.repair_use(b, *repeat);
         }
-        self.definitions.leave(&b.code);
+        self.definitions.leave(scope);
         for value in self.read_log.drain(outer_reads..) {
             self.reads[value.index()] = None;
         }
     }
 
     fn repair_nested(&mut self, b: &mut Builder, code: &mut Code, repeat: Option<&mut Value>) {
-        let (repaired, ()) = b.rebuild(mem::take(code), |b, code| self.append(b, code, repeat));
-        *code = repaired;
+        b.rebuild(code, |b, code| self.append(b, code, repeat));
     }
 
-    fn append_inst(&mut self, b: &mut Builder, value: Value) {
+    fn append_inst(&mut self, b: &mut Builder, value: Value, scope: Scope) {
         for position in 0..b[value].args.len() {
             let arg = self.repair_use(b, b[value].args[position]);
             b.insts[value.index()].args[position] = arg;
         }
         b.code.push(Stmt::Inst(value));
-        self.definitions.define(value);
+        self.definitions.define(value, scope);
         if let Some(variable) = self.variables[value.index()] {
             b.set(variable, value);
         }
@@ -179,7 +190,7 @@ impl Repairer {
     /// `value` itself where it is in scope, and else a read of its variable.
     fn repair_use(&mut self, b: &mut Builder, value: Value) -> Value {
         match self.variables[value.index()] {
-            Some(variable) if self.definitions.of(value) == Definition::OutOfScope => *self.reads[value.index()]
+            Some(variable) if !self.definitions.is_in_scope(value) => *self.reads[value.index()]
                 .get_or_insert_with(|| {
                     self.read_log.push(value);
                     b.get(variable)

@@ -23,6 +23,7 @@ pub enum Convergence {
 
 impl Convergence {
     /// Pointers must be resolved.
+    #[inline(always)]
     pub fn of(op: Op) -> Self {
         match op {
             Op::Simd(Simd::Lane | Simd::Group) => Self::LaneNumbering,

@@ -17,13 +17,20 @@ impl TrailingZeros {
     pub fn new(body: &Body) -> Self {
         let values = vec![0; body.insts.len()];
         let mut zeros = Self { values, variables: vec![MAX_ZEROS as u8; body.variables.len()] };
+        let mut open = Vec::with_capacity(body.insts.len());
+        for_each_inst(&body.code, &mut |value| {
+            let inst = &body[value];
+            if inst.ty.is_int() || matches!(inst.op, Op::Get(_) | Op::Set(_)) {
+                open.push(value);
+            }
+        });
         for _ in 0..MAX_SWEEPS {
-            if zeros.sweep(body) {
+            if zeros.sweep(body, &mut open) {
                 return zeros;
             }
         }
         zeros.variables.fill(0);
-        zeros.sweep(body);
+        zeros.sweep(body, &mut open);
         zeros
     }
 
@@ -34,24 +41,30 @@ impl TrailingZeros {
         }
     }
 
-    /// Goes through the code once. Returns whether what it read of each variable still holds at the end.
-    fn sweep(&mut self, body: &Body) -> bool {
+    /// Goes through the `open` instructions once. Counts only fall, so it drops those that have come to zero. Returns
+    /// whether what it read of each variable still holds at the end.
+    fn sweep(&mut self, body: &Body, open: &mut Vec<Value>) -> bool {
         let mut is_read = vec![false; self.variables.len()];
         let mut is_settled = true;
-        for_each_inst(&body.code, &mut |value| {
+        open.retain(|&value| {
             let inst = &body[value];
-            if let Op::Get(variable) = inst.op {
-                is_read[variable.index()] = true;
-                self.values[value.index()] = self.variables[variable.index()];
-            } else if let Op::Set(variable) = inst.op {
-                let zeros = self.of(body, inst.args[0]) as u8;
-                if zeros < self.variables[variable.index()] {
-                    self.variables[variable.index()] = zeros;
-                    is_settled &= !is_read[variable.index()];
+            let zeros = match inst.op {
+                Op::Get(variable) => {
+                    is_read[variable.index()] = true;
+                    self.variables[variable.index()]
                 }
-            } else if inst.ty.is_int() {
-                self.values[value.index()] = self.of_result(body, inst).min(MAX_ZEROS) as u8;
-            }
+                Op::Set(variable) => {
+                    let zeros = self.of(body, inst.args[0]) as u8;
+                    if zeros < self.variables[variable.index()] {
+                        self.variables[variable.index()] = zeros;
+                        is_settled &= !is_read[variable.index()];
+                    }
+                    self.variables[variable.index()]
+                }
+                _ => self.of_result(body, inst).min(MAX_ZEROS) as u8,
+            };
+            self.values[value.index()] = zeros;
+            zeros > 0
         });
         is_settled
     }

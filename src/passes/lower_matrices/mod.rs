@@ -17,14 +17,14 @@ mod steps;
 
 use crate::Target;
 use crate::ir::matrix::{Axis, ELEMENTS_PER_LANE};
-use crate::ir::{BarrierScope, Body, Builder, Code, MemoryKinds, Op, Simd, Stmt, Value, Variable};
+use crate::ir::{BarrierScope, Body, Builder, MemoryKinds, Op, Simd, Stmt, Stmts, Value, Variable};
 use reload::Reloads;
 use rustc_hash::FxHashSet;
 use std::mem;
 use steps::Lowering;
 
 pub fn is_needed(body: &Body) -> bool {
-    body.any_op(&body.code, &|op| op == Op::Simd(Simd::MatrixElement))
+    body.any_op(&body.code, &|op| matches!(op, Op::Simd(Simd::MatrixElement)))
 }
 
 /// A threadgroup has at most `max_groups` SIMD-groups. `is_emulated` says that an invocation will carry several lanes.
@@ -32,8 +32,7 @@ pub fn run(b: &mut Builder, max_groups: u32, is_emulated: bool, target: &Target)
     // On a CPU a shuffle is one instruction, and a load is one for each lane.
     let reloads = if target.lockstep_subgroups { Reloads::default() } else { Reloads::find(b, max_groups) };
     let lowering = Lowering { reloads, is_emulated, target };
-    let code = b.swap_code(Code::new());
-    append_code(b, code, &lowering);
+    b.rebuild_all(|b, code| append_code(b, code, &lowering));
     b.fast = false;
 }
 
@@ -74,7 +73,7 @@ impl Operands {
     }
 }
 
-fn append_code(b: &mut Builder, code: Code, lowering: &Lowering) {
+fn append_code(b: &mut Builder, code: Stmts, lowering: &Lowering) {
     let mut batch = Batch::default();
     for mut stmt in code {
         if let Stmt::Inst(value) = stmt {

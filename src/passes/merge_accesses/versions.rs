@@ -9,7 +9,7 @@
 //! ```
 
 use super::runs::Run;
-use crate::ir::{Binary, Body, Builder, Cast, Code, Op, Stmt, Value, Values, Variable, for_each_inst};
+use crate::ir::{Binary, Body, Builder, Cast, Code, Op, Stmt, Stmts, Value, Values, Variable, for_each_inst};
 use crate::passes::analysis::{Convergence, TrailingZeros};
 use rustc_hash::FxHashMap;
 use std::slice;
@@ -23,8 +23,7 @@ const MAX_STEPS: usize = 64;
 pub fn add(b: &mut Builder, runs: &[Run]) -> Vec<Run> {
     let by_first_member = runs.iter().map(|run| (run.members[0], run)).collect();
     let mut versioner = Versioner { zeros: TrailingZeros::new(b), by_first_member, new_runs: Vec::new() };
-    let code = b.swap_code(Code::new());
-    versioner.append_code(b, code);
+    b.rebuild_all(|b, code| versioner.append_code(b, code));
     b.fast = false;
     versioner.new_runs
 }
@@ -46,7 +45,7 @@ struct Versioner<'a> {
 }
 
 impl Versioner<'_> {
-    fn append_code(&mut self, b: &mut Builder, code: Code) {
+    fn append_code(&mut self, b: &mut Builder, code: Stmts) {
         for mut stmt in code {
             if let Stmt::Loop(_) = stmt
                 && let Some((is_aligned, aligned)) = self.build_version(b, slice::from_ref(&stmt))

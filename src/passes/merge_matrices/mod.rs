@@ -9,7 +9,7 @@ mod product;
 
 use super::Launch;
 use crate::ir::matrix::{HalfTerm, LANES};
-use crate::ir::{Body, Builder, Code, Op, Stmt, Value, Variable, for_each_inst};
+use crate::ir::{Body, Builder, Op, Stmt, Stmts, Value, Variable, for_each_inst};
 use crate::{Stage, Target};
 use panels::Panels;
 use product::Product;
@@ -28,8 +28,7 @@ pub fn is_needed(body: &Body, stage: Stage, launch: &Launch, target: &Target) ->
 
 pub fn run(b: &mut Builder, launch: &Launch, target: &Target) {
     if let Some(mut panels) = choose_panels(b, launch, target) {
-        let code = b.swap_code(Code::new());
-        append_code(b, code, &mut panels);
+        b.rebuild_all(|b, code| append_code(b, code, &mut panels));
     }
 }
 
@@ -51,7 +50,7 @@ fn spare_threadgroup_memory(body: &Body, target: &Target) -> u32 {
     kinds.fold(target.max_workgroup_memory, |spare, kind| spare.saturating_sub(kind.size().unwrap_or(spare)))
 }
 
-fn append_code(b: &mut Builder, code: Code, panels: &mut Panels) {
+fn append_code(b: &mut Builder, code: Stmts, panels: &mut Panels) {
     let mut held = Held::default();
     for mut stmt in code {
         if let Stmt::Inst(value) = stmt {

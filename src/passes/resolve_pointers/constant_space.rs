@@ -28,7 +28,7 @@ pub struct ConstantPointers(Option<NodeMap<Origins>>);
 impl ConstantPointers {
     /// `insts` is every instruction of the code.
     pub fn find(body: &Body, insts: &[Value]) -> Self {
-        if !insts.iter().any(|&value| body[value].op == Op::InSpace(space::CONSTANT)) {
+        if !insts.iter().any(|&value| matches!(body[value].op, Op::InSpace(space::CONSTANT))) {
             return Self(None);
         }
         let origins = trace(body, insts);
