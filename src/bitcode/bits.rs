@@ -20,26 +20,35 @@ impl<'a> BitReader<'a> {
         Self { bytes, position: 0 }
     }
 
-    /// Reads an integer of `width` bits, which is at most [`WORD_BITS`].
-    #[inline]
-    pub fn fixed(&mut self, width: u32) -> u64 {
-        let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
-        let window = match rest.first_chunk() {
+    /// The bits that come next, of which at least 57 are valid.
+    #[inline(always)]
+    fn peek(&self) -> u64 {
+        let start = self.position / 8;
+        let window = match self.bytes.get(start..start + size_of::<u64>()).and_then(<[u8]>::first_chunk) {
             Some(&bytes) => u64::from_le_bytes(bytes),
-            None => zero_extend(rest),
+            None => zero_extend(self.bytes.get(start..).unwrap_or_default()),
         };
-        let mask = (1 << width) - 1;
-        let value = (window >> (self.position % 8)) & mask;
+        window >> (self.position % 8)
+    }
+
+    /// Reads an integer of `width` bits, which is at most [`WORD_BITS`].
+    #[inline(always)]
+    pub fn fixed(&mut self, width: u32) -> u64 {
+        let value = self.peek() & ((1 << width) - 1);
         self.position += width as usize;
         value
     }
 
     /// Reads an integer of variable bit rate: chunks of `width` bits, whose top bit says that another follows.
-    #[inline]
+    #[inline(always)]
     pub fn vbr(&mut self, width: u32) -> u64 {
         let continuation_bit = 1 << (width - 1);
-        let mut value = 0;
-        let mut shift = 0;
+        let first = self.fixed(width);
+        if first < continuation_bit {
+            return first;
+        }
+        let mut value = first - continuation_bit;
+        let mut shift = width - 1;
         loop {
             let chunk = self.fixed(width);
             value |= (chunk & (continuation_bit - 1)) << shift;
@@ -77,7 +86,7 @@ impl<'a> BitReader<'a> {
 }
 
 /// Fewer than eight bytes as a little-endian integer.
-#[inline]
+#[cold]
 fn zero_extend(bytes: &[u8]) -> u64 {
     let mut value = 0;
     for &byte in bytes.iter().rev() {

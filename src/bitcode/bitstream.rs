@@ -11,6 +11,7 @@ use super::codes::{BlockInfoCode, BlockKind, codes};
 use crate::error::{Cause, Result};
 use crate::limits;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -41,6 +42,11 @@ pub mod width {
 /// A chunk needs a bit of the value and a bit to continue, and an id needs four values.
 const MIN_WIDTH: u64 = 2;
 const MAX_WIDTH: u64 = WORD_BITS as u64;
+
+/// Few records have more operands.
+const USUAL_OPERANDS: usize = 128;
+/// Few abbreviations have more encodings.
+const USUAL_ENCODINGS: usize = 16;
 
 const CHAR6_ALPHABET: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
@@ -88,6 +94,11 @@ impl<'a> Span<'a> {
         Self { id: u64::MAX, id_width: width::TOP_LEVEL_ID, bytes }
     }
 
+    /// In bytes.
+    pub(super) fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     pub(super) fn kind(&self) -> Option<BlockKind> {
         BlockKind::from_code(self.id)
     }
@@ -108,7 +119,7 @@ impl Stream {
         let abbreviations = self.abbreviations.get(&span.id).cloned().unwrap_or_default();
         self.count_operands(abbreviations.len())?;
         let bits = BitReader::new(span.bytes);
-        Ok(Block { bits, id_width: span.id_width, abbreviations, operands: Vec::new(), blob: &[] })
+        Ok(Block { bits, id_width: span.id_width, abbreviations, operands: Vec::with_capacity(USUAL_OPERANDS), blob: &[] })
     }
 
     /// Reads the block that defines abbreviations for other blocks.
@@ -215,8 +226,11 @@ impl<'a> Block<'a> {
         let count = self.bits.vbr(width::ENCODING_COUNT);
         let count = self.bits.check_count(count)?;
         stream.count_operands(count)?;
-        let abbreviation = (0..count).map(|_| read_encoding(&mut self.bits)).collect::<Result<_>>()?;
-        self.abbreviations.push(abbreviation);
+        let mut encodings = SmallVec::<[Encoding; USUAL_ENCODINGS]>::new();
+        for _ in 0..count {
+            encodings.push(read_encoding(&mut self.bits)?);
+        }
+        self.abbreviations.push(Rc::from(&encodings[..]));
         Ok(())
     }
 
@@ -280,7 +294,7 @@ fn read_encoding(bits: &mut BitReader) -> Result<Encoding> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn read_scalar(bits: &mut BitReader, encoding: Encoding) -> u64 {
     match encoding {
         Encoding::Literal(value) => value,
@@ -292,7 +306,7 @@ fn read_scalar(bits: &mut BitReader, encoding: Encoding) -> u64 {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn read_array(bits: &mut BitReader, element: Encoding, operands: &mut Vec<u64>) -> Result<()> {
     let count = bits.vbr(width::OPERAND);
     let count = bits.check_count(count)?;
@@ -301,6 +315,7 @@ fn read_array(bits: &mut BitReader, element: Encoding, operands: &mut Vec<u64>) 
     let mut reader = *bits;
     match element {
         Encoding::Vbr(width::OPERAND) => operands.extend((0..count).map(|_| reader.vbr(width::OPERAND))),
+        Encoding::Fixed(width) => operands.extend((0..count).map(|_| reader.fixed(width))),
         _ => operands.extend((0..count).map(|_| read_scalar(&mut reader, element))),
     }
     *bits = reader;

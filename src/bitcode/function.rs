@@ -201,6 +201,16 @@ impl FunctionBody {
         }
     }
 
+    /// Makes room for about as many `instructions`.
+    pub(super) fn reserve(&mut self, instructions: usize) {
+        const INSTRUCTIONS_PER_BLOCK: usize = 4;
+        self.value_types.reserve(instructions);
+        self.pointees.reserve(instructions);
+        self.instructions.reserve(instructions);
+        self.operands.reserve(instructions);
+        self.blocks.reserve(instructions / INSTRUCTIONS_PER_BLOCK);
+    }
+
     /// Numbers the next local value.
     pub(super) fn define_value(&mut self, ty: Type, pointee: Pointee) {
         self.value_types.push(ty);

@@ -19,6 +19,7 @@ use crate::ir::{Binary, Builder, Cast, Compare, Op, Signedness, Type, Unary, Val
 use crate::math::approximate;
 
 /// A simpler value for `op` on `args`, if there is one. `ty` is the type of the result.
+#[inline(always)]
 pub fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
     match (op, args) {
         (Op::Unary(op), &[x]) => unary(b, op, ty, x),

@@ -74,7 +74,25 @@ impl Builder {
         }
     }
 
-    pub(super) fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+    /// As [`Self::emit`], for an instruction that is no longer in the code. It is used again, with new `args`.
+    pub fn emit_again(&mut self, value: Value, args: Values) -> Value {
+        let Inst { op, ty, .. } = self[value];
+        if let Some(simpler) = self.fold(op, ty, &args) {
+            return simpler;
+        }
+        self.insts[value.index()].args = args;
+        self.code.push(Stmt::Inst(value));
+        value
+    }
+
+    /// A simpler value for the instruction `value`, now that its operands have changed.
+    pub fn fold_again(&mut self, value: Value) -> Option<Value> {
+        let Inst { op, ty, args, .. } = self[value].clone();
+        self.fold(op, ty, &args)
+    }
+
+    #[inline(always)]
+    fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         match op {
             Op::Offset { stride } => self.fold_offset(args[0], args[1], stride),
             Op::InSpace(_) => self.fold_in_space(args[0]),

@@ -1,36 +1,35 @@
 //! The walk that most passes share: replace instructions one by one, and fold what follows from that.
 //!
-//! A [`Rewriter`] goes through the code in order and builds it anew. It puts the replacements of earlier values into
+//! A [`Rewriter`] goes through the code in order, and changes it in place. It puts the replacements of earlier values into
 //! each instruction's operands, and then asks the pass's [`Visitor`] what becomes of the instruction. One that the
 //! visitor keeps is folded again if an operand has changed, and a branch whose condition has become constant gives way
 //! to the side that it takes.
 
-use super::{Builder, Code, If, Loop, Stmt, Stmts, Value, for_each_inst};
+use super::{Builder, Code, If, Loop, Stmt, Value, for_each_inst};
 use crate::error::Result;
 use crate::limits;
+use std::mem;
 
-/// Walks code in order, appending its new form to a [`Builder`].
+/// Walks code in order, and puts its new form in its place.
 pub struct Rewriter {
     /// What has become of each value that existed at the start.
     replacements: Vec<Value>,
 }
 
-/// What a pass does at each kind of statement.
+/// What a pass does at each kind of statement. Whatever it appends comes ahead of that statement.
 pub trait Visitor: Sized {
     /// The replacement of `value`, whose operands have already been replaced, or `None` to keep it.
     fn visit_inst(&mut self, b: &mut Builder, value: Value) -> Result<Option<Value>>;
 
     /// A branch whose condition has been replaced, and is not constant.
-    fn visit_if(&mut self, walk: &mut Rewriter, b: &mut Builder, branch: If) -> Result<()> {
-        let then = walk.nested(self, b, branch.then)?;
-        let otherwise = walk.nested(self, b, branch.otherwise)?;
-        b.push_if(branch.condition, then, otherwise);
-        Ok(())
+    fn visit_if(&mut self, walk: &mut Rewriter, b: &mut Builder, branch: &mut If) -> Result<()> {
+        walk.rewrite(self, b, &mut branch.then)?;
+        walk.rewrite(self, b, &mut branch.otherwise)
     }
 
     /// A loop, whose body has not been walked yet.
-    fn visit_loop(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: Loop) -> Result<()> {
-        walk.append_loop(self, b, repeated)
+    fn visit_loop(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: &mut Loop) -> Result<()> {
+        walk.rewrite_loop(self, b, repeated)
     }
 }
 
@@ -45,7 +44,9 @@ impl Builder {
     pub fn visit(&mut self, visitor: &mut impl Visitor) -> Result<()> {
         let unchanged = (0..self.insts.len() as u32).map(Value);
         let mut walk = Rewriter { replacements: unchanged.collect() };
-        self.rebuild_all(|b, code| walk.append(visitor, b, code))?;
+        let mut code = mem::take(&mut self.code);
+        walk.rewrite(visitor, self, &mut code)?;
+        self.code = code;
         self.fast = false;
         Ok(())
     }
@@ -62,45 +63,64 @@ impl Rewriter {
         self.replacements.get(value.index()).copied().unwrap_or(value)
     }
 
-    /// The new form of `code`.
-    pub fn nested(&mut self, visitor: &mut impl Visitor, b: &mut Builder, mut code: Code) -> Result<Code> {
-        if !code.is_empty() {
-            b.rebuild(&mut code, |b, code| self.append(visitor, b, code))?;
+    /// Gives `code` its new form.
+    pub fn rewrite(&mut self, visitor: &mut impl Visitor, b: &mut Builder, code: &mut Code) -> Result<()> {
+        const MOVED: Stmt = Stmt::Inst(Value(0));
+        if code.is_empty() {
+            return Ok(());
         }
-        Ok(code)
-    }
-
-    /// Appends the new form of a loop.
-    pub fn append_loop(&mut self, visitor: &mut impl Visitor, b: &mut Builder, repeated: Loop) -> Result<()> {
-        let body = self.nested(visitor, b, repeated.body)?;
-        b.push_hinted_loop(body, self.replacement(repeated.repeat), repeated.unrolling);
-        Ok(())
-    }
-
-    fn append(&mut self, visitor: &mut impl Visitor, b: &mut Builder, code: Stmts) -> Result<()> {
-        for stmt in code {
-            match stmt {
-                Stmt::Inst(value) => self.append_inst(visitor, b, value)?,
-                Stmt::If(branch) => self.append_if(visitor, b, *branch)?,
-                Stmt::Loop(repeated) => visitor.visit_loop(self, b, *repeated)?,
+        let outer = b.open_list();
+        // Statements stay where they are up to the first change, and only the rest move.
+        let mut unmoved = 0;
+        for (position, stmt) in code.iter_mut().enumerate() {
+            let stays = match stmt {
+                Stmt::Inst(value) => self.visit_inst(visitor, b, *value)?,
+                Stmt::If(branch) => self.visit_if(visitor, b, branch)?,
+                Stmt::Loop(repeated) => self.visit_loop(visitor, b, repeated)?,
+            };
+            if stays && unmoved == position && b.code.is_empty() {
+                unmoved += 1;
+            } else if stays {
+                b.code.push(mem::replace(stmt, MOVED));
             }
         }
+        code.truncate(unmoved);
+        b.close_list(outer, code);
         Ok(())
     }
 
-    fn append_if(&mut self, visitor: &mut impl Visitor, b: &mut Builder, mut branch: If) -> Result<()> {
+    /// Gives the body of a loop, and its condition, their new form.
+    pub fn rewrite_loop(&mut self, visitor: &mut impl Visitor, b: &mut Builder, repeated: &mut Loop) -> Result<()> {
+        self.rewrite(visitor, b, &mut repeated.body)?;
+        repeated.repeat = self.replacement(repeated.repeat);
+        Ok(())
+    }
+
+    /// Returns whether the loop stays. If it never repeats, its body is appended.
+    fn visit_loop(&mut self, visitor: &mut impl Visitor, b: &mut Builder, repeated: &mut Loop) -> Result<bool> {
+        visitor.visit_loop(self, b, repeated)?;
+        let may_repeat = b.as_constant(repeated.repeat) != Some(0);
+        if !may_repeat {
+            b.code.append(&mut repeated.body);
+        }
+        Ok(may_repeat)
+    }
+
+    /// Returns whether the branch stays. If its condition is constant, the side that it takes is appended.
+    fn visit_if(&mut self, visitor: &mut impl Visitor, b: &mut Builder, branch: &mut If) -> Result<bool> {
         branch.condition = self.replacement(branch.condition);
-        match b.as_constant(branch.condition) {
-            None => visitor.visit_if(self, b, branch),
-            Some(0) => {
-                self.discard(b, &branch.then);
-                self.append(visitor, b, branch.otherwise.drain(..))
+        let (taken, skipped) = match b.as_constant(branch.condition) {
+            Some(0) => (&mut branch.otherwise, &branch.then),
+            Some(_) => (&mut branch.then, &branch.otherwise),
+            None => {
+                visitor.visit_if(self, b, branch)?;
+                return Ok(!branch.then.is_empty() || !branch.otherwise.is_empty());
             }
-            Some(_) => {
-                self.discard(b, &branch.otherwise);
-                self.append(visitor, b, branch.then.drain(..))
-            }
-        }
+        };
+        self.discard(b, skipped);
+        self.rewrite(visitor, b, taken)?;
+        b.code.append(taken);
+        Ok(false)
     }
 
     /// Makes poison of the values of `code`, which never runs. Later code that is just as dead, though not plainly so,
@@ -114,8 +134,9 @@ impl Rewriter {
         });
     }
 
-    #[inline]
-    fn append_inst(&mut self, visitor: &mut impl Visitor, b: &mut Builder, value: Value) -> Result<()> {
+    /// Returns whether the instruction stays.
+    #[inline(always)]
+    fn visit_inst(&mut self, visitor: &mut impl Visitor, b: &mut Builder, value: Value) -> Result<bool> {
         let inst = &mut b.insts[value.index()];
         let mut changed = false;
         for arg in &mut inst.args {
@@ -126,14 +147,11 @@ impl Rewriter {
         b.fast = inst.fast;
         let mut new = visitor.visit_inst(b, value)?;
         if new.is_none() && changed {
-            let inst = b[value].clone();
-            new = b.fold(inst.op, inst.ty, &inst.args);
+            new = b.fold_again(value);
         }
-        let Some(new) = new else {
-            b.code.push(Stmt::Inst(value));
-            return Ok(());
-        };
+        let Some(new) = new else { return Ok(true) };
         self.replacements[value.index()] = new;
-        limits::INSTRUCTIONS.check(b.insts.len())
+        limits::INSTRUCTIONS.check(b.insts.len())?;
+        Ok(false)
     }
 }

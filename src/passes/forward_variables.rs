@@ -5,11 +5,11 @@
 //! [`remove_dead_code`](super::remove_dead_code).
 
 use crate::error::Result;
-use crate::ir::{Builder, Code, If, Loop, Op, Rewriter, Type, Value, Variable, Visitor, for_each_inst};
+use crate::ir::{Builder, If, Loop, Op, Rewriter, Type, Value, Variable, Visitor, for_each_inst};
 
 pub fn run(b: &mut Builder) -> Result<()> {
     let contents = vec![Content::Unset; b.variables.len()];
-    b.visit(&mut Forwarder { contents, undo_log: Vec::new() })
+    b.visit(&mut Forwarder { contents, undo_log: Vec::new(), outcomes: Vec::new() })
 }
 
 /// What a variable holds at one point in the code.
@@ -38,25 +38,13 @@ struct Assignment {
     content: Content,
 }
 
-/// One side of a branch, once it is rewritten.
-struct Side {
-    code: Code,
-    /// What it leaves in the variables that it changes, sorted by variable.
-    changes: Vec<Assignment>,
-}
-
-impl Side {
-    fn content_of(&self, variable: Variable) -> Option<Content> {
-        let found = self.changes.binary_search_by_key(&variable.index(), |change| change.variable.index());
-        Some(self.changes[found.ok()?].content)
-    }
-}
-
 struct Forwarder {
     /// For each variable, at the point that the walk has reached.
     contents: Vec<Content>,
     /// What each change overwrote. With it a branch costs as much as it changes, however many variables there are.
     undo_log: Vec<Assignment>,
+    /// A stack of what the sides of the branches around this point leave in the variables that they change.
+    outcomes: Vec<Assignment>,
 }
 
 impl Forwarder {
@@ -78,41 +66,19 @@ impl Forwarder {
         }
     }
 
-    /// Rewrites one side of a branch, and goes back to the contents from before it.
-    fn rewrite_side(&mut self, walk: &mut Rewriter, b: &mut Builder, code: Code) -> Result<Side> {
-        let start = self.undo_log.len();
-        let code = walk.nested(self, b, code)?;
-
-        let mut changes = self.undo_log[start..].to_vec();
-        for change in &mut changes {
-            change.content = self.contents[change.variable.index()];
+    /// Pushes the outcome of each change since the log had the length `start`, and takes those changes back.
+    fn undo_since(&mut self, start: usize) {
+        for &Assignment { variable, .. } in &self.undo_log[start..] {
+            self.outcomes.push(Assignment { variable, content: self.contents[variable.index()] });
         }
-        changes.sort_unstable_by_key(|change| change.variable.index());
-        changes.dedup();
-
         for old in self.undo_log.drain(start..).rev() {
             self.contents[old.variable.index()] = old.content;
-        }
-        Ok(Side { code, changes })
-    }
-
-    /// Goes from the contents before a branch to those after it.
-    fn join(&mut self, then: &Side, otherwise: &Side) {
-        for change in &then.changes {
-            let before = self.contents[change.variable.index()];
-            let other = otherwise.content_of(change.variable).unwrap_or(before);
-            self.assign(change.variable, change.content.join(other));
-        }
-        for change in &otherwise.changes {
-            if then.content_of(change.variable).is_none() {
-                let before = self.contents[change.variable.index()];
-                self.assign(change.variable, change.content.join(before));
-            }
         }
     }
 }
 
 impl Visitor for Forwarder {
+    #[inline(always)]
     fn visit_inst(&mut self, b: &mut Builder, value: Value) -> Result<Option<Value>> {
         let inst = &b[value];
         if let Op::Get(variable) = inst.op {
@@ -125,21 +91,39 @@ impl Visitor for Forwarder {
         Ok(None)
     }
 
-    fn visit_if(&mut self, walk: &mut Rewriter, b: &mut Builder, branch: If) -> Result<()> {
-        let then = self.rewrite_side(walk, b, branch.then)?;
-        let otherwise = self.rewrite_side(walk, b, branch.otherwise)?;
-        self.join(&then, &otherwise);
-        b.push_if(branch.condition, then.code, otherwise.code);
+    fn visit_if(&mut self, walk: &mut Rewriter, b: &mut Builder, branch: &mut If) -> Result<()> {
+        let log_start = self.undo_log.len();
+        let then_start = self.outcomes.len();
+        walk.rewrite(self, b, &mut branch.then)?;
+        self.undo_since(log_start);
+
+        // What `then` changes is joined with the end of the other side.
+        let then_end = self.outcomes.len();
+        walk.rewrite(self, b, &mut branch.otherwise)?;
+        for outcome in &mut self.outcomes[then_start..] {
+            outcome.content = outcome.content.join(self.contents[outcome.variable.index()]);
+        }
+        // What only the other side changes is joined with what held before the branch.
+        self.undo_since(log_start);
+        for outcome in &mut self.outcomes[then_end..] {
+            outcome.content = outcome.content.join(self.contents[outcome.variable.index()]);
+        }
+        // Where both change a variable, the outcome of `then` is the whole truth, and is assigned last.
+        for position in (then_start..self.outcomes.len()).rev() {
+            let Assignment { variable, content } = self.outcomes[position];
+            self.assign(variable, content);
+        }
+        self.outcomes.truncate(then_start);
         Ok(())
     }
 
-    fn visit_loop(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: Loop) -> Result<()> {
+    fn visit_loop(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: &mut Loop) -> Result<()> {
         for_each_inst(&repeated.body, &mut |value| {
             if let Op::Set(variable) = b[value].op {
                 self.assign(variable, Content::Unknown);
             }
         });
-        walk.append_loop(self, b, repeated)
+        walk.rewrite_loop(self, b, repeated)
     }
 }
 

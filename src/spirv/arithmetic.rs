@@ -115,11 +115,25 @@ impl Emitter<'_> {
 
     #[inline]
     fn emit_form(&mut self, form: Form, inst: &Inst) -> Result<Id> {
-        let Operation { ty, args } = self.operation(inst)?;
-        Ok(self.write_form(form, ty, &args))
+        // Most have one operand or two, which need no list.
+        let ty = self.w.scalar_type(inst.ty);
+        Ok(match inst.args[..] {
+            [x] => {
+                let operands = [self.value(x)?];
+                self.write_form(form, ty, &operands)
+            }
+            [x, y] => {
+                let operands = [self.value(x)?, self.value(y)?];
+                self.write_form(form, ty, &operands)
+            }
+            _ => {
+                let operands = self.values(&inst.args)?;
+                self.write_form(form, ty, &operands)
+            }
+        })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write_form(&mut self, form: Form, ty: TypeId, operands: &[Id]) -> Id {
         match form {
             Core(opcode) => self.w.compute(opcode, ty, operands),

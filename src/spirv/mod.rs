@@ -158,7 +158,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The id of `value`, which must be a constant or have been written.
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, value: Value) -> Result<Id> {
         match self.values[value.index()] {
             Some(id) => Ok(id),
@@ -166,6 +166,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    #[cold]
     fn declare_constant(&mut self, value: Value) -> Result<Id> {
         let inst = &self.body[value];
         let id = if let Op::Const(bits) = inst.op {
@@ -208,6 +209,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Writes one instruction, and returns the id of its result if it has one.
+    #[inline(always)]
     fn emit_inst(&mut self, value: Value) -> Result<Option<Id>> {
         let inst = &self.body[value];
         let result = match inst.op {

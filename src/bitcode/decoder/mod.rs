@@ -15,12 +15,18 @@ use super::{FunctionBody, Module, constants};
 use crate::error::{Cause, Result};
 use crate::limits;
 
+/// An instruction's record seldom takes fewer.
+const USUAL_INSTRUCTION_BYTES: usize = 5;
+/// The size of a block is only a guess at what it holds, and untrusted.
+const MAX_RESERVED_INSTRUCTIONS: usize = 4096;
+
 impl Module<'_> {
     /// Decodes the body of function `index`.
     pub fn body(&self, index: usize) -> Result<FunctionBody> {
         let function = &self.functions[index];
         let span = function.body.ok_or_else(|| Cause::malformed("the function has no body"))?;
         let mut body = self.body_with_parameters(function)?;
+        body.reserve((span.size() / USUAL_INSTRUCTION_BYTES).min(MAX_RESERVED_INSTRUCTIONS));
         let mut block = self.stream.enter(span)?;
         let mut block_count = 0;
         while let Some(entry) = block.next(&self.stream)? {

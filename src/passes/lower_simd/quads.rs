@@ -48,35 +48,34 @@ impl Visitor for Quad {
         Ok(Some(b.select(self.is_active[neighbour], theirs, 0)))
     }
 
-    fn visit_if(&mut self, walk: &mut Rewriter, b: &mut Builder, branch: If) -> Result<()> {
+    fn visit_if(&mut self, walk: &mut Rewriter, b: &mut Builder, branch: &mut If) -> Result<()> {
         let before = self.is_active;
         let in_then = self.active_where(b, branch.condition);
         let in_otherwise = array::from_fn(|neighbour| b.xor(before[neighbour], in_then[neighbour]));
 
         self.is_active = in_then;
-        let then = walk.nested(self, b, branch.then)?;
+        walk.rewrite(self, b, &mut branch.then)?;
         self.is_active = in_otherwise;
-        let otherwise = walk.nested(self, b, branch.otherwise)?;
+        walk.rewrite(self, b, &mut branch.otherwise)?;
         self.is_active = before;
-        b.push_if(branch.condition, then, otherwise);
         Ok(())
     }
 
-    fn visit_loop(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: Loop) -> Result<()> {
+    fn visit_loop(&mut self, walk: &mut Rewriter, b: &mut Builder, repeated: &mut Loop) -> Result<()> {
         let is_looping = self.is_active.map(|is_active| b.variable_from(is_active));
         let (mut body, in_round) = b.nested(|b| is_looping.map(|variable| b.get(variable)));
         let before = mem::replace(&mut self.is_active, in_round);
-        body.extend(walk.nested(self, b, repeated.body)?);
+        walk.rewrite_loop(self, b, repeated)?;
+        body.append(&mut repeated.body);
 
-        let repeat = walk.replacement(repeated.repeat);
         let (end_of_round, ()) = b.nested(|b| {
-            for (variable, repeats) in is_looping.into_iter().zip(self.active_where(b, repeat)) {
+            for (variable, repeats) in is_looping.into_iter().zip(self.active_where(b, repeated.repeat)) {
                 b.set(variable, repeats);
             }
         });
         body.extend(end_of_round);
         self.is_active = before;
-        b.push_loop(body, repeat);
+        repeated.body = body;
         Ok(())
     }
 }

@@ -15,10 +15,11 @@ pub use candidates::has_small_loop;
 
 use crate::Target;
 use crate::error::Result;
-use crate::ir::{Body, Builder, Code, If, Inst, Loop, ObjectKind, Op, Stmt, Type, Value, for_each_inst};
+use crate::ir::{Body, Builder, Code, If, Inst, Loop, ObjectKind, Op, Stmt, Type, Value, Variable, for_each_inst};
 use crate::limits;
 use candidates::{find_indexing_variables, is_small, steps_a_product};
 use rustc_hash::FxHashMap;
+use std::mem;
 use trial::Trial;
 
 /// A loop over 64 elements that tests at its top goes round once more.
@@ -62,11 +63,19 @@ pub fn run(b: &mut Builder, purpose: Purpose) -> Result<()> {
         copies: (0..b.insts.len() as u32).map(Value).collect(),
         array_sizes: b.array_sizes.iter().copied().collect(),
         work_left: MAX_WORK,
+        known_log: Vec::new(),
+        is_copying: false,
     };
     let code = b.swap_code(Code::new());
     unroller.append_code(b, &code)?;
     b.fast = false;
     Ok(())
+}
+
+fn instruction_count(code: &[Stmt]) -> usize {
+    let mut count = 0;
+    for_each_inst(code, &mut |_| count += 1);
+    count
 }
 
 /// The bits of a constant number, or the made-up address of a constant place in a private object.
@@ -98,6 +107,10 @@ struct Unroller {
     is_private_index: Vec<bool>,
     /// For each variable, the bits that it is known to hold at the point that the walk has reached.
     constants: Vec<Option<u64>>,
+    /// The variables that have come to hold known bits, in that order.
+    known_log: Vec<Variable>,
+    /// Whether the walk is in a loop that is being unrolled. Elsewhere an instruction runs once, and needs no copy.
+    is_copying: bool,
     /// For each original value, its latest copy.
     copies: Vec<Value>,
     array_sizes: FxHashMap<Value, u64>,
@@ -133,11 +146,19 @@ impl Unroller {
             return build_known(b, ty, bits);
         }
         if let Op::Set(variable) = op {
-            self.constants[variable.index()] = known_bits(b, args[0]);
+            let bits = known_bits(b, args[0]);
+            self.constants[variable.index()] = bits;
+            if bits.is_some() {
+                self.known_log.push(variable);
+            }
         }
         b.fast = fast;
+        if !self.is_copying {
+            return b.emit_again(value, args);
+        }
         let copy = b.emit(op, ty, &args);
-        if let Some(&size) = self.array_sizes.get(&value)
+        if let Op::Offset { .. } = op
+            && let Some(&size) = self.array_sizes.get(&value)
             && b[copy].op == op
             && b[copy].args == args
         {
@@ -154,12 +175,20 @@ impl Unroller {
             self.discard(b, skipped);
             return self.append_code(b, taken);
         }
-        let then = self.nested(b, &branch.then)?;
-        self.forget_variables_set_in(b, &branch.then);
-        let otherwise = self.nested(b, &branch.otherwise)?;
-        self.forget_variables_set_in(b, &branch.otherwise);
+        let then = self.side(b, &branch.then)?;
+        let otherwise = self.side(b, &branch.otherwise)?;
         b.push_if(condition, then, otherwise);
         Ok(())
+    }
+
+    /// The new form of one side of a branch. What it sets is not known after it.
+    fn side(&mut self, b: &mut Builder, code: &[Stmt]) -> Result<Code> {
+        let start = self.known_log.len();
+        let side = self.nested(b, code)?;
+        for variable in self.known_log.drain(start..) {
+            self.constants[variable.index()] = None;
+        }
+        Ok(side)
     }
 
     /// Makes poison of the values of `code`, which does not run. Code that is just as dead may still name them.
@@ -174,9 +203,11 @@ impl Unroller {
 
     fn append_loop(&mut self, b: &mut Builder, repeated: &Loop) -> Result<()> {
         if let Some(trips) = self.trip_count(b, repeated) {
+            let was_copying = mem::replace(&mut self.is_copying, true);
             for _ in 0..trips {
                 self.append_code(b, &repeated.body)?;
             }
+            self.is_copying = was_copying;
             return Ok(());
         }
         self.forget_variables_set_in(b, &repeated.body);
@@ -195,10 +226,9 @@ impl Unroller {
 
     /// How often the loop runs from here, if it is to be unrolled.
     fn trip_count(&mut self, body: &Body, repeated: &Loop) -> Option<usize> {
-        let mut size = 0;
-        for_each_inst(&repeated.body, &mut |_| size += 1);
-        let max_size = self.max_size(body, repeated, size)?.min(self.work_left);
-        let mut trial = Trial::new(body, self);
+        let max_size = self.max_size(body, repeated)?.min(self.work_left);
+        let size = instruction_count(&repeated.body);
+        let mut trial = Trial::new(body, self, size);
         let max_trips = MAX_TRIP_COUNT.min(max_size / size);
         let mut trips = 0;
         let mut repeats = Some(true);
@@ -210,10 +240,10 @@ impl Unroller {
         if repeats == Some(false) { Some(trips) } else { None }
     }
 
-    /// The operations that a loop of `size` may become, if it serves the purpose.
-    fn max_size(&self, body: &Body, repeated: &Loop, size: usize) -> Option<usize> {
+    /// The operations that the loop may become, if it serves the purpose.
+    fn max_size(&self, body: &Body, repeated: &Loop) -> Option<usize> {
         if self.purpose == Purpose::Products {
-            return steps_a_product(body, repeated).then_some(size * MAX_PRODUCT_STEPS);
+            return steps_a_product(body, repeated).then(|| instruction_count(&repeated.body) * MAX_PRODUCT_STEPS);
         }
         if self.steps_an_index(body, repeated, &self.is_private_index) {
             return Some(MAX_WORK);

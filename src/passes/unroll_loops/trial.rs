@@ -3,7 +3,7 @@
 use super::{Unroller, known_bits};
 use crate::fold::integer;
 use crate::ir::{Body, Cast, Inst, Loop, Op, Stmt, Value, Variable, for_each_inst};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// `None` stands for bits that are not known.
 pub(super) struct Trial<'a> {
@@ -15,8 +15,10 @@ pub(super) struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(body: &'a Body, unroller: &'a Unroller) -> Self {
-        Self { body, unroller, values: FxHashMap::default(), variables: FxHashMap::default() }
+    /// For a loop of `size` instructions.
+    pub fn new(body: &'a Body, unroller: &'a Unroller, size: usize) -> Self {
+        let values = FxHashMap::with_capacity_and_hasher(size, FxBuildHasher);
+        Self { body, unroller, values, variables: FxHashMap::default() }
     }
 
     /// Whether the loop repeats after one more round, if that is known.

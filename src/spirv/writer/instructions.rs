@@ -61,7 +61,7 @@ impl ImageOperandList {
 }
 
 impl Writer {
-    #[inline]
+    #[inline(always)]
     fn with_result<L>(&mut self, op: Op, ty: TypeId, operands: L) -> Id
     where
         L: IntoIterator<Item = Word, IntoIter: ExactSizeIterator>,
@@ -73,7 +73,7 @@ impl Writer {
 
     // Instructions whose operands are all values.
 
-    #[inline]
+    #[inline(always)]
     pub fn compute(&mut self, op: Op, ty: TypeId, operands: &[Id]) -> Id {
         self.with_result(op, ty, words(operands))
     }

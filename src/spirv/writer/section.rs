@@ -21,13 +21,13 @@ impl Section {
     }
 
     /// Appends one instruction.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, op: Op, operands: &[Word]) {
         self.push_list(op, operands, []);
     }
 
     /// Appends one instruction, whose `operands` are followed by a `list` of any length.
-    #[inline]
+    #[inline(always)]
     pub fn push_list<L>(&mut self, op: Op, operands: &[Word], list: L)
     where
         L: IntoIterator<Item = Word, IntoIter: ExactSizeIterator>,
