@@ -15,6 +15,10 @@ use std::ops::Range;
 /// The chunk width of the lengths in a [`MetadataCode::Strings`].
 const STRING_LENGTH_WIDTH: u32 = 6;
 
+/// What the metadata of a usual kernel holds.
+const USUAL_ENTRIES: usize = 256;
+const USUAL_OPERANDS: usize = 512;
+
 /// One operand of a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Item<'a> {
@@ -104,6 +108,8 @@ impl<'a> Metadata<'a> {
     }
 
     pub(super) fn read(&mut self, mut block: Block<'a>, stream: &Stream, types: &Types) -> Result<()> {
+        self.entries.reserve(USUAL_ENTRIES);
+        self.operands.reserve(USUAL_OPERANDS);
         let mut pending_name = String::new();
         while let Some(code) = block.next_record(stream)? {
             match MetadataCode::from_code(code) {

@@ -18,6 +18,9 @@ use std::collections::VecDeque;
 /// What the names of the matrix intrinsics start with.
 const MATRIX_INTRINSIC_PREFIX: &[u8] = b"air.simdgroup_matrix";
 
+/// How many constants a usual module has.
+const USUAL_CONSTANTS: usize = 64;
+
 /// A global variable.
 pub struct Global<'a> {
     pub name: Cow<'a, str>,
@@ -159,7 +162,7 @@ impl<'a> TopLevel<'a> {
 impl<'a> Module<'a> {
     /// Reads a file of bitcode, wrapped or raw.
     pub fn read(file: &'a [u8]) -> Result<Self> {
-        let mut module = Module::default();
+        let mut module = Module { constants: Vec::with_capacity(USUAL_CONSTANTS), ..Module::default() };
         let top_level = TopLevel::read(wrapper::find_bitstream(file)?, &module.stream)?;
         if let Some(names) = top_level.string_table {
             module.types.has_matrices = memchr::memmem::find(names, MATRIX_INTRINSIC_PREFIX).is_some();

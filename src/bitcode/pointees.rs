@@ -32,6 +32,12 @@ struct Entry {
 }
 
 impl TypeParts {
+    /// Makes room for about as many `types`.
+    pub fn reserve(&mut self, types: usize) {
+        self.entries.reserve(types);
+        self.ids.reserve(2 * types);
+    }
+
     /// Notes the next type, from its record.
     pub fn add(&mut self, code: Option<TypeCode>, operands: &[u64]) {
         let parts = match (code, operands) {

@@ -13,6 +13,8 @@ use crate::ir::{Scalar, space};
 use crate::limits;
 
 const MAX_INTEGER_WIDTH: u64 = 64;
+/// How many types a usual module has.
+const USUAL_TYPES: usize = 64;
 const MAX_VECTOR_LENGTH: u64 = u16::MAX as u64;
 const POINTER_SIZE: u64 = 8;
 /// The elements of a vector that holds an 8x8 SIMD-group matrix.
@@ -221,6 +223,8 @@ impl Types {
 /// Reading.
 impl Types {
     pub(super) fn read(&mut self, mut block: Block, stream: &Stream) -> Result<()> {
+        self.table.reserve(USUAL_TYPES);
+        self.parts.reserve(USUAL_TYPES);
         while let Some(code) = block.next_record(stream)? {
             let code = TypeCode::from_code(code);
             let ty = match code {

@@ -14,6 +14,9 @@ use crate::ir::{Code, Values};
 use crate::limits;
 use std::rc::Rc;
 
+/// A block gets room for as many writes to the variables of its successors' phis.
+const USUAL_PHI_WRITES: usize = 3;
+
 /// A call whose blocks are being read.
 struct Activation<'a> {
     frame: Frame,
@@ -82,7 +85,7 @@ impl Importer<'_> {
             self.read_instructions(call, block)?;
             let exit = self.read_terminator(call, block)?;
             self.propagate_facts(&mut call.flow, block, exit);
-            let mut code = Code::new();
+            let mut code = Code::with_capacity(self.b.code.len() + USUAL_PHI_WRITES);
             self.b.close_list(outer, &mut code);
             call.flow.finish_block(block, Block { code, exit });
         }

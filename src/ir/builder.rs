@@ -12,6 +12,8 @@ use std::ops::{Deref, DerefMut};
 
 /// How many constants a usual function has.
 const USUAL_CONSTANTS: usize = 100;
+/// Few lists of statements are longer.
+const USUAL_STATEMENTS: usize = 60;
 
 #[derive(Default)]
 pub struct Builder {
@@ -180,7 +182,7 @@ impl Builder {
 
     /// Continues in an empty list, and returns the one that was being appended to.
     pub fn open_list(&mut self) -> Code {
-        let scratch = self.scratch_lists.pop().unwrap_or_default();
+        let scratch = self.scratch_lists.pop().unwrap_or_else(|| Code::with_capacity(USUAL_STATEMENTS));
         self.swap_code(scratch)
     }
 

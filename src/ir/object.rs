@@ -29,8 +29,17 @@ pub struct Object {
     pub kind: ObjectKind,
     /// Its address is among the bytes of a constant table.
     pub in_table: bool,
+    /// It is private, and no access to it is left: variables stand for it.
+    pub is_promoted: bool,
     /// For textures or samplers that the application binds: what it has said of each element.
     pub stated: Vec<Stated>,
+}
+
+impl Object {
+    /// Whether it is private, and not promoted to variables.
+    pub fn is_private_memory(&self) -> bool {
+        matches!(self.kind, ObjectKind::Private { .. }) && !self.is_promoted
+    }
 }
 
 /// What reserved constants say of one texture or sampler, which code cannot ask Vulkan.
@@ -249,8 +258,13 @@ impl Body {
 
     pub fn add_object(&mut self, name: &str, kind: ObjectKind) -> ObjectId {
         let id = ObjectId(self.objects.len() as u32);
-        self.objects.push(Object { name: name.to_owned(), kind, in_table: false, stated: Vec::new() });
+        self.objects.push(Object { name: name.to_owned(), kind, in_table: false, is_promoted: false, stated: Vec::new() });
         id
+    }
+
+    /// Whether the code may access private memory. It takes no walk through the code.
+    pub fn has_private_memory(&self) -> bool {
+        self.objects.iter().any(Object::is_private_memory)
     }
 
     /// What has been said of the element `index` of `object`. Only an object with like elements has a variable index.

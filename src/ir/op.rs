@@ -372,12 +372,9 @@ impl Op {
             Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Cast(_) | Op::Select | Op::Fma | Op::Join => {
                 Behaviour::Arithmetic
             }
-            Op::Image(op) if op.action.writes() => Behaviour::Effect,
-            Op::Tile(Tile::Clear(_) | Tile::MultiplyAdd(_) | Tile::Store { .. }) => Behaviour::Effect,
-            Op::Tile(Tile::CanLoad(_) | Tile::Load { .. }) => Behaviour::Removable,
-            Op::Vector(Vector::Store(..)) => Behaviour::Effect,
-            Op::Vector(Vector::Load(..) | Vector::Binary(_) | Vector::Fma) => Behaviour::Removable,
-            Op::RayQuery(_, action) if action.has_effect() => Behaviour::Effect,
+            Op::Image(_) | Op::Tile(_) | Op::Vector(_) | Op::RayQuery(..) => {
+                if self.is_action_with_effect() { Behaviour::Effect } else { Behaviour::Removable }
+            }
             Op::Get(_)
             | Op::Set(_)
             | Op::MakeTuple
@@ -392,9 +389,7 @@ impl Op {
             | Op::Thread(..)
             | Op::Simd(_)
             | Op::Subgroup(_)
-            | Op::Image(_)
             | Op::Residency
-            | Op::RayQuery(..)
             | Op::Derivative(_) => Behaviour::Removable,
             Op::Store { .. }
             | Op::Atomic(_)
@@ -409,6 +404,21 @@ impl Op {
             | Op::EndInterlock
             | Op::SetMeshCounts
             | Op::LaunchMeshes => Behaviour::Effect,
+        }
+    }
+
+    /// Decides for the operations whose behaviour lies in their action. With those apart, the others take one test of a
+    /// bit, where a table of jumps would often be mispredicted.
+    #[inline(never)]
+    fn is_action_with_effect(self) -> bool {
+        match self {
+            Op::Image(op) => op.action.writes(),
+            Op::Tile(Tile::Clear(_) | Tile::MultiplyAdd(_) | Tile::Store { .. }) => true,
+            Op::Tile(Tile::CanLoad(_) | Tile::Load { .. }) => false,
+            Op::Vector(Vector::Store(..)) => true,
+            Op::Vector(Vector::Load(..) | Vector::Binary(_) | Vector::Fma) => false,
+            Op::RayQuery(_, action) => action.has_effect(),
+            _ => false,
         }
     }
 

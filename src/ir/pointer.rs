@@ -4,6 +4,7 @@ use super::{Body, Builder, Cast, ObjectId, ObjectKind, Op, Type, Value, read_byt
 
 impl Body {
     /// `pointer` as another pointer and a constant number of bytes.
+    #[inline]
     pub fn split_pointer(&self, pointer: Value) -> (Value, u64) {
         let inst = &self[pointer];
         if let Op::Offset { stride: 1 } = inst.op
@@ -17,6 +18,7 @@ impl Body {
     }
 
     /// The object and the offset that `pointer` has, if both are constant.
+    #[inline(always)]
     pub fn constant_address(&self, pointer: Value) -> Option<(ObjectId, u64)> {
         let (base, offset) = self.split_pointer(pointer);
         match self[base].op {

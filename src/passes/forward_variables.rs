@@ -9,7 +9,9 @@ use crate::ir::{Builder, If, Loop, Op, Rewriter, Type, Value, Variable, Visitor,
 
 pub fn run(b: &mut Builder) -> Result<()> {
     let contents = vec![Content::Unset; b.variables.len()];
-    b.visit(&mut Forwarder { contents, undo_log: Vec::new(), outcomes: Vec::new() })
+    let undo_log = Vec::with_capacity(contents.len());
+    let outcomes = Vec::with_capacity(contents.len());
+    b.visit(&mut Forwarder { contents, undo_log, outcomes })
 }
 
 /// What a variable holds at one point in the code.

@@ -274,7 +274,7 @@ fn optimize(runner: &mut Runner, target: &Target) -> Result<(), Error> {
 
 /// The limits that only the final code can be held to: emulation multiplies private memory, and lowering adds branches.
 fn check_limits(body: &Body, stage: Stage, target: &Target) -> Result<()> {
-    if limits::PRIVATE_MEMORY.check(Needs::most_private_memory(body)).is_err() {
+    if body.has_private_memory() {
         limits::PRIVATE_MEMORY.check(Needs::of(body, stage).private_memory)?;
     }
     let max_nesting = Limit { what: "control-flow nesting on this device", most: target.max_nesting.into() };

@@ -28,7 +28,7 @@ const MAX_CHOICES: u32 = 16;
 const MAX_TOTAL_CHOICES: u32 = 1024;
 
 pub fn run(b: &mut Builder) -> Result<()> {
-    if !b.any_op(&b.code, &|op| b.accesses_private(op)) {
+    if !b.has_private_memory() {
         return Ok(());
     }
     let mut finder = Finder {

@@ -7,26 +7,29 @@
 //! Pointers that such an object held can then be followed, which may let the next run promote more.
 
 use crate::error::Result;
-use crate::ir::{Body, Builder, ObjectId, ObjectKind, Op, Type, Value, Variable, VariableInfo, for_each_inst};
+use crate::ir::{Body, Builder, Object, ObjectId, Op, Type, Value, Variable, VariableInfo, for_each_inst};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 /// Returns whether any object was promoted.
 pub fn run(b: &mut Builder) -> Result<bool> {
-    let accesses = promotable_accesses(b);
-    if accesses.is_empty() {
+    if !b.has_private_memory() {
         return Ok(false);
     }
-    let mut is_promoted = vec![false; b.objects.len()];
-    for access in &accesses {
-        is_promoted[access.start.object.index()] = true;
+    let Promotable { is_promotable, accesses } = Promotable::find(b);
+    for (object, &is_promotable) in b.objects.iter_mut().zip(&is_promotable) {
+        // A later fold may still read the address of such an object out of its table.
+        object.is_promoted |= is_promotable && !object.in_table;
+    }
+    if accesses.is_empty() {
+        return Ok(false);
     }
 
     let slices = Slices::declare(b, accesses);
     b.rewrite(|b, value| {
         let Some(access) = Access::of(b, value) else { return Ok(None) };
-        if !is_promoted[access.start.object.index()] {
+        if !is_promotable[access.start.object.index()] {
             return Ok(None);
         }
         if let Op::Store { .. } = b[value].op {
@@ -78,35 +81,43 @@ impl Access {
     }
 }
 
-/// Every access to the objects that can be promoted.
-fn promotable_accesses(body: &Body) -> Vec<Access> {
-    let is_private = body.objects.iter().map(|object| matches!(object.kind, ObjectKind::Private { .. }));
-    let mut is_promotable: Vec<bool> = is_private.collect();
-    let mut accesses = Vec::new();
-    if !is_promotable.contains(&true) {
-        return accesses;
-    }
-    for_each_inst(&body.code, &mut |value| {
-        let inst = &body[value];
-        for (position, &arg) in inst.args.iter().enumerate() {
-            if body[arg].ty != Type::Pointer {
-                continue;
-            }
-            let Some(start) = Location::of(body, arg) else { continue };
-            // A negative offset shows as a huge one.
-            let is_address_operand = position == 0 && start.offset <= u32::MAX.into();
-            match inst.op {
-                Op::Load { .. } | Op::Store { .. } if is_address_operand => {
-                    accesses.push(Access { start, ty: body.accessed_type(inst) });
+/// The objects that can be promoted.
+struct Promotable {
+    /// For each object.
+    is_promotable: Vec<bool>,
+    /// Every access to them.
+    accesses: Vec<Access>,
+}
+
+impl Promotable {
+    fn find(body: &Body) -> Self {
+        let mut is_promotable: Vec<bool> = body.objects.iter().map(Object::is_private_memory).collect();
+        let mut accesses = Vec::new();
+        for_each_inst(&body.code, &mut |value| {
+            let inst = &body[value];
+            for (position, &arg) in inst.args.iter().enumerate() {
+                if body[arg].ty != Type::Pointer {
+                    continue;
                 }
-                Op::Offset { .. } if is_address_operand && Location::of(body, value).is_some() => {}
-                // With any other use, the address goes where it cannot be followed.
-                _ => is_promotable[start.object.index()] = false,
+                let Some(start) = Location::of(body, arg) else { continue };
+                if !is_promotable[start.object.index()] {
+                    continue;
+                }
+                // A negative offset shows as a huge one.
+                let is_address_operand = position == 0 && start.offset <= u32::MAX.into();
+                match inst.op {
+                    Op::Load { .. } | Op::Store { .. } if is_address_operand => {
+                        accesses.push(Access { start, ty: body.accessed_type(inst) });
+                    }
+                    Op::Offset { .. } if is_address_operand && Location::of(body, value).is_some() => {}
+                    // With any other use, the address goes where it cannot be followed.
+                    _ => is_promotable[start.object.index()] = false,
+                }
             }
-        }
-    });
-    accesses.retain(|access| is_promotable[access.start.object.index()]);
-    accesses
+        });
+        accesses.retain(|access| is_promotable[access.start.object.index()]);
+        Self { is_promotable, accesses }
+    }
 }
 
 /// Halves accesses until any two cover the same bytes or none in common, and sorts them.
@@ -196,6 +207,7 @@ impl Slices {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ir::ObjectKind;
     use crate::passes::testing::{assert_ir, divergent, output};
 
     #[test]

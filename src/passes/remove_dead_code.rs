@@ -7,13 +7,12 @@
 //! Uses come after their definitions, so one walk from the end finds nearly all that is live. Only loops lead the
 //! other way: what the walk has passed and turns out to need is revived through a worklist.
 
-use super::analysis::{FlowGraph, Node};
 use crate::ir::{Body, Builder, Code, Op, Stmt, Value, Variable};
 use std::mem;
 
 pub fn run(b: &mut Builder) {
-    let is_live = Marker::new(b).mark();
-    sweep(&mut b.code, &is_live);
+    let states = Marker::new(b).mark();
+    sweep(&mut b.code, &states);
 }
 
 /// An index into [`Marker::scopes`].
@@ -29,40 +28,63 @@ struct Scope {
     condition: Option<Value>,
 }
 
+/// What is known of a value.
+#[derive(Clone, Copy)]
+enum State {
+    /// The walk has not come to it, and nothing has needed it.
+    Unseen,
+    /// The walk has passed it in this scope, and nothing has needed it.
+    Passed(ScopeIndex),
+    Live,
+}
+
+/// What is known of a variable.
+#[derive(Clone, Copy)]
+enum Reads {
+    /// No live instruction reads it. This starts the list of its writes in [`Marker::passed_writes`].
+    None(Option<u32>),
+    Live,
+}
+
+/// One link of such a list.
+struct PassedWrite {
+    write: Value,
+    next: Option<u32>,
+}
+
 struct Marker<'a> {
     body: &'a Body,
-    is_live: Vec<bool>,
-    /// For each variable, whether a live instruction reads it.
-    is_read: Vec<bool>,
+    /// For each value.
+    states: Vec<State>,
+    /// For each variable.
+    reads: Vec<Reads>,
     scopes: Vec<Scope>,
-    /// The scope of each instruction that the walk has passed, as long as nothing needs it.
-    passed_in: Vec<Option<ScopeIndex>>,
-    /// From each variable to the writes that the walk has passed.
-    passed_writes: FlowGraph,
+    passed_writes: Vec<PassedWrite>,
     /// What has been passed and is needed after all.
     revived: Vec<(Value, ScopeIndex)>,
 }
 
 impl<'a> Marker<'a> {
     fn new(body: &'a Body) -> Self {
+        let mut scopes = Vec::with_capacity(body.variables.len());
+        scopes.push(Scope { parent: ROOT, condition: None });
         Self {
             body,
-            is_live: vec![false; body.insts.len()],
-            is_read: vec![false; body.variables.len()],
-            scopes: vec![Scope { parent: ROOT, condition: None }],
-            passed_in: vec![None; body.insts.len()],
-            passed_writes: FlowGraph::new(body),
-            revived: Vec::new(),
+            states: vec![State::Unseen; body.insts.len()],
+            reads: vec![Reads::None(None); body.variables.len()],
+            scopes,
+            passed_writes: Vec::with_capacity(body.variables.len()),
+            revived: Vec::with_capacity(body.variables.len()),
         }
     }
 
-    /// For each value, whether it is live.
-    fn mark(mut self) -> Vec<bool> {
+    /// The final state of each value.
+    fn mark(mut self) -> Vec<State> {
         self.walk_backwards(&self.body.code, ROOT);
         while let Some((value, scope)) = self.revived.pop() {
             self.keep(value, scope);
         }
-        self.is_live
+        self.states
     }
 
     fn walk_backwards(&mut self, code: &[Stmt], scope: ScopeIndex) {
@@ -88,24 +110,35 @@ impl<'a> Marker<'a> {
     }
 
     fn visit(&mut self, value: Value, scope: ScopeIndex) {
-        let op = self.body[value].op;
-        let is_needed = match op {
-            Op::Set(variable) => self.is_read[variable.index()],
-            _ => self.is_live[value.index()] || op.has_effect(),
-        };
-        if is_needed {
-            return self.keep(value, scope);
-        }
-        self.passed_in[value.index()] = Some(scope);
-        if let Op::Set(variable) = op {
-            self.passed_writes.add_edge(variable, value);
+        if matches!(self.states[value.index()], State::Live) || self.is_root(value) {
+            self.states[value.index()] = State::Live;
+            self.keep(value, scope);
+        } else {
+            self.pass(value, scope);
         }
     }
 
-    /// Makes the instruction `value` live, with all that it needs.
+    /// Whether the instruction `value` is live even if no other takes it as an operand.
+    fn is_root(&self, value: Value) -> bool {
+        match self.body[value].op {
+            Op::Set(variable) => matches!(self.reads[variable.index()], Reads::Live),
+            op => op.has_effect(),
+        }
+    }
+
+    fn pass(&mut self, value: Value, scope: ScopeIndex) {
+        self.states[value.index()] = State::Passed(scope);
+        if let Op::Set(variable) = self.body[value].op
+            && let Reads::None(first) = &mut self.reads[variable.index()]
+        {
+            let next = first.replace(self.passed_writes.len() as u32);
+            self.passed_writes.push(PassedWrite { write: value, next });
+        }
+    }
+
+    /// Makes live all that the live instruction `value` needs.
     #[inline(always)]
     fn keep(&mut self, value: Value, mut scope: ScopeIndex) {
-        self.is_live[value.index()] = true;
         let inst = &self.body[value];
         for &arg in &inst.args {
             self.require(arg);
@@ -121,37 +154,31 @@ impl<'a> Marker<'a> {
 
     #[inline(always)]
     fn require(&mut self, value: Value) {
-        self.is_live[value.index()] = true;
-        if let Some(scope) = self.passed_in[value.index()].take() {
+        if let State::Passed(scope) = mem::replace(&mut self.states[value.index()], State::Live) {
             self.revived.push((value, scope));
         }
     }
 
     fn require_writes(&mut self, variable: Variable) {
-        if mem::replace(&mut self.is_read[variable.index()], true) {
-            return;
-        }
-        for write in self.passed_writes.successors(variable.into()) {
-            if let Node::Value(write) = write
-                && let Some(scope) = self.passed_in[write.index()].take()
-            {
-                self.revived.push((write, scope));
-            }
+        let Reads::None(mut next) = mem::replace(&mut self.reads[variable.index()], Reads::Live) else { return };
+        while let Some(link) = next {
+            next = self.passed_writes[link as usize].next;
+            self.require(self.passed_writes[link as usize].write);
         }
     }
 }
 
 /// Drops the dead instructions, and the branches and loops that this leaves empty.
-fn sweep(code: &mut Code, is_live: &[bool]) {
+fn sweep(code: &mut Code, states: &[State]) {
     code.retain_mut(|stmt| match stmt {
-        Stmt::Inst(value) => is_live[value.index()],
+        Stmt::Inst(value) => matches!(states[value.index()], State::Live),
         Stmt::If(branch) => {
-            sweep(&mut branch.then, is_live);
-            sweep(&mut branch.otherwise, is_live);
+            sweep(&mut branch.then, states);
+            sweep(&mut branch.otherwise, states);
             !branch.then.is_empty() || !branch.otherwise.is_empty()
         }
         Stmt::Loop(repeated) => {
-            sweep(&mut repeated.body, is_live);
+            sweep(&mut repeated.body, states);
             !repeated.body.is_empty()
         }
     });

@@ -17,7 +17,7 @@ use std::mem;
 const MAX_UNROLLED_SIZE: usize = 1 << 14;
 
 pub fn run(body: &mut Body, target: &Target) {
-    if target.slow_compiler {
+    if target.slow_compiler || !body.has_private_memory() {
         return;
     }
     let indexing = indexing_variables(body);

@@ -40,8 +40,14 @@ impl Graph {
     /// Gives [`START`](super::START) and then the components that the region's entries reach, and tells each block its
     /// node.
     pub(super) fn find_components(&mut self, region: Region) -> Vec<Node> {
-        let mut search =
-            Search { graph: self, region, path: Vec::new(), stack: Vec::new(), visited_count: 0, nodes: Vec::new() };
+        let mut search = Search {
+            graph: self,
+            region,
+            path: Vec::with_capacity(region.block_count),
+            stack: Vec::with_capacity(region.block_count),
+            visited_count: 0,
+            nodes: Vec::with_capacity(region.block_count + 1),
+        };
         for &entry in region.entries {
             search.search_from(entry);
         }

@@ -99,8 +99,8 @@ pub fn structurize(b: &mut Builder, mut blocks: Vec<Block>) -> Result<()> {
         return Ok(());
     }
     let states = vec![BlockState { region: Some(FUNCTION_REGION), ..BlockState::default() }; blocks.len()];
+    let region = Region { id: FUNCTION_REGION, entries: &[ENTRY_BLOCK], block_count: blocks.len(), loop_depth: 0 };
     let mut graph = Graph { blocks, states, last_region: FUNCTION_REGION };
-    let region = Region { id: FUNCTION_REGION, entries: &[ENTRY_BLOCK], loop_depth: 0 };
     let (code, result) = b.nested(|b| graph.structurize_region(b, region));
     result?;
     limits::CONTROL_NESTING.check(ir::nesting(&code))?;
@@ -135,6 +135,7 @@ struct Region<'a> {
     id: RegionId,
     /// The function's entry block, or the loop's headers.
     entries: &'a [BlockIndex],
+    block_count: usize,
     /// How many loops it is in.
     loop_depth: usize,
 }

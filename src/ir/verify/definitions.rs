@@ -67,10 +67,14 @@ impl Checker<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn check_use(&self, used: Value, user: Value) -> Result<(), Violation> {
         let number = self.numbers[used.index()];
         if number == UNDEFINED {
             return Invariant::DefinedBeforeUse.check(self.body[used].op.is_constant(), user);
+        }
+        if self.hidden.last().is_none_or(|range| range.end <= number) {
+            return Ok(());
         }
         let candidate = self.hidden.partition_point(|range| range.end <= number);
         let is_hidden = self.hidden.get(candidate).is_some_and(|range| range.contains(&number));

@@ -43,15 +43,6 @@ impl Needs {
         needs
     }
 
-    /// The private memory of all objects, used or not. It takes no walk through the code.
-    pub fn most_private_memory(body: &Body) -> u64 {
-        let mut needs = Self::default();
-        for object in &body.objects {
-            needs.add_object(&object.kind);
-        }
-        needs.private_memory
-    }
-
     fn add_object(&mut self, kind: &ObjectKind) {
         match *kind {
             ObjectKind::Private { size } => self.private_memory += u64::from(size),

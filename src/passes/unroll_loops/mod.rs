@@ -20,7 +20,7 @@ use crate::limits;
 use candidates::{find_indexing_variables, is_small, steps_a_product};
 use rustc_hash::FxHashMap;
 use std::mem;
-use trial::Trial;
+use trial::{Outcome, Trial};
 
 /// A loop over 64 elements that tests at its top goes round once more.
 const MAX_TRIP_COUNT: usize = 65;
@@ -65,6 +65,7 @@ pub fn run(b: &mut Builder, purpose: Purpose) -> Result<()> {
         work_left: MAX_WORK,
         known_log: Vec::new(),
         is_copying: false,
+        trial_values: Vec::new(),
     };
     let code = b.swap_code(Code::new());
     unroller.append_code(b, &code)?;
@@ -115,6 +116,8 @@ struct Unroller {
     copies: Vec<Value>,
     array_sizes: FxHashMap<Value, u64>,
     work_left: usize,
+    /// Kept from one trial to the next, so that each costs only as much as its loop is large.
+    trial_values: Vec<Outcome>,
 }
 
 impl Unroller {
@@ -135,6 +138,7 @@ impl Unroller {
         Ok(copy)
     }
 
+    #[inline(always)]
     fn append_inst(&mut self, b: &mut Builder, value: Value) -> Value {
         let Inst { op, ty, fast, mut args } = b[value].clone();
         for arg in &mut args {
@@ -228,7 +232,9 @@ impl Unroller {
     fn trip_count(&mut self, body: &Body, repeated: &Loop) -> Option<usize> {
         let max_size = self.max_size(body, repeated)?.min(self.work_left);
         let size = instruction_count(&repeated.body);
-        let mut trial = Trial::new(body, self, size);
+        let mut values = mem::take(&mut self.trial_values);
+        values.resize(self.copies.len(), Outcome::Outside);
+        let mut trial = Trial::new(body, self, &mut values);
         let max_trips = MAX_TRIP_COUNT.min(max_size / size);
         let mut trips = 0;
         let mut repeats = Some(true);
@@ -236,6 +242,8 @@ impl Unroller {
             repeats = trial.run_round(repeated);
             trips += 1;
         }
+        trial.finish(repeated);
+        self.trial_values = values;
         self.work_left -= trips * size;
         if repeats == Some(false) { Some(trips) } else { None }
     }

@@ -3,22 +3,34 @@
 use super::{Unroller, known_bits};
 use crate::fold::integer;
 use crate::ir::{Body, Cast, Inst, Loop, Op, Stmt, Value, Variable, for_each_inst};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
+
+/// What a value has come to in a trial.
+#[derive(Clone, Copy)]
+pub(super) enum Outcome {
+    /// It is computed ahead of the loop.
+    Outside,
+    Inside(Option<u64>),
+}
 
 /// `None` stands for bits that are not known.
 pub(super) struct Trial<'a> {
     body: &'a Body,
     /// It knows what held ahead of the loop.
     unroller: &'a Unroller,
-    values: FxHashMap<Value, Option<u64>>,
+    values: &'a mut [Outcome],
     variables: FxHashMap<Variable, Option<u64>>,
 }
 
 impl<'a> Trial<'a> {
-    /// For a loop of `size` instructions.
-    pub fn new(body: &'a Body, unroller: &'a Unroller, size: usize) -> Self {
-        let values = FxHashMap::with_capacity_and_hasher(size, FxBuildHasher);
+    /// `values` has [`Outcome::Outside`] for each original value.
+    pub fn new(body: &'a Body, unroller: &'a Unroller, values: &'a mut [Outcome]) -> Self {
         Self { body, unroller, values, variables: FxHashMap::default() }
+    }
+
+    /// Ends the trial of `repeated`, and leaves `values` as they were.
+    pub fn finish(self, repeated: &Loop) {
+        for_each_inst(&repeated.body, &mut |value| self.values[value.index()] = Outcome::Outside);
     }
 
     /// Whether the loop repeats after one more round, if that is known.
@@ -32,7 +44,7 @@ impl<'a> Trial<'a> {
             match stmt {
                 &Stmt::Inst(value) => {
                     let bits = self.execute(&self.body[value]);
-                    self.values.insert(value, bits);
+                    self.values[value.index()] = Outcome::Inside(bits);
                 }
                 Stmt::If(branch) => match self.bits(branch.condition) {
                     Some(0) => self.run_side(&branch.otherwise, &branch.then),
@@ -45,24 +57,25 @@ impl<'a> Trial<'a> {
     }
 
     fn run_side(&mut self, taken: &[Stmt], skipped: &[Stmt]) {
-        for_each_inst(skipped, &mut |value| _ = self.values.insert(value, None));
+        for_each_inst(skipped, &mut |value| self.values[value.index()] = Outcome::Inside(None));
         self.run_code(taken);
     }
 
     /// Nothing is known of what `stmt` computes or sets.
     fn forget(&mut self, stmt: &Stmt) {
         for_each_inst(std::slice::from_ref(stmt), &mut |value| {
-            self.values.insert(value, None);
+            self.values[value.index()] = Outcome::Inside(None);
             if let Op::Set(variable) = self.body[value].op {
                 self.variables.insert(variable, None);
             }
         });
     }
 
+    #[inline]
     fn bits(&self, value: Value) -> Option<u64> {
-        match self.values.get(&value) {
-            Some(&bits) => bits,
-            None => known_bits(self.body, self.unroller.copies[value.index()]),
+        match self.values[value.index()] {
+            Outcome::Inside(bits) => bits,
+            Outcome::Outside => known_bits(self.body, self.unroller.copies[value.index()]),
         }
     }
 
