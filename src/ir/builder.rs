@@ -76,14 +76,12 @@ impl Builder {
         }
     }
 
-    /// As [`Self::emit`], for an instruction that is no longer in the code. It is used again, with new `args`.
-    pub fn emit_again(&mut self, value: Value, args: Values) -> Value {
-        let Inst { op, ty, .. } = self[value];
-        if let Some(simpler) = self.fold(op, ty, &args) {
+    /// As [`Self::emit`], for an instruction that has been taken out of the code. It is used again if it does not fold.
+    pub fn emit_again(&mut self, value: Value) -> Value {
+        if let Some(simpler) = self.fold_again(value) {
             return simpler;
         }
-        self.insts[value.index()].args = args;
-        self.code.push(Stmt::Inst(value));
+        self.body.code.push(Stmt::Inst(value));
         value
     }
 

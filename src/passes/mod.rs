@@ -134,9 +134,10 @@ fn promote_variables(runner: &mut Runner, has_matrices: bool, target: &Target) -
     let unrolls_arrays = has_tiles || split_simd::wants_unrolling(runner.body(), target);
     if unroll_loops::suits(target) && (unrolls_arrays || unroll_loops::has_small_loop(runner.body())) {
         let purpose = if unrolls_arrays { Purpose::Arrays } else { Purpose::Accesses };
-        runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, purpose))?;
-        runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
-        runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
+        if runner.try_run(Pass::UnrollLoops, |b| unroll_loops::run(b, purpose))? {
+            runner.try_run(Pass::PromoteMemory, promote_memory::run)?;
+            runner.try_run(Pass::ForwardVariables, forward_variables::run)?;
+        }
     }
     for round in 1..=MAX_PROMOTION_ROUNDS {
         runner.run(Pass::RemoveDeadCode, remove_dead_code::run)?;

@@ -54,7 +54,8 @@ pub fn suits(target: &Target) -> bool {
     !target.slow_compiler || target.simd_width / target.subgroup_size <= MAX_COPIES
 }
 
-pub fn run(b: &mut Builder, purpose: Purpose) -> Result<()> {
+/// Returns whether any loop was unrolled.
+pub fn run(b: &mut Builder, purpose: Purpose) -> Result<bool> {
     let mut unroller = Unroller {
         purpose,
         is_index: find_indexing_variables(b, Purpose::Accesses),
@@ -65,12 +66,13 @@ pub fn run(b: &mut Builder, purpose: Purpose) -> Result<()> {
         work_left: MAX_WORK,
         known_log: Vec::new(),
         is_copying: false,
+        has_unrolled: false,
         trial_values: Vec::new(),
     };
     let code = b.swap_code(Code::new());
     unroller.append_code(b, &code)?;
     b.fast = false;
-    Ok(())
+    Ok(unroller.has_unrolled)
 }
 
 fn instruction_count(code: &[Stmt]) -> usize {
@@ -112,6 +114,7 @@ struct Unroller {
     known_log: Vec<Variable>,
     /// Whether the walk is in a loop that is being unrolled. Elsewhere an instruction runs once, and needs no copy.
     is_copying: bool,
+    has_unrolled: bool,
     /// For each original value, its latest copy.
     copies: Vec<Value>,
     array_sizes: FxHashMap<Value, u64>,
@@ -133,6 +136,9 @@ impl Unroller {
     }
 
     fn nested(&mut self, b: &mut Builder, code: &[Stmt]) -> Result<Code> {
+        if code.is_empty() {
+            return Ok(Code::new());
+        }
         let (copy, outcome) = b.nested(|b| self.append_code(b, code));
         outcome?;
         Ok(copy)
@@ -140,26 +146,31 @@ impl Unroller {
 
     #[inline(always)]
     fn append_inst(&mut self, b: &mut Builder, value: Value) -> Value {
-        let Inst { op, ty, fast, mut args } = b[value].clone();
-        for arg in &mut args {
-            *arg = self.copies[arg.index()];
-        }
-        if let Op::Get(variable) = op
+        let inst = &b[value];
+        if let Op::Get(variable) = inst.op
             && let Some(bits) = self.constants[variable.index()]
         {
+            let ty = inst.ty;
             return build_known(b, ty, bits);
         }
-        if let Op::Set(variable) = op {
-            let bits = known_bits(b, args[0]);
+        if let Op::Set(variable) = inst.op {
+            let bits = known_bits(b, self.copies[inst.args[0].index()]);
             self.constants[variable.index()] = bits;
             if bits.is_some() {
                 self.known_log.push(variable);
             }
         }
-        b.fast = fast;
-        if !self.is_copying {
-            return b.emit_again(value, args);
+        b.fast = inst.fast;
+        if self.is_copying {
+            return self.append_copy(b, value);
         }
+        self.use_copies(&mut b.insts[value.index()].args);
+        b.emit_again(value)
+    }
+
+    fn append_copy(&self, b: &mut Builder, value: Value) -> Value {
+        let Inst { op, ty, mut args, .. } = b[value].clone();
+        self.use_copies(&mut args);
         let copy = b.emit(op, ty, &args);
         if let Op::Offset { .. } = op
             && let Some(&size) = self.array_sizes.get(&value)
@@ -169,6 +180,12 @@ impl Unroller {
             b.array_sizes.push((copy, size));
         }
         copy
+    }
+
+    fn use_copies(&self, args: &mut [Value]) {
+        for arg in args {
+            *arg = self.copies[arg.index()];
+        }
     }
 
     fn append_branch(&mut self, b: &mut Builder, branch: &If) -> Result<()> {
@@ -212,6 +229,7 @@ impl Unroller {
                 self.append_code(b, &repeated.body)?;
             }
             self.is_copying = was_copying;
+            self.has_unrolled = true;
             return Ok(());
         }
         self.forget_variables_set_in(b, &repeated.body);
