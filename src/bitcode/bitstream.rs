@@ -119,7 +119,13 @@ impl Stream {
         let abbreviations = self.abbreviations.get(&span.id).cloned().unwrap_or_default();
         self.count_operands(abbreviations.len())?;
         let bits = BitReader::new(span.bytes);
-        Ok(Block { bits, id_width: span.id_width, abbreviations, operands: Vec::with_capacity(USUAL_OPERANDS), blob: &[] })
+        Ok(Block {
+            bits,
+            id_width: span.id_width,
+            abbreviations,
+            operands: Vec::with_capacity(USUAL_OPERANDS),
+            blob: &[],
+        })
     }
 
     /// Reads the block that defines abbreviations for other blocks.

@@ -4,7 +4,9 @@
 //! that function constants turn off is never built, and no pass has to fold again what it has made. Constants are
 //! interned: equal ones are the same [`Value`].
 
-use super::{Body, Code, If, Inst, Loop, Op, Stmt, Stmts, Type, Unrolling, Value, Values, Variable, VariableInfo, copy_values};
+use super::{
+    Body, Code, If, Inst, Loop, Op, Stmt, Stmts, Type, Unrolling, Value, Values, Variable, VariableInfo, copy_values,
+};
 use crate::fold;
 use rustc_hash::FxHashMap;
 use std::mem;
@@ -97,7 +99,9 @@ impl Builder {
             Op::Offset { stride } => self.fold_offset(args[0], args[1], stride),
             Op::InSpace(_) => self.fold_in_space(args[0]),
             Op::Load { .. } => self.fold_load(ty, args[0]),
-            Op::Extract(index) if matches!(self[args[0]].op, Op::MakeTuple) => Some(self[args[0]].args[usize::from(index)]),
+            Op::Extract(index) if matches!(self[args[0]].op, Op::MakeTuple) => {
+                Some(self[args[0]].args[usize::from(index)])
+            }
             _ => fold::fold(self, op, ty, args),
         }
     }

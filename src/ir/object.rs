@@ -258,7 +258,13 @@ impl Body {
 
     pub fn add_object(&mut self, name: &str, kind: ObjectKind) -> ObjectId {
         let id = ObjectId(self.objects.len() as u32);
-        self.objects.push(Object { name: name.to_owned(), kind, in_table: false, is_promoted: false, stated: Vec::new() });
+        self.objects.push(Object {
+            name: name.to_owned(),
+            kind,
+            in_table: false,
+            is_promoted: false,
+            stated: Vec::new(),
+        });
         id
     }
 

@@ -373,7 +373,11 @@ impl Op {
                 Behaviour::Arithmetic
             }
             Op::Image(_) | Op::Tile(_) | Op::Vector(_) | Op::RayQuery(..) => {
-                if self.is_action_with_effect() { Behaviour::Effect } else { Behaviour::Removable }
+                if self.is_action_with_effect() {
+                    Behaviour::Effect
+                } else {
+                    Behaviour::Removable
+                }
             }
             Op::Get(_)
             | Op::Set(_)

@@ -190,11 +190,12 @@ impl Repairer {
     /// `value` itself where it is in scope, and else a read of its variable.
     fn repair_use(&mut self, b: &mut Builder, value: Value) -> Value {
         match self.variables[value.index()] {
-            Some(variable) if !self.definitions.is_in_scope(value) => *self.reads[value.index()]
-                .get_or_insert_with(|| {
+            Some(variable) if !self.definitions.is_in_scope(value) => {
+                *self.reads[value.index()].get_or_insert_with(|| {
                     self.read_log.push(value);
                     b.get(variable)
-                }),
+                })
+            }
             _ => value,
         }
     }

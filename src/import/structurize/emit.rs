@@ -148,8 +148,12 @@ impl Emitter<'_> {
     /// Makes the blocks of `node` a region, and emits that as the body of a loop.
     fn emit_loop(&mut self, b: &mut Builder, node: &Node) -> Result<()> {
         self.graph.last_region += 1;
-        let region =
-            Region { id: self.graph.last_region, entries: &node.entries, block_count: node.blocks.len(), loop_depth: self.region.loop_depth + 1 };
+        let region = Region {
+            id: self.graph.last_region,
+            entries: &node.entries,
+            block_count: node.blocks.len(),
+            loop_depth: self.region.loop_depth + 1,
+        };
         let repeat = b.variable(Type::Bool);
         for &block in &node.blocks {
             let state = &mut self.graph.states[block];
