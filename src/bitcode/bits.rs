@@ -59,6 +59,21 @@ impl<'a> BitReader<'a> {
         }
     }
 
+    /// As [`Self::vbr`], with no branch to mispredict between the usual one chunk and two. `WIDTH` is at most 28.
+    #[inline(always)]
+    pub fn short_vbr<const WIDTH: u32>(&mut self) -> u64 {
+        let continuation_bit = 1 << (WIDTH - 1);
+        let first = self.peek();
+        let second = first >> WIDTH;
+        if first & second & continuation_bit != 0 {
+            return self.vbr(WIDTH);
+        }
+        let has_second = (first >> (WIDTH - 1)) & 1;
+        self.position += (WIDTH as usize) << has_second;
+        let high = (second & (continuation_bit - 1)) * has_second;
+        (first & (continuation_bit - 1)) | (high << (WIDTH - 1))
+    }
+
     pub fn align_to_word(&mut self) {
         self.position = self.position.next_multiple_of(WORD_BITS as usize);
     }

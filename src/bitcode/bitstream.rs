@@ -320,9 +320,16 @@ fn read_array(bits: &mut BitReader, element: Encoding, operands: &mut Vec<u64>) 
     // A copy of the reader stays in registers, and a constant width makes the commonest case far quicker.
     let mut reader = *bits;
     match element {
-        Encoding::Vbr(width::OPERAND) => operands.extend((0..count).map(|_| reader.vbr(width::OPERAND))),
-        Encoding::Fixed(width) => operands.extend((0..count).map(|_| reader.fixed(width))),
-        _ => operands.extend((0..count).map(|_| read_scalar(&mut reader, element))),
+        Encoding::Vbr(width::OPERAND) => {
+            for _ in 0..count {
+                operands.push(reader.short_vbr::<{ width::OPERAND }>());
+            }
+        }
+        _ => {
+            for _ in 0..count {
+                operands.push(read_scalar(&mut reader, element));
+            }
+        }
     }
     *bits = reader;
     Ok(())

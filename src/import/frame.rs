@@ -67,6 +67,7 @@ impl Importer<'_> {
         types.eq(scalars.iter().map(|scalar| scalar.ty()))
     }
 
+    #[inline(always)]
     pub(super) fn type_of(&self, frame: &Frame, id: ValueId) -> Result<LlvmType> {
         match self.module.local_index(id) {
             Some(local) => frame.body.value_types.get(local).copied().ok_or_else(undefined),
@@ -75,6 +76,7 @@ impl Importer<'_> {
     }
 
     /// The scalars of operand `id`.
+    #[inline(always)]
     pub(super) fn operand(&mut self, frame: &Frame, id: ValueId) -> Result<Values> {
         if let Some(local) = self.module.local_index(id)
             && let Some(scalars) = frame.get(local)

@@ -63,6 +63,7 @@ impl Importer<'_> {
 
     fn check_result(&self, values: &[Value], ty: LlvmType) -> Result<()> {
         let is_well_typed = match ty {
+            LlvmType::Number(scalar) => matches!(values, &[value] if self.b.ty(value) == scalar.ty()),
             LlvmType::Void => values.is_empty(),
             LlvmType::Aggregate(_) => self.have_types(values, &self.scalars_of(ty)?),
             // Nearly every result is one of these, and needs no list of its scalars.

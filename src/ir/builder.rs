@@ -68,6 +68,7 @@ impl Builder {
     }
 
     /// The value of `op` on `args`: a simpler one if folding finds it, else a new instruction.
+    #[inline(always)]
     pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         if op.is_constant() {
             return self.intern(op, ty);

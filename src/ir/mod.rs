@@ -193,6 +193,18 @@ impl Body {
         })
     }
 
+    /// Whether any operand of `inst` has the type `ty`.
+    #[inline(always)]
+    pub fn takes(&self, inst: &Inst, ty: Type) -> bool {
+        let has_type = |arg: Value| self[arg].ty == ty;
+        match inst.args[..] {
+            [] => false,
+            [x] => has_type(x),
+            [x, y] => has_type(x) | has_type(y),
+            _ => inst.args.iter().copied().any(has_type),
+        }
+    }
+
     /// The object that `op` reads or writes, once pointers are resolved.
     pub fn accessed(&self, op: Op) -> Option<&ObjectKind> {
         op.object().map(|object| &self[object].kind)

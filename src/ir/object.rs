@@ -273,6 +273,12 @@ impl Body {
         self.objects.iter().any(Object::is_private_memory)
     }
 
+    /// The bytes of all private objects, used or not.
+    pub fn declared_private_memory(&self) -> u64 {
+        let size = |object: &Object| if let ObjectKind::Private { size } = object.kind { u64::from(size) } else { 0 };
+        self.objects.iter().map(size).sum()
+    }
+
     /// What has been said of the element `index` of `object`. Only an object with like elements has a variable index.
     pub fn stated(&self, object: ObjectId, index: Value) -> Stated {
         let element = self.as_constant(index).unwrap_or(0);

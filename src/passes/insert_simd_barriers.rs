@@ -12,6 +12,10 @@ use std::slice;
 pub fn run(b: &mut Builder, target: &Target) {
     // Lanes that always advance together need their accesses ordered, but never have to wait.
     let scope = if target.lockstep_subgroups { BarrierScope::SubgroupFence } else { BarrierScope::Simd };
+    let shares_memory = b.objects.iter().any(|object| object.kind.is_threadgroup());
+    if !shares_memory && scope == BarrierScope::Simd {
+        return;
+    }
     b.rebuild_all(|b, code| Inserter { scope }.append(b, code, Pending::default()));
 }
 

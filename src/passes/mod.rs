@@ -275,7 +275,8 @@ fn optimize(runner: &mut Runner, target: &Target) -> Result<(), Error> {
 
 /// The limits that only the final code can be held to: emulation multiplies private memory, and lowering adds branches.
 fn check_limits(body: &Body, stage: Stage, target: &Target) -> Result<()> {
-    if body.has_private_memory() {
+    // Only where all that is declared would be too much is it worth finding what the code uses.
+    if limits::PRIVATE_MEMORY.check(body.declared_private_memory()).is_err() {
         limits::PRIVATE_MEMORY.check(Needs::of(body, stage).private_memory)?;
     }
     let max_nesting = Limit { what: "control-flow nesting on this device", most: target.max_nesting.into() };

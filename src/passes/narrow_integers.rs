@@ -20,7 +20,7 @@ pub fn run(b: &mut Builder) -> Result<()> {
         let can_narrow = match inst.op {
             Op::Get(variable) => inst.ty == Type::I64 && !is_demanded[variable],
             Op::Set(variable) => b.ty(inst.args[0]) == Type::I64 && !is_demanded[variable],
-            _ => !is_demanded[value] && commutes_with_truncation(b, inst),
+            _ => inst.ty == Type::I64 && !is_demanded[value] && commutes_with_truncation(b, inst),
         };
         Ok(if can_narrow { Some(narrow(b, value)) } else { None })
     })
@@ -48,7 +48,7 @@ fn commutes_with_truncation(body: &Body, inst: &Inst) -> bool {
     if inst.ty != Type::I64 {
         return false;
     }
-    if inst.op == Op::Binary(Shl) {
+    if let Op::Binary(Shl) = inst.op {
         return body.as_constant(inst.args[1]).is_some_and(|count| count < Type::I32.bits().into());
     }
     matches!(inst.op, Op::Binary(Add | Sub | Mul | And | Or | Xor) | Op::Select)
@@ -61,6 +61,9 @@ fn demanded_upper_halves(body: &Body) -> NodeMap<bool> {
     let mut sources: Vec<Node> = Vec::new();
     for_each_inst(&body.code, &mut |value| {
         let inst = &body[value];
+        if inst.ty != Type::I64 && !body.takes(inst, Type::I64) {
+            return;
+        }
         let wide_args = inst.args.iter().copied().filter(|&arg| body[arg].ty == Type::I64);
         match inst.op {
             Op::Get(variable) => graph.add_edge(value, variable),

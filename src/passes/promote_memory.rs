@@ -51,6 +51,7 @@ struct Location {
 
 impl Location {
     /// Where `pointer` points, if that is constant.
+    #[inline(always)]
     fn of(body: &Body, pointer: Value) -> Option<Self> {
         let (object, offset) = body.constant_address(pointer)?;
         Some(Self { object, offset })
@@ -95,10 +96,10 @@ impl Promotable {
         let mut accesses = Vec::new();
         for_each_inst(&body.code, &mut |value| {
             let inst = &body[value];
+            if !body.takes(inst, Type::Pointer) {
+                return;
+            }
             for (position, &arg) in inst.args.iter().enumerate() {
-                if body[arg].ty != Type::Pointer {
-                    continue;
-                }
                 let Some(start) = Location::of(body, arg) else { continue };
                 if !is_promotable[start.object.index()] {
                     continue;

@@ -7,11 +7,11 @@
 //! Uses come after their definitions, so one walk from the end finds nearly all that is live. Only loops lead the
 //! other way: what the walk has passed and turns out to need is revived through a worklist.
 
-use crate::ir::{Body, Builder, Code, Op, Stmt, Value, Variable};
+use crate::ir::{Body, Builder, Code, Inst, Op, Stmt, Value, Variable};
 use std::mem;
 
 pub fn run(b: &mut Builder) {
-    let states = Marker::new(b).mark();
+    let states = Marker::new(b).mark(&b.code);
     sweep(&mut b.code, &states);
 }
 
@@ -53,7 +53,7 @@ struct PassedWrite {
 }
 
 struct Marker<'a> {
-    body: &'a Body,
+    insts: &'a [Inst],
     /// For each value.
     states: Vec<State>,
     /// For each variable.
@@ -69,7 +69,7 @@ impl<'a> Marker<'a> {
         let mut scopes = Vec::with_capacity(body.variables.len());
         scopes.push(Scope { parent: ROOT, condition: None });
         Self {
-            body,
+            insts: &body.insts,
             states: vec![State::Unseen; body.insts.len()],
             reads: vec![Reads::None(None); body.variables.len()],
             scopes,
@@ -79,18 +79,20 @@ impl<'a> Marker<'a> {
     }
 
     /// The final state of each value.
-    fn mark(mut self) -> Vec<State> {
-        self.walk_backwards(&self.body.code, ROOT);
+    fn mark(mut self, code: &[Stmt]) -> Vec<State> {
+        self.walk_backwards(code, ROOT);
         while let Some((value, scope)) = self.revived.pop() {
-            self.keep(value, scope);
+            self.require_inputs(value);
+            self.keep_scope(scope);
         }
         self.states
     }
 
     fn walk_backwards(&mut self, code: &[Stmt], scope: ScopeIndex) {
+        let mut has_live_inst = false;
         for stmt in code.iter().rev() {
             match stmt {
-                &Stmt::Inst(value) => self.visit(value, scope),
+                &Stmt::Inst(value) => has_live_inst |= self.visit(value, scope),
                 Stmt::If(branch) => {
                     let sides = self.add_scope(scope, branch.condition);
                     self.walk_backwards(&branch.otherwise, sides);
@@ -102,6 +104,9 @@ impl<'a> Marker<'a> {
                 }
             }
         }
+        if has_live_inst {
+            self.keep_scope(scope);
+        }
     }
 
     fn add_scope(&mut self, parent: ScopeIndex, condition: Value) -> ScopeIndex {
@@ -109,18 +114,21 @@ impl<'a> Marker<'a> {
         self.scopes.len() as ScopeIndex - 1
     }
 
-    fn visit(&mut self, value: Value, scope: ScopeIndex) {
-        if matches!(self.states[value.index()], State::Live) || self.is_root(value) {
+    /// Returns whether the instruction `value` is known to be live.
+    fn visit(&mut self, value: Value, scope: ScopeIndex) -> bool {
+        let is_live = matches!(self.states[value.index()], State::Live) || self.is_root(value);
+        if is_live {
             self.states[value.index()] = State::Live;
-            self.keep(value, scope);
+            self.require_inputs(value);
         } else {
             self.pass(value, scope);
         }
+        is_live
     }
 
     /// Whether the instruction `value` is live even if no other takes it as an operand.
     fn is_root(&self, value: Value) -> bool {
-        match self.body[value].op {
+        match self.insts[value.index()].op {
             Op::Set(variable) => matches!(self.reads[variable.index()], Reads::Live),
             op => op.has_effect(),
         }
@@ -128,7 +136,7 @@ impl<'a> Marker<'a> {
 
     fn pass(&mut self, value: Value, scope: ScopeIndex) {
         self.states[value.index()] = State::Passed(scope);
-        if let Op::Set(variable) = self.body[value].op
+        if let Op::Set(variable) = self.insts[value.index()].op
             && let Reads::None(first) = &mut self.reads[variable.index()]
         {
             let next = first.replace(self.passed_writes.len() as u32);
@@ -136,16 +144,20 @@ impl<'a> Marker<'a> {
         }
     }
 
-    /// Makes live all that the live instruction `value` needs.
+    /// Makes live what the instruction `value` reads.
     #[inline(always)]
-    fn keep(&mut self, value: Value, mut scope: ScopeIndex) {
-        let inst = &self.body[value];
+    fn require_inputs(&mut self, value: Value) {
+        let inst = &self.insts[value.index()];
         for &arg in &inst.args {
             self.require(arg);
         }
         if let Op::Get(variable) = inst.op {
             self.require_writes(variable);
         }
+    }
+
+    /// Makes live the conditions of `scope`, and of those around it.
+    fn keep_scope(&mut self, mut scope: ScopeIndex) {
         while let Some(condition) = self.scopes[scope as usize].condition.take() {
             self.require(condition);
             scope = self.scopes[scope as usize].parent;

@@ -3,8 +3,17 @@
 
 use super::Convergence;
 use crate::error::{Cause, Result};
-use crate::ir::{Body, ObjectKind, for_each_inst};
+use crate::ir::{Body, ObjectKind, Op, for_each_inst};
 use crate::{Stage, Target};
+
+fn involves_lanes(op: Op, stage: Stage) -> bool {
+    match Convergence::of(op) {
+        Convergence::SimdGroup => true,
+        // In a threadgroup, the numbers follow from the thread's index.
+        Convergence::LaneNumbering => !stage.has_threadgroups(),
+        Convergence::None | Convergence::Atomic | Convergence::Fence | Convergence::Threadgroup => false,
+    }
+}
 
 /// Sizes are in bytes, and count only the objects that the code uses.
 #[derive(Default)]
@@ -25,12 +34,7 @@ impl Needs {
         let mut is_used = vec![false; body.objects.len()];
         for_each_inst(&body.code, &mut |value| {
             let op = body[value].op;
-            needs.lanes |= match Convergence::of(op) {
-                Convergence::SimdGroup => true,
-                // In a threadgroup, the numbers follow from the thread's index.
-                Convergence::LaneNumbering => !stage.has_threadgroups(),
-                Convergence::None | Convergence::Atomic | Convergence::Fence | Convergence::Threadgroup => false,
-            };
+            needs.lanes = needs.lanes || involves_lanes(op, stage);
             if let Some(object) = op.object() {
                 is_used[object.index()] = true;
             }

@@ -26,7 +26,7 @@ impl Origins {
 pub struct ConstantPointers(Option<NodeMap<Origins>>);
 
 impl ConstantPointers {
-    /// `insts` is every instruction of the code.
+    /// `insts` are those that take or give a pointer.
     pub fn find(body: &Body, insts: &[Value]) -> Self {
         if !insts.iter().any(|&value| matches!(body[value].op, Op::InSpace(space::CONSTANT))) {
             return Self(None);

@@ -118,7 +118,7 @@ impl Usage {
     }
 }
 
-/// The layout of each object. `insts` is every instruction of the code.
+/// The layout of each object. `insts` are those that take or give a pointer.
 pub fn choose(body: &Body, insts: &[Value], points_to: &PointsTo, features: Features) -> Vec<Layout> {
     let mut usages = vec![Usage::UNUSED; body.objects.len()];
     for &value in insts {

@@ -74,7 +74,7 @@ impl Lowering {
         b.rewrite(|b, value| {
             let inst = &b[value];
             let gives_pointer = inst.ty == Type::Pointer;
-            if !gives_pointer && inst.args.iter().all(|&arg| b.ty(arg) != Type::Pointer) {
+            if !gives_pointer && !b.takes(inst, Type::Pointer) {
                 return Ok(None);
             }
             let inst = inst.clone();

@@ -59,7 +59,7 @@ mod tiles;
 
 use crate::Features;
 use crate::error::Error;
-use crate::ir::{Builder, ObjectId, for_each_inst};
+use crate::ir::{Builder, ObjectId, Type, for_each_inst};
 use constant_space::ConstantPointers;
 use lowering::Lowering;
 use points_to::PointsTo;
@@ -69,12 +69,19 @@ use points_to::PointsTo;
 pub fn run(b: &mut Builder, features: Features) -> Result<Vec<Vec<ObjectId>>, Error> {
     sampler_words::resolve(b)?;
     let mut insts = Vec::with_capacity(b.insts.len());
-    for_each_inst(&b.code, &mut |value| insts.push(value));
+    // Those that take or give a pointer. Most steps need no others.
+    let mut pointer_insts = Vec::with_capacity(b.insts.len());
+    for_each_inst(&b.code, &mut |value| {
+        insts.push(value);
+        if b.ty(value) == Type::Pointer || b.takes(&b[value], Type::Pointer) {
+            pointer_insts.push(value);
+        }
+    });
 
-    texture_types::infer(b, &insts);
-    let points_to = PointsTo::analyze(b, &insts)?;
+    texture_types::infer(b, &pointer_insts);
+    let points_to = PointsTo::analyze(b, &insts, &pointer_insts)?;
     escape::check(b, &insts, &points_to)?;
-    let layouts = layout::choose(b, &insts, &points_to, features);
-    let constant_pointers = ConstantPointers::find(b, &insts);
+    let layouts = layout::choose(b, &pointer_insts, &points_to, features);
+    let constant_pointers = ConstantPointers::find(b, &pointer_insts);
     Ok(Lowering::new(b, points_to, constant_pointers, layouts, features).rewrite(b)?)
 }

@@ -85,11 +85,11 @@ pub struct PointsTo {
 }
 
 impl PointsTo {
-    /// `insts` is every instruction of the code.
-    pub fn analyze(body: &Body, insts: &[Value]) -> Result<Self> {
+    /// `insts` is every instruction of the code, and `pointer_insts` are those that take or give a pointer.
+    pub fn analyze(body: &Body, insts: &[Value], pointer_insts: &[Value]) -> Result<Self> {
         let mut solver = Solver::new(body);
         solver.add_tables();
-        for &value in insts {
+        for &value in pointer_insts {
             solver.add_pointer_flow(value);
         }
         if solver.has_exposed_pointers {

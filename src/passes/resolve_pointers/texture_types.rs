@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 /// How many values are searched for the origin of one texture. It keeps the time in proportion to the function's size.
 const MAX_STEPS: u32 = 64;
 
-/// `insts` is every instruction of the code.
+/// `insts` are those that take or give a pointer.
 pub fn infer(body: &mut Body, insts: &[Value]) {
     let mut untyped = Vec::new();
     let mut by_value = FxHashMap::default();
