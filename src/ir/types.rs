@@ -92,7 +92,7 @@ impl Features {
 }
 
 /// How an operation reads the bits of an integer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Signedness {
     Signed,
     Unsigned,

@@ -7,13 +7,14 @@ use super::pair::{Pair, PairVariable};
 use crate::ir::{Binary, Builder, Compare, Type, Value, Values};
 
 /// What is not used of it is removed as dead code.
+#[derive(Clone, Copy)]
 pub struct Division {
     pub quotient: Pair,
     pub remainder: Pair,
 }
 
 impl Division {
-    fn to_values(&self) -> Values {
+    fn to_values(self) -> Values {
         Values::from_buf([self.quotient.low, self.quotient.high, self.remainder.low, self.remainder.high])
     }
 

@@ -24,15 +24,17 @@ mod floats;
 mod memory;
 mod narrow;
 mod pair;
+mod shared_divisions;
 mod subgroups;
 #[cfg(test)]
 mod tests;
 
 use crate::error::{Cause, Result};
 use crate::ir::op_groups::{pipeline_op, pointer_op};
-use crate::ir::{Binary, Body, Builder, Inst, Op, Type, Value, Variable, VariableInfo};
+use crate::ir::{Binary, Body, Builder, Inst, Op, Signedness, Type, Value, Variable, VariableInfo};
 use crate::{Feature, Features, Target};
 use pair::Pair;
+use shared_divisions::{Operands, SharedDivisions};
 
 pub fn is_needed(body: &Body, target: &Target) -> bool {
     let features = [Feature::Int8, Feature::Int16, Feature::Int64, Feature::SubgroupExtendedTypes];
@@ -57,6 +59,7 @@ pub fn run(b: &mut Builder, target: &Target) -> Result<()> {
         features: target.features,
         subgroup_size: target.subgroup_size,
         splits_divisions: splits_divisions(target),
+        divisions: SharedDivisions::new(b),
         words: vec![None; b.insts.len()],
         high_variables: split_variables(b, target.features),
     };
@@ -65,7 +68,7 @@ pub fn run(b: &mut Builder, target: &Target) -> Result<()> {
             return Ok(None);
         }
         let inst = b[value].clone();
-        Ok(Some(match legalizer.lower(b, &inst)? {
+        Ok(Some(match legalizer.lower(b, value, &inst)? {
             Lowered::Integer(words) => legalizer.define(b, value, words),
             Lowered::Other(result) => result,
             // Its own value drops it from the code.
@@ -104,6 +107,7 @@ struct Legalizer {
     features: Features,
     subgroup_size: u32,
     splits_divisions: bool,
+    divisions: SharedDivisions,
     /// For each value of a missing type that has been lowered, what holds it.
     words: Vec<Option<Pair>>,
     high_variables: Vec<Option<Variable>>,
@@ -155,12 +159,15 @@ impl Legalizer {
         }
     }
 
-    /// Appends the new form of `inst`.
-    fn lower(&self, b: &mut Builder, inst: &Inst) -> Result<Lowered> {
+    /// Appends the new form of `inst`, which defines `value`.
+    fn lower(&mut self, b: &mut Builder, value: Value, inst: &Inst) -> Result<Lowered> {
         let args = &inst.args;
         let words = match inst.op {
             // The only unary operation on these types is `Opaque`.
             Op::Unary(op) => self.words(b, args[0]).map(|word| b.unary(op, word)),
+            Op::Binary(op @ (Binary::UDiv | Binary::URem | Binary::SDiv | Binary::SRem)) if inst.ty == Type::I64 => {
+                self.divide(b, value, op, args[0], args[1])
+            }
             Op::Binary(op) => {
                 let x = self.words(b, args[0]);
                 let y = self.words(b, args[1]);
@@ -214,6 +221,21 @@ impl Legalizer {
             }
         };
         Ok(Lowered::Integer(words))
+    }
+
+    /// The quotient or the remainder of two `I64`, in place of the instruction `value`.
+    fn divide(&mut self, b: &mut Builder, value: Value, op: Binary, dividend: Value, divisor: Value) -> Pair {
+        let is_signed = matches!(op, Binary::SDiv | Binary::SRem);
+        let signedness = if is_signed { Signedness::Signed } else { Signedness::Unsigned };
+        let operands = Operands { dividend, divisor, signedness };
+        let division = self.divisions.find(operands, value).unwrap_or_else(|| {
+            let x = self.words(b, dividend);
+            let y = self.words(b, divisor);
+            let division = if is_signed { division::signed(b, x, y) } else { division::unsigned(b, x, y) };
+            self.divisions.add(operands, value, division);
+            division
+        });
+        if matches!(op, Binary::UDiv | Binary::SDiv) { division.quotient } else { division.remainder }
     }
 
     fn get(&self, b: &mut Builder, variable: Variable) -> Pair {

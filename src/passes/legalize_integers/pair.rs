@@ -1,6 +1,6 @@
 //! Arithmetic on 64-bit integers, each held in two words.
 
-use super::{division, no_form};
+use super::no_form;
 use crate::error::Result;
 use crate::ir::{Binary, Builder, Compare, Op, Type, Unary, Value, Variable};
 
@@ -45,10 +45,8 @@ impl Pair {
             Add => self.add(b, y),
             Sub => self.sub(b, y),
             Mul => self.mul(b, y),
-            UDiv => division::unsigned(b, self, y).quotient,
-            URem => division::unsigned(b, self, y).remainder,
-            SDiv => division::signed(b, self, y).quotient,
-            SRem => division::signed(b, self, y).remainder,
+            // These give two results at once, which the caller shares.
+            UDiv | URem | SDiv | SRem => return Err(no_form(Op::Binary(op))),
             And | Or | Xor => self.bitwise(b, op, y),
             Shl => self.shl(b, y.low),
             LShr | AShr => self.shift_right(b, op, y.low),

@@ -1,5 +1,5 @@
 use super::run;
-use crate::ir::{Builder, Type};
+use crate::ir::{Binary, Builder, Op, Type, Value, for_each_inst};
 use crate::passes::remove_dead_code;
 use crate::passes::testing::{assert_ir, divergent, output};
 use crate::{Feature, Target};
@@ -63,4 +63,53 @@ fn a_missing_long_is_two_words() {
         StoreElement(Object(ObjectId(0))) 0x1 %10
         ",
     );
+}
+
+/// How many divisions there are once `build` has divided two 64-bit integers, and that is legalized.
+fn count_divisions(build: impl FnOnce(&mut Builder, Value, Value)) -> usize {
+    let mut b = Builder::default();
+    let [x, y] = [(); 2].map(|()| {
+        let word = divergent(&mut b);
+        b.join(word, word)
+    });
+    build(&mut b, x, y);
+    run(&mut b, &Target::default()).unwrap();
+    let mut count = 0;
+    for_each_inst(&b.code, &mut |value| count += usize::from(b[value].op == Op::Binary(Binary::UDiv)));
+    count
+}
+
+fn output_binary(b: &mut Builder, op: Binary, x: Value, y: Value) {
+    let result = b.binary(op, x, y);
+    output(b, result);
+}
+
+#[test]
+fn a_remainder_shares_the_division_that_has_run_before_it() {
+    let count = count_divisions(|b, x, y| {
+        output_binary(b, Binary::SDiv, x, y);
+        let is_less = b.ult(x, y);
+        b.if_then(is_less, |b| output_binary(b, Binary::SRem, x, y));
+    });
+    assert_eq!(count, 1);
+}
+
+#[test]
+fn a_division_that_may_have_been_skipped_is_not_shared() {
+    let count = count_divisions(|b, x, y| {
+        let is_less = b.ult(x, y);
+        b.if_then(is_less, |b| output_binary(b, Binary::SDiv, x, y));
+        output_binary(b, Binary::SRem, x, y);
+    });
+    assert_eq!(count, 2);
+}
+
+#[test]
+fn a_division_of_another_sign_or_order_is_not_shared() {
+    let count = count_divisions(|b, x, y| {
+        output_binary(b, Binary::SDiv, x, y);
+        output_binary(b, Binary::URem, x, y);
+        output_binary(b, Binary::SRem, y, x);
+    });
+    assert_eq!(count, 3);
 }
