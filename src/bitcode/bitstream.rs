@@ -321,15 +321,10 @@ fn read_array(bits: &mut BitReader, element: Encoding, operands: &mut Vec<u64>) 
     let mut reader = *bits;
     match element {
         Encoding::Vbr(width::OPERAND) => {
-            for _ in 0..count {
-                operands.push(reader.short_vbr::<{ width::OPERAND }>());
-            }
+            operands.extend((0..count).map(|_| reader.short_vbr::<{ width::OPERAND }>()));
         }
-        _ => {
-            for _ in 0..count {
-                operands.push(read_scalar(&mut reader, element));
-            }
-        }
+        Encoding::Fixed(width) => operands.extend((0..count).map(|_| reader.fixed(width))),
+        _ => operands.extend((0..count).map(|_| read_scalar(&mut reader, element))),
     }
     *bits = reader;
     Ok(())

@@ -31,36 +31,24 @@ impl Divergence {
     pub fn new(body: &Body) -> Self {
         let scopes = Scopes::new(body);
         let live_scopes = live_scopes(body, &scopes);
-        let mut variations = NodeMap::new(body);
-        let mut graph = FlowGraph::new(body);
-        let mut sources = Vec::new();
+        let mut solver = Solver { variations: NodeMap::new(body), graph: FlowGraph::new(body), grown: Vec::new() };
         for (value, scope) in scopes.insts() {
             let inst = &body[value];
             let rule = Rule::of(body, inst);
-            if rule.at_least > Variation::None {
-                variations[value] = rule.at_least;
-                sources.push(value.into());
-            }
+            solver.raise(value.into(), rule.at_least);
             if let Op::Get(variable) = inst.op {
-                graph.add_edge(variable, value);
+                solver.link(variable.into(), value.into());
             } else if let Op::Set(variable) = inst.op {
-                graph.add_edge(inst.args[0], variable);
+                solver.link(inst.args[0].into(), variable.into());
                 for condition in conditions_between(&scopes, scope, live_scopes[variable.index()]) {
-                    graph.add_edge(condition, variable);
+                    solver.link(condition.into(), variable.into());
                 }
             }
             for &operand in rule.follows {
-                graph.add_edge(operand, value);
+                solver.link(operand.into(), value.into());
             }
         }
-        graph.propagate(sources, |from, to| {
-            let grows = variations[from] > variations[to];
-            if grows {
-                variations[to] = variations[from];
-            }
-            grows
-        });
-        Self { variations, scopes, live_scopes }
+        Self { variations: solver.solve(), scopes, live_scopes }
     }
 
     /// Whether all active threads of a threadgroup agree on `value`.
@@ -93,6 +81,47 @@ impl Divergence {
         let Some(scope) = self.scopes.of(value) else { return false };
         let mut conditions = conditions_between(&self.scopes, scope, self.live_scopes[variable.index()]);
         conditions.any(|condition| self.varies_by_lane(condition))
+    }
+}
+
+/// Passes variation on as the code is walked. Most values vary by lane at once, and then need no edge.
+struct Solver {
+    variations: NodeMap<Variation>,
+    graph: FlowGraph,
+    /// The nodes whose variation has grown since they got an edge.
+    grown: Vec<Node>,
+}
+
+impl Solver {
+    #[inline(always)]
+    fn raise(&mut self, node: Node, variation: Variation) {
+        if variation > self.variations[node] {
+            self.variations[node] = variation;
+            if self.graph.successors(node).next().is_some() {
+                self.grown.push(node);
+            }
+        }
+    }
+
+    /// Says that `to` varies at least as `from` does.
+    #[inline(always)]
+    fn link(&mut self, from: Node, to: Node) {
+        self.raise(to, self.variations[from]);
+        if self.variations[to] < Variation::ByLane {
+            self.graph.add_edge(from, to);
+        }
+    }
+
+    fn solve(self) -> NodeMap<Variation> {
+        let Self { mut variations, graph, grown } = self;
+        graph.propagate(grown, |from, to| {
+            let grows = variations[from] > variations[to];
+            if grows {
+                variations[to] = variations[from];
+            }
+            grows
+        });
+        variations
     }
 }
 

@@ -13,24 +13,42 @@ pub struct TrailingZeros {
     variables: Vec<u8>,
 }
 
+/// One time through the code.
+struct Sweep {
+    /// For each variable, whether it has been read so far.
+    is_read: Vec<bool>,
+    /// Whether what was read of each variable still holds.
+    is_settled: bool,
+}
+
+impl Sweep {
+    fn new(body: &Body) -> Self {
+        Self { is_read: vec![false; body.variables.len()], is_settled: true }
+    }
+}
+
 impl TrailingZeros {
     pub fn new(body: &Body) -> Self {
         let values = vec![0; body.insts.len()];
         let mut zeros = Self { values, variables: vec![MAX_ZEROS as u8; body.variables.len()] };
+        // Counts only fall, so later sweeps can leave out the instructions that have come to zero.
         let mut open = Vec::with_capacity(body.insts.len());
+        let mut sweep = Sweep::new(body);
         for_each_inst(&body.code, &mut |value| {
-            let inst = &body[value];
-            if inst.ty.is_int() || matches!(inst.op, Op::Get(_) | Op::Set(_)) {
+            if zeros.update(body, value, &mut sweep) > 0 {
                 open.push(value);
             }
         });
-        for _ in 0..MAX_SWEEPS {
-            if zeros.sweep(body, &mut open) {
-                return zeros;
+        for sweeps_done in 1..=MAX_SWEEPS {
+            if sweep.is_settled {
+                break;
             }
+            if sweeps_done == MAX_SWEEPS {
+                zeros.variables.fill(0);
+            }
+            sweep = Sweep::new(body);
+            open.retain(|&value| zeros.update(body, value, &mut sweep) > 0);
         }
-        zeros.variables.fill(0);
-        zeros.sweep(body, &mut open);
         zeros
     }
 
@@ -41,32 +59,24 @@ impl TrailingZeros {
         }
     }
 
-    /// Goes through the `open` instructions once. Counts only fall, so it drops those that have come to zero. Returns
-    /// whether what it read of each variable still holds at the end.
-    fn sweep(&mut self, body: &Body, open: &mut Vec<Value>) -> bool {
-        let mut is_read = vec![false; self.variables.len()];
-        let mut is_settled = true;
-        open.retain(|&value| {
-            let inst = &body[value];
-            let zeros = match inst.op {
-                Op::Get(variable) => {
-                    is_read[variable.index()] = true;
-                    self.variables[variable.index()]
-                }
-                Op::Set(variable) => {
-                    let zeros = self.of(body, inst.args[0]) as u8;
-                    if zeros < self.variables[variable.index()] {
-                        self.variables[variable.index()] = zeros;
-                        is_settled &= !is_read[variable.index()];
-                    }
-                    self.variables[variable.index()]
-                }
-                _ => self.of_result(body, inst).min(MAX_ZEROS) as u8,
-            };
-            self.values[value.index()] = zeros;
-            zeros > 0
-        });
-        is_settled
+    /// Finds the count of the instruction `value` anew, or of the variable that it sets, and gives it.
+    #[inline(always)]
+    fn update(&mut self, body: &Body, value: Value, sweep: &mut Sweep) -> u8 {
+        let inst = &body[value];
+        if let Op::Get(variable) = inst.op {
+            sweep.is_read[variable.index()] = true;
+            self.values[value.index()] = self.variables[variable.index()];
+        } else if let Op::Set(variable) = inst.op {
+            let zeros = self.of(body, inst.args[0]) as u8;
+            if zeros < self.variables[variable.index()] {
+                self.variables[variable.index()] = zeros;
+                sweep.is_settled &= !sweep.is_read[variable.index()];
+            }
+            return self.variables[variable.index()];
+        } else if inst.ty.is_int() {
+            self.values[value.index()] = self.of_result(body, inst).min(MAX_ZEROS) as u8;
+        }
+        self.values[value.index()]
     }
 
     fn of_result(&self, body: &Body, inst: &Inst) -> u32 {
