@@ -68,12 +68,12 @@ impl<'m> Slot<'m> {
     }
 
     pub fn has(&self, key: &str) -> bool {
-        self.items.contains(&Item::Text(key))
+        self.position_of(key).is_some()
     }
 
     /// Value number `position` of `key`, counting from 0.
     pub fn after(&self, key: &str, position: usize) -> Option<Item<'m>> {
-        let key_index = self.items.iter().position(|&item| item == Item::Text(key))?;
+        let key_index = self.position_of(key)?;
         self.items.get(key_index + 1 + position).copied()
     }
 
@@ -90,6 +90,10 @@ impl<'m> Slot<'m> {
             &ConstantKind::Bits(bits) => Some(bits as u32),
             _ => None,
         }
+    }
+
+    fn position_of(&self, key: &str) -> Option<usize> {
+        self.items.iter().position(|item| matches!(item, Item::Text(text) if *text == key))
     }
 
     fn texts(&self) -> impl Iterator<Item = &'m str> {

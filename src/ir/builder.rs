@@ -84,7 +84,7 @@ impl Builder {
         if let Some(simpler) = self.fold_again(value) {
             return simpler;
         }
-        self.body.code.push(Stmt::Inst(value));
+        self.push_inst(value);
         value
     }
 
@@ -115,8 +115,19 @@ impl Builder {
     /// A new instruction, as it is.
     pub fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let value = self.define(op, ty, args);
-        self.body.code.push(Stmt::Inst(value));
+        self.push_inst(value);
         value
+    }
+
+    /// Appends an instruction that exists.
+    #[inline(always)]
+    pub fn push_inst(&mut self, value: Value) {
+        let code = &mut self.body.code;
+        // Once there is known to be room, `push` writes in place. Otherwise the processor stalls on a copy.
+        while code.len() == code.capacity() {
+            code.reserve(1);
+        }
+        code.push(Stmt::Inst(value));
     }
 
     #[inline]

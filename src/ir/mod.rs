@@ -82,17 +82,24 @@ pub struct VariableInfo {
 
 pub type Values = SmallVec<[Value; 4]>;
 
+/// The first, the middle and the last of one to three `values`, which are all of them between them.
+///
+/// Nearly every instruction has so few operands, but how many cannot be foreseen. A loop over them ends in a
+/// mispredicted branch, which costs more than to do the work thrice.
+#[inline(always)]
+fn cover(values: &[Value]) -> Option<[Value; 3]> {
+    let count = values.len();
+    (1..=3).contains(&count).then(|| [values[0], values[count / 2], values[count - 1]])
+}
+
 /// A copy of `values`. `SmallVec`'s own ways call `memcpy` or go element by element, which is slow for so few.
 #[inline(always)]
 pub fn copy_values(values: &[Value]) -> Values {
-    let buffer = match *values {
-        [] => return Values::new(),
-        [x] => [x; 4],
-        [x, y] => [x, y, y, y],
-        [x, y, z] => [x, y, z, z],
-        _ => return Values::from_slice(values),
-    };
-    Values::from_buf_and_len(buffer, values.len())
+    match cover(values) {
+        Some([first, middle, last]) => Values::from_buf_and_len([first, middle, last, last], values.len()),
+        None if values.is_empty() => Values::new(),
+        None => Values::from_slice(values),
+    }
 }
 
 /// One operation on its operands.
@@ -104,6 +111,29 @@ pub struct Inst {
     /// The driver may reorder and fuse this float operation.
     pub fast: bool,
     pub args: Values,
+}
+
+impl Inst {
+    /// Calls `visit` with each operand, in order, and perhaps more than once. That is quicker than a loop.
+    #[inline(always)]
+    pub fn for_each_arg(&self, mut visit: impl FnMut(Value)) {
+        match cover(&self.args) {
+            Some([first, middle, last]) => {
+                visit(first);
+                visit(middle);
+                visit(last);
+            }
+            None => self.args.iter().copied().for_each(visit),
+        }
+    }
+
+    /// Whether any operand passes `test`.
+    #[inline(always)]
+    pub fn any_arg(&self, test: impl Fn(Value) -> bool) -> bool {
+        let mut any = false;
+        self.for_each_arg(|arg| any |= test(arg));
+        any
+    }
 }
 
 impl Clone for Inst {
@@ -196,13 +226,7 @@ impl Body {
     /// Whether any operand of `inst` has the type `ty`.
     #[inline(always)]
     pub fn takes(&self, inst: &Inst, ty: Type) -> bool {
-        let has_type = |arg: Value| self[arg].ty == ty;
-        match inst.args[..] {
-            [] => false,
-            [x] => has_type(x),
-            [x, y] => has_type(x) | has_type(y),
-            _ => inst.args.iter().copied().any(has_type),
-        }
+        inst.any_arg(|arg| self[arg].ty == ty)
     }
 
     /// The object that `op` reads or writes, once pointers are resolved.

@@ -134,28 +134,16 @@ impl Rewriter {
         });
     }
 
-    /// Returns whether any has changed.
-    #[inline(always)]
-    fn replace_all(&self, values: &mut [Value]) -> bool {
-        let replacements = &self.replacements[..];
-        let replace = |value: &mut Value| {
-            let new = *replacements.get(value.index()).unwrap_or(value);
-            mem::replace(value, new) != new
-        };
-        // The compiler unrolls the loop for long lists, which slows the usual short ones.
-        match values {
-            [] => false,
-            [x] => replace(x),
-            [x, y] => replace(x) | replace(y),
-            _ => values.iter_mut().fold(false, |changed, value| changed | replace(value)),
-        }
-    }
-
     /// Returns whether the instruction stays.
     #[inline(always)]
     fn visit_inst(&mut self, visitor: &mut impl Visitor, b: &mut Builder, value: Value) -> Result<bool> {
         let inst = &mut b.insts[value.index()];
-        let changed = self.replace_all(&mut inst.args);
+        let changed = inst.any_arg(|arg| self.replacement(arg) != arg);
+        if changed {
+            for arg in &mut inst.args {
+                *arg = self.replacement(*arg);
+            }
+        }
         b.fast = inst.fast;
         let mut new = visitor.visit_inst(b, value)?;
         if new.is_none() && changed {

@@ -35,14 +35,21 @@ impl Type {
     }
 
     pub const fn bits(self) -> u32 {
-        match self {
-            Type::Void | Type::Tuple => 0,
-            Type::Bool => 1,
-            Type::I8 => 8,
-            Type::I16 | Type::F16 => 16,
-            Type::I32 | Type::F32 => 32,
-            Type::I64 | Type::F64 | Type::Pointer => 64,
-        }
+        // A `match` would become a jump, which the processor often mispredicts.
+        const BITS: [u8; Type::COUNT] = {
+            let mut bits = [0; Type::COUNT];
+            bits[Type::Bool as usize] = 1;
+            bits[Type::I8 as usize] = 8;
+            bits[Type::I16 as usize] = 16;
+            bits[Type::I32 as usize] = 32;
+            bits[Type::I64 as usize] = 64;
+            bits[Type::F16 as usize] = 16;
+            bits[Type::F32 as usize] = 32;
+            bits[Type::F64 as usize] = 64;
+            bits[Type::Pointer as usize] = 64;
+            bits
+        };
+        BITS[self as usize] as u32
     }
 
     pub fn bytes(self) -> u32 {

@@ -148,9 +148,7 @@ impl<'a> Marker<'a> {
     #[inline(always)]
     fn require_inputs(&mut self, value: Value) {
         let inst = &self.insts[value.index()];
-        for &arg in &inst.args {
-            self.require(arg);
-        }
+        inst.for_each_arg(|arg| self.require(arg));
         if let Op::Get(variable) = inst.op {
             self.require_writes(variable);
         }

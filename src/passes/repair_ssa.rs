@@ -89,8 +89,9 @@ impl Finder<'_> {
         for stmt in code {
             match stmt {
                 &Stmt::Inst(value) => {
-                    for &arg in &self.body[value].args {
-                        self.visit_use(arg)?;
+                    let inst = &self.body[value];
+                    if inst.any_arg(|arg| !self.definitions.is_in_scope(arg)) {
+                        inst.args.iter().try_for_each(|&arg| self.visit_use(arg))?;
                     }
                     self.definitions.define(value, scope);
                 }
@@ -180,7 +181,7 @@ impl Repairer {
             let arg = self.repair_use(b, b[value].args[position]);
             b.insts[value.index()].args[position] = arg;
         }
-        b.code.push(Stmt::Inst(value));
+        b.push_inst(value);
         self.definitions.define(value, scope);
         if let Some(variable) = self.variables[value.index()] {
             b.set(variable, value);

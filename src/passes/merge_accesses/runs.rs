@@ -113,6 +113,9 @@ impl Finder<'_> {
 
     fn visit_inst(&mut self, value: Value) {
         let inst = &self.body[value];
+        if inst.op.is_arithmetic() {
+            return;
+        }
         let is_own_memory =
             self.body.accessed(inst.op).is_some_and(|kind| kind.size().is_some() || kind.is_threadgroup());
         match inst.op {

@@ -23,11 +23,11 @@ use smallvec::SmallVec;
 use std::num::NonZeroU32;
 
 /// The id of a value, a constant, a variable or a function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Id(NonZeroU32);
 
 /// The id of a type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TypeId(Id);
 
 /// The id of a block.
@@ -94,6 +94,8 @@ pub struct Writer {
     interface: Vec<Id>,
     /// Spares the hash of `interned` for the types that nearly every instruction asks for.
     scalar_types: [Option<TypeId>; Type::COUNT],
+    /// Every access asks for one, so they have a simpler key.
+    pointer_types: FxHashMap<(StorageClass, TypeId), TypeId>,
     interned: FxHashMap<InternKey, Id>,
 }
 
@@ -111,6 +113,7 @@ impl Writer {
     pub fn new(version: Version, instructions: usize) -> Self {
         const WORDS_PER_INSTRUCTION: usize = 3;
         const USUAL_GLOBAL_WORDS: usize = 512;
+        const USUAL_POINTER_TYPES: usize = 20;
         const USUAL_GLOBALS: usize = 100;
         Self {
             version,
@@ -126,6 +129,7 @@ impl Writer {
             code: Section::with_capacity(WORDS_PER_INSTRUCTION * instructions),
             interface: Vec::new(),
             scalar_types: [None; Type::COUNT],
+            pointer_types: FxHashMap::with_capacity_and_hasher(USUAL_POINTER_TYPES, Default::default()),
             interned: FxHashMap::with_capacity_and_hasher(USUAL_GLOBALS, Default::default()),
         }
     }

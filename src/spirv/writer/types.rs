@@ -196,7 +196,13 @@ impl Writer {
     }
 
     pub fn pointer_type(&mut self, class: StorageClass, pointee: TypeId) -> TypeId {
-        self.declare_type(Op::TypePointer, &[class as Word, pointee.word()])
+        if let Some(&pointer) = self.pointer_types.get(&(class, pointee)) {
+            return pointer;
+        }
+        let pointer = TypeId(self.new_id());
+        self.globals.push(Op::TypePointer, &[pointer.word(), class as Word, pointee.word()]);
+        self.pointer_types.insert((class, pointee), pointer);
+        pointer
     }
 
     pub fn image_type(&mut self, image: ImageType) -> TypeId {
