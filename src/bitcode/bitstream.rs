@@ -321,7 +321,11 @@ fn read_array(bits: &mut BitReader, element: Encoding, operands: &mut Vec<u64>) 
     let mut reader = *bits;
     match element {
         Encoding::Vbr(width::OPERAND) => {
-            operands.extend((0..count).map(|_| reader.short_vbr::<{ width::OPERAND }>()));
+            let start = operands.len();
+            operands.resize(start + count, 0);
+            for operand in &mut operands[start..] {
+                *operand = reader.short_vbr::<{ width::OPERAND }>();
+            }
         }
         Encoding::Fixed(width) => operands.extend((0..count).map(|_| reader.fixed(width))),
         _ => operands.extend((0..count).map(|_| read_scalar(&mut reader, element))),

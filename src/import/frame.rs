@@ -34,7 +34,11 @@ impl Frame {
 
     pub fn define(&mut self, local: usize, scalars: &[Value]) {
         let start = self.scalars.len() as u32;
-        self.scalars.extend_from_slice(scalars);
+        match *scalars {
+            // A call of `memcpy` would be slow for the one scalar of most values.
+            [scalar] => self.scalars.push(scalar),
+            _ => self.scalars.extend_from_slice(scalars),
+        }
         self.definitions[local] = Some(start..self.scalars.len() as u32);
     }
 

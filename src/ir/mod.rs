@@ -127,6 +127,21 @@ impl Inst {
         }
     }
 
+    /// Replaces each operand by what `replace` gives for it, which may be asked more than once.
+    #[inline(always)]
+    pub fn replace_args(&mut self, replace: impl Fn(Value) -> Value) {
+        let args = &mut self.args[..];
+        match cover(args) {
+            Some([first, middle, last]) => {
+                let count = args.len();
+                args[0] = replace(first);
+                args[count / 2] = replace(middle);
+                args[count - 1] = replace(last);
+            }
+            None => args.iter_mut().for_each(|arg| *arg = replace(*arg)),
+        }
+    }
+
     /// Whether any operand passes `test`.
     #[inline(always)]
     pub fn any_arg(&self, test: impl Fn(Value) -> bool) -> bool {

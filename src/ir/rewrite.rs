@@ -140,9 +140,7 @@ impl Rewriter {
         let inst = &mut b.insts[value.index()];
         let changed = inst.any_arg(|arg| self.replacement(arg) != arg);
         if changed {
-            for arg in &mut inst.args {
-                *arg = self.replacement(*arg);
-            }
+            inst.replace_args(|arg| self.replacement(arg));
         }
         b.fast = inst.fast;
         let mut new = visitor.visit_inst(b, value)?;

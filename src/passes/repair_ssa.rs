@@ -177,9 +177,11 @@ impl Repairer {
     }
 
     fn append_inst(&mut self, b: &mut Builder, value: Value, scope: Scope) {
-        for position in 0..b[value].args.len() {
-            let arg = self.repair_use(b, b[value].args[position]);
-            b.insts[value.index()].args[position] = arg;
+        if b[value].any_arg(|arg| self.variables[arg.index()].is_some()) {
+            for position in 0..b[value].args.len() {
+                let arg = self.repair_use(b, b[value].args[position]);
+                b.insts[value.index()].args[position] = arg;
+            }
         }
         b.push_inst(value);
         self.definitions.define(value, scope);

@@ -16,6 +16,8 @@ pub enum Scoping {
     Dominated,
 }
 
+/// The number of every constant, which is ahead of all the code.
+const CONSTANT: u32 = 0;
 const UNDEFINED: u32 = u32::MAX;
 
 struct Checker<'a> {
@@ -29,8 +31,8 @@ struct Checker<'a> {
 }
 
 pub fn check(body: &Body, scoping: Scoping) -> Result<(), Violation> {
-    let numbers = vec![UNDEFINED; body.insts.len()];
-    let mut checker = Checker { body, scoping, numbers, next_number: 0, hidden: Vec::new() };
+    let numbers = body.insts.iter().map(|inst| if inst.op.is_constant() { CONSTANT } else { UNDEFINED }).collect();
+    let mut checker = Checker { body, scoping, numbers, next_number: CONSTANT + 1, hidden: Vec::new() };
     checker.check_code(&body.code)
 }
 
@@ -58,8 +60,9 @@ impl Checker<'_> {
     }
 
     fn check_inst(&mut self, value: Value) -> Result<(), Violation> {
-        for &arg in &self.body[value].args {
-            self.check_use(arg, value)?;
+        let inst = &self.body[value];
+        if inst.any_arg(|arg| !self.is_plainly_visible(arg)) {
+            inst.args.iter().try_for_each(|&arg| self.check_use(arg, value))?;
         }
         Invariant::DefinedOnce.check(self.numbers[value.index()] == UNDEFINED, value)?;
         self.numbers[value.index()] = self.next_number;
@@ -67,15 +70,17 @@ impl Checker<'_> {
         Ok(())
     }
 
-    #[inline(always)]
+    /// Whether `used` is defined ahead of all that is hidden, or after it. That settles nearly every use.
+    fn is_plainly_visible(&self, used: Value) -> bool {
+        let number = self.numbers[used.index()];
+        let is_ahead = self.hidden.first().is_none_or(|range| number < range.start);
+        let is_after = self.hidden.last().is_none_or(|range| number >= range.end);
+        (number != UNDEFINED) & (is_ahead | is_after)
+    }
+
     fn check_use(&self, used: Value, user: Value) -> Result<(), Violation> {
         let number = self.numbers[used.index()];
-        if number == UNDEFINED {
-            return Invariant::DefinedBeforeUse.check(self.body[used].op.is_constant(), user);
-        }
-        if self.hidden.last().is_none_or(|range| range.end <= number) {
-            return Ok(());
-        }
+        Invariant::DefinedBeforeUse.check(number != UNDEFINED, user)?;
         let candidate = self.hidden.partition_point(|range| range.end <= number);
         let is_hidden = self.hidden.get(candidate).is_some_and(|range| range.contains(&number));
         Invariant::InScope.check(!is_hidden, user)

@@ -164,13 +164,14 @@ impl Unroller {
         if self.is_copying {
             return self.append_copy(b, value);
         }
-        self.use_copies(&mut b.insts[value.index()].args);
+        b.insts[value.index()].replace_args(|arg| self.copies[arg.index()]);
         b.emit_again(value)
     }
 
     fn append_copy(&self, b: &mut Builder, value: Value) -> Value {
-        let Inst { op, ty, mut args, .. } = b[value].clone();
-        self.use_copies(&mut args);
+        let mut inst = b[value].clone();
+        inst.replace_args(|arg| self.copies[arg.index()]);
+        let Inst { op, ty, args, .. } = inst;
         let copy = b.emit(op, ty, &args);
         if let Op::Offset { .. } = op
             && let Some(&size) = self.array_sizes.get(&value)
@@ -180,12 +181,6 @@ impl Unroller {
             b.array_sizes.push((copy, size));
         }
         copy
-    }
-
-    fn use_copies(&self, args: &mut [Value]) {
-        for arg in args {
-            *arg = self.copies[arg.index()];
-        }
     }
 
     fn append_branch(&mut self, b: &mut Builder, branch: &If) -> Result<()> {

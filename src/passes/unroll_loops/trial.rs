@@ -3,7 +3,10 @@
 use super::{Unroller, known_bits};
 use crate::fold::integer;
 use crate::ir::{Body, Cast, Inst, Loop, Op, Stmt, Value, Variable, for_each_inst};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// Few loops set more.
+const USUAL_VARIABLES: usize = 14;
 
 /// What a value has come to in a trial.
 #[derive(Clone, Copy)]
@@ -25,7 +28,7 @@ pub(super) struct Trial<'a> {
 impl<'a> Trial<'a> {
     /// `values` has [`Outcome::Outside`] for each original value.
     pub fn new(body: &'a Body, unroller: &'a Unroller, values: &'a mut [Outcome]) -> Self {
-        Self { body, unroller, values, variables: FxHashMap::default() }
+        Self { body, unroller, values, variables: FxHashMap::with_capacity_and_hasher(USUAL_VARIABLES, FxBuildHasher) }
     }
 
     /// Ends the trial of `repeated`, and leaves `values` as they were.
