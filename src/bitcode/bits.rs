@@ -109,3 +109,22 @@ fn zero_extend(bytes: &[u8]) -> u64 {
     }
     value
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_way_reads_what_the_general_one_does_up_to_the_end_and_past_it() {
+        let mut rng = fastrand::Rng::with_seed(0);
+        for _ in 0..200 {
+            let bytes: Vec<u8> = (0..rng.usize(..40)).map(|_| rng.u8(..)).collect();
+            let mut general = BitReader::new(&bytes);
+            let mut short = general;
+            while general.check_in_bounds().is_ok() {
+                assert_eq!(short.short_vbr::<6>(), general.vbr(6));
+                assert_eq!(short.position, general.position);
+            }
+        }
+    }
+}

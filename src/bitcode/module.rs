@@ -69,6 +69,11 @@ pub struct Module<'a> {
 
 /// Queries.
 impl Module<'_> {
+    /// The bytes that the bodies of all functions take.
+    pub fn code_size(&self) -> usize {
+        self.functions.iter().filter_map(|function| function.body).map(|span| span.size()).sum()
+    }
+
     /// The position of `id` among the local values of its function, unless it belongs to the module.
     pub fn local_index(&self, id: ValueId) -> Option<usize> {
         (id as usize).checked_sub(self.constants.len())

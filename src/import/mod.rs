@@ -51,8 +51,11 @@ use frame::Frame;
 use linked::{Links, Unit};
 use ranges::Facts;
 
-/// Nearly all functions end with fewer instructions, so their list never moves. Room that is not used is not touched.
-const INITIAL_INSTRUCTION_CAPACITY: usize = 1 << 14;
+/// Few functions come to more instructions for each byte of their bodies' bitcode, so their list never moves.
+const INSTRUCTIONS_PER_BYTE: usize = 2;
+/// The least and the most room that the list starts with.
+const MIN_CAPACITY: usize = 1 << 10;
+const MAX_CAPACITY: usize = 1 << 14;
 
 /// The state of one translation's import.
 pub struct Importer<'m> {
@@ -84,7 +87,8 @@ pub struct Importer<'m> {
 
 impl<'m> Importer<'m> {
     pub fn new(module: &'m Module, options: &'m Options, context: Context<'m>) -> Self {
-        let mut b = Builder::with_capacity(INITIAL_INSTRUCTION_CAPACITY);
+        let expected = module.code_size().saturating_mul(INSTRUCTIONS_PER_BYTE);
+        let mut b = Builder::with_capacity(expected.clamp(MIN_CAPACITY, MAX_CAPACITY));
         b.fuses = context.target.fused_multiply_add;
         b.fuses_on_request = context.target.features.contains(Feature::Fma32);
         b.divides_exactly = context.target.exact_division;

@@ -417,10 +417,8 @@ impl Op {
     fn is_action_with_effect(self) -> bool {
         match self {
             Op::Image(op) => op.action.writes(),
-            Op::Tile(Tile::Clear(_) | Tile::MultiplyAdd(_) | Tile::Store { .. }) => true,
-            Op::Tile(Tile::CanLoad(_) | Tile::Load { .. }) => false,
-            Op::Vector(Vector::Store(..)) => true,
-            Op::Vector(Vector::Load(..) | Vector::Binary(_) | Vector::Fma) => false,
+            Op::Tile(op) => op.has_effect(),
+            Op::Vector(op) => op.has_effect(),
             Op::RayQuery(_, action) => action.has_effect(),
             _ => false,
         }

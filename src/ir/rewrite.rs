@@ -1,7 +1,7 @@
 //! The walk that most passes share: replace instructions one by one, and fold what follows from that.
 //!
-//! A [`Rewriter`] goes through the code in order, and changes it in place. It puts the replacements of earlier values into
-//! each instruction's operands, and then asks the pass's [`Visitor`] what becomes of the instruction. One that the
+//! A [`Rewriter`] goes through the code in order, and changes it in place. It puts the replacements of earlier values
+//! into each instruction's operands, and then asks the pass's [`Visitor`] what becomes of the instruction. One that the
 //! visitor keeps is folded again if an operand has changed, and a branch whose condition has become constant gives way
 //! to the side that it takes.
 
@@ -65,6 +65,7 @@ impl Rewriter {
 
     /// Gives `code` its new form.
     pub fn rewrite(&mut self, visitor: &mut impl Visitor, b: &mut Builder, code: &mut Code) -> Result<()> {
+        // Holds the place of a statement that has moved, until the list is cut.
         const MOVED: Stmt = Stmt::Inst(Value(0));
         if code.is_empty() {
             return Ok(());

@@ -45,6 +45,13 @@ impl Tile {
         }
     }
 
+    pub fn has_effect(self) -> bool {
+        match self {
+            Self::Clear(_) | Self::MultiplyAdd(_) | Self::Store { .. } => true,
+            Self::CanLoad(_) | Self::Load { .. } => false,
+        }
+    }
+
     /// The integer as which it accesses memory, if it does.
     pub fn element(self) -> Option<Type> {
         match self {

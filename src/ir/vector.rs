@@ -25,6 +25,13 @@ impl Vector {
             Self::Binary(_) | Self::Fma => VectorType::HALF_PAIR,
         }
     }
+
+    pub fn has_effect(self) -> bool {
+        match self {
+            Self::Store(..) => true,
+            Self::Load(..) | Self::Binary(_) | Self::Fma => false,
+        }
+    }
 }
 
 /// With a `length` of 1, the scalar itself.

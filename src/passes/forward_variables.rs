@@ -132,6 +132,7 @@ impl Visitor for Forwarder {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ir::Unary;
     use crate::passes::testing::{assert_ir, divergent, output};
 
     #[test]
@@ -182,6 +183,35 @@ mod tests {
             StoreElement(Object(ObjectId(0))) 0x0 %10
             ",
         );
+    }
+
+    #[test]
+    fn after_a_branch_a_content_is_known_only_if_both_sides_leave_the_same() {
+        let mut rng = fastrand::Rng::with_seed(0);
+        for _ in 0..200 {
+            let mut b = Builder::default();
+            let input = divergent(&mut b);
+            let first = b.u32(0);
+            let variable = b.variable_from(first);
+            let [(then, in_then), (otherwise, in_otherwise)] = [(); 2].map(|()| {
+                b.nested(|b| {
+                    let mut content = first;
+                    for _ in 0..rng.usize(..3) {
+                        content = b.u32(rng.u32(..2));
+                        b.set(variable, content);
+                    }
+                    content
+                })
+            });
+            let condition = b.eq(input, 0);
+            b.push_if(condition, then, otherwise);
+            let read = b.get(variable);
+            let user = b.append(Op::Unary(Unary::Opaque), Type::I32, &[read]);
+
+            run(&mut b).unwrap();
+            let expected = if in_then == in_otherwise { in_then } else { read };
+            assert_eq!(b[user].args[0], expected);
+        }
     }
 
     #[test]

@@ -200,6 +200,30 @@ mod tests {
     use crate::passes::testing::{assert_ir, divergent, output};
 
     #[test]
+    fn what_a_later_round_of_a_loop_reads_stays_with_the_condition_of_its_write() {
+        let mut b = Builder::default();
+        let input = divergent(&mut b);
+        let older = b.variable_from(input);
+        let newer = b.variable_from(input);
+        b.repeat(|b| {
+            let oldest = b.get(older);
+            output(b, oldest);
+            let previous = b.get(newer);
+            b.set(older, previous);
+            let is_small = b.ult(input, 8);
+            b.if_then(is_small, |b| {
+                let square = b.mul(input, input);
+                b.set(newer, square);
+            });
+            b.ult(input, 4)
+        });
+        let before = b.to_string();
+
+        run(&mut b);
+        assert_eq!(b.to_string(), before);
+    }
+
+    #[test]
     fn a_loop_that_feeds_only_itself_goes_and_the_condition_of_an_effect_stays() {
         let mut b = Builder::default();
         let input = divergent(&mut b);
