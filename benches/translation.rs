@@ -11,6 +11,7 @@ use airlift_test_support::{Config, Function, Gpu, Grid, libraries, vk};
 use clock::{cpu_time, time_on};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -18,8 +19,6 @@ const PEER_SAMPLE_SIZE: usize = 100;
 const DRIVER_SAMPLE_SIZE: usize = 300;
 /// The peer takes minutes over a few kernels. Those count as failures, which is in its favour.
 const PEER_TIMEOUT: &str = "3s";
-/// Airlift's pass over the sample is too short to time once, so the median of this many counts.
-const PASSES: usize = 31;
 
 fn sample(count: usize) -> Vec<airlift::Function<'static>> {
     fastrand::Rng::with_seed(0).choose_multiple(libraries::open(&libraries::paths("mlx")[0]).functions(), count)
@@ -31,41 +30,49 @@ fn seconds_in_commands() -> f64 {
     (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
 }
 
+/// The CPU seconds that the peer takes over `function`, unless it fails.
+fn time_the_peer(function: &airlift::Function, folder: &Path) -> Option<f64> {
+    let input = folder.join("kernel.air");
+    let output = folder.join("kernel.spv");
+    std::fs::write(&input, function.bitcode()).unwrap();
+    let before = seconds_in_commands();
+    let mut peer = Command::new("timeout");
+    peer.args([PEER_TIMEOUT, "metal2vulkan"]).args([&input, &output]).stdout(Stdio::null()).stderr(Stdio::null());
+    peer.status().unwrap().success().then(|| seconds_in_commands() - before)
+}
+
+/// The CPU seconds that Airlift takes over each of `functions`, in one pass.
+fn time_a_pass(functions: &[airlift::Function]) -> Vec<f64> {
+    let time = |function: &airlift::Function| cpu_time(|| drop(function.translate(&Options::default()).unwrap()));
+    functions.iter().map(|function| time(function).as_secs_f64()).collect()
+}
+
 fn beside_the_peer() {
     let folder = tempfile::tempdir().unwrap();
-    let input = folder.path().join("kernel.air");
-    let output = folder.path().join("kernel.spv");
+    let functions = sample(PEER_SAMPLE_SIZE);
     let mut theirs = 0.0;
     let mut compared = Vec::new();
-    for function in sample(PEER_SAMPLE_SIZE) {
-        std::fs::write(&input, function.bitcode()).unwrap();
-        let before = seconds_in_commands();
-        let mut peer = Command::new("timeout");
-        peer.args([PEER_TIMEOUT, "metal2vulkan"]).args([&input, &output]).stdout(Stdio::null()).stderr(Stdio::null());
-        if peer.status().unwrap().success() {
-            theirs += seconds_in_commands() - before;
-            compared.push(function);
+    let mut passes = Vec::new();
+    for (index, function) in functions.iter().enumerate() {
+        if let Some(seconds) = time_the_peer(function, folder.path()) {
+            theirs += seconds;
+            compared.push(index);
         }
+        // A shared machine changes speed within a run, so the two take turns.
+        passes.push(time_a_pass(&functions));
     }
     if compared.is_empty() {
         return println!("metal2vulkan translated nothing; docs/performance.md says how to set it up");
     }
-    let translate_all = || {
-        for function in &compared {
-            function.translate(&Options::default()).unwrap();
-        }
-    };
-    let mut passes = [(); PASSES].map(|()| cpu_time(translate_all));
-    let first = passes[0] / compared.len() as u32;
-    passes.sort();
-    let ours = passes[PASSES / 2].as_secs_f64();
+    let totals: Vec<f64> = passes.iter().map(|pass| compared.iter().map(|&index| pass[index]).sum()).collect();
+    let ours = totals.iter().sum::<f64>() / totals.len() as f64;
     let count = compared.len();
-    let [mean, peer_mean] = [ours, theirs].map(|seconds| 1e3 * seconds / count as f64);
+    let [mean, first, peer_mean] = [ours, totals[0], theirs].map(|seconds| 1e3 * seconds / count as f64);
     println!(
         "{count} of {PEER_SAMPLE_SIZE} MLX kernels: {mean:.2} ms each, metal2vulkan {peer_mean:.0} ms: {:.0} times as fast",
         theirs / ours
     );
-    println!("the first of {PASSES} passes took {first:.2?} each");
+    println!("the first of {} passes took {first:.2} ms each", passes.len());
 }
 
 /// The times of one kernel.
