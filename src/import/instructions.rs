@@ -66,7 +66,7 @@ impl Importer<'_> {
             LlvmType::Number(scalar) => matches!(values, &[value] if self.b.ty(value) == scalar.ty()),
             LlvmType::Void => values.is_empty(),
             LlvmType::Aggregate(_) => self.have_types(values, &self.scalars_of(ty)?),
-            // Nearly every result is one of these, and needs no list of its scalars.
+            // Vectors and pointers need no list of their scalars.
             _ => {
                 let expected = ty.scalar()?.ty();
                 let has_right_count = values.len() as u64 == self.module.types.scalar_count(ty);

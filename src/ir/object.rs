@@ -166,6 +166,14 @@ impl ObjectKind {
         matches!(self, Self::Private { size: MIN_SIZE.. })
     }
 
+    /// In bytes, if it is private.
+    pub fn private_size(&self) -> Option<u32> {
+        match *self {
+            Self::Private { size } => Some(size),
+            _ => None,
+        }
+    }
+
     /// In bytes, if it is known.
     pub fn size(&self) -> Option<u32> {
         match *self {
@@ -275,8 +283,7 @@ impl Body {
 
     /// The bytes of all private objects, used or not.
     pub fn declared_private_memory(&self) -> u64 {
-        let size = |object: &Object| if let ObjectKind::Private { size } = object.kind { u64::from(size) } else { 0 };
-        self.objects.iter().map(size).sum()
+        self.objects.iter().filter_map(|object| object.kind.private_size()).map(u64::from).sum()
     }
 
     /// What has been said of the element `index` of `object`. Only an object with like elements has a variable index.

@@ -59,7 +59,7 @@ impl Builder {
 
 impl Rewriter {
     /// What has become of `value`.
-    pub fn replacement(&self, value: Value) -> Value {
+    fn replacement(&self, value: Value) -> Value {
         self.replacements.get(value.index()).copied().unwrap_or(value)
     }
 

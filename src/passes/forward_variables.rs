@@ -34,7 +34,7 @@ impl Content {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 struct Assignment {
     variable: Variable,
     content: Content,

@@ -20,7 +20,7 @@ pub fn run(b: &mut Builder) -> Result<()> {
         let can_narrow = match inst.op {
             Op::Get(variable) => inst.ty == Type::I64 && !is_demanded[variable],
             Op::Set(variable) => b.ty(inst.args[0]) == Type::I64 && !is_demanded[variable],
-            _ => inst.ty == Type::I64 && !is_demanded[value] && commutes_with_truncation(b, inst),
+            _ => commutes_with_truncation(b, inst) && !is_demanded[value],
         };
         Ok(if can_narrow { Some(narrow(b, value)) } else { None })
     })

@@ -16,7 +16,7 @@ const MAX_UNSHARED_SIZE: u64 = 16 << 10;
 
 pub fn is_needed(body: &Body) -> bool {
     let has_markers = body.objects.iter().any(|object| object.kind.has_marked_lifetime());
-    has_markers || is_too_much(body.objects.iter().filter_map(|object| private_size(&object.kind)))
+    has_markers || is_too_much(body.objects.iter().filter_map(|object| object.kind.private_size()))
 }
 
 /// Pointers must be resolved.
@@ -37,13 +37,6 @@ pub fn run(b: &mut Builder) -> Result<()> {
         }
         Ok(None)
     })
-}
-
-fn private_size(kind: &ObjectKind) -> Option<u32> {
-    match *kind {
-        ObjectKind::Private { size } => Some(size),
-        _ => None,
-    }
 }
 
 fn is_too_much(sizes: impl Iterator<Item = u32>) -> bool {
@@ -83,7 +76,7 @@ fn find_lives(body: &Body) -> Vec<Life> {
         {
             marked_scopes[object.index()] = scope;
         } else if let Some(object) = inst.op.object()
-            && let Some(size) = private_size(&body[object].kind)
+            && let Some(size) = body[object].kind.private_size()
         {
             let array = Array { element: body.accessed_type(inst), size, object };
             let span = Span { first: position, last: position };
